@@ -1,0 +1,91 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Error};
+
+/// One step of a streamed answer. Every stream ends with exactly one `done`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Activity {
+    /// A piece of the model's reasoning.
+    Thinking {
+        text: String,
+    },
+    /// A piece of the answer.
+    Token {
+        text: String,
+    },
+    Usage(Usage),
+    /// Something that the person should know, which is no part of the answer.
+    Notice {
+        text: String,
+    },
+    /// One value of an op's own stream, or one event of a subscription.
+    Item {
+        value: serde_json::Value,
+    },
+    Done(Ending),
+    /// A kind that this version does not know. Ignore it.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+impl Activity {
+    pub fn notice(text: impl Into<String>) -> Self {
+        Self::Notice { text: text.into() }
+    }
+}
+
+/// Activity with its place in the stream, from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Numbered {
+    pub seq: u64,
+    pub activity: Activity,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// The part of the input that the provider had cached.
+    pub cached_tokens: u64,
+    /// The part of the output that was thinking.
+    pub thinking_tokens: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Ending {
+    pub reason: Reason,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Complete,
+    Cancelled,
+    /// The reply reached a limit on its length.
+    Length,
+    StepLimit,
+    /// The process stopped in the middle of the turn.
+    Interrupted,
+    Error,
+}
+
+impl From<Reason> for Ending {
+    fn from(reason: Reason) -> Self {
+        Self { reason, error: None }
+    }
+}
+
+impl From<Error> for Ending {
+    fn from(error: Error) -> Self {
+        match error.code {
+            Code::Cancelled => Reason::Cancelled.into(),
+            _ => Self { reason: Reason::Error, error: Some(error) },
+        }
+    }
+}

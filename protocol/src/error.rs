@@ -1,0 +1,88 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a request failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Error {
+    pub code: Code,
+    /// What failed, why, and what to do next.
+    pub message: String,
+    /// The same request can be sent again without harm, and may then succeed.
+    pub retryable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    /// The text is not JSON, or not a frame.
+    BadFrame,
+    /// The frame is past the limit on size or depth.
+    TooLarge,
+    BadMount,
+    NoSuchMount,
+    AlreadyMounted,
+    NoSuchOp,
+    BadPayload,
+    /// The token is missing or wrong.
+    Unauthorized,
+    Forbidden,
+    /// A queue is full. The request was not delivered.
+    Overloaded,
+    Timeout,
+    Cancelled,
+    Panicked,
+    /// The actor is stopping, or has spent its restarts.
+    Unavailable,
+    NoSuchSession,
+    NoSuchTurn,
+    /// The session belongs to another target.
+    WrongTarget,
+    /// The session is in the middle of a turn.
+    Busy,
+    Ambiguous,
+    BadConfig,
+    Storage,
+    NoModel,
+    ProviderUnreachable,
+    KeyRefused,
+    OutOfCredit,
+    RateLimited,
+    ProviderFailed,
+    /// The op itself reported a failure. A code that this version does not know also reads as this one.
+    #[serde(other)]
+    Failed,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl fmt::Display) -> Self {
+        Self { code, message: message.to_string(), retryable: false }
+    }
+
+    /// An op's own failure.
+    pub fn failed(message: impl fmt::Display) -> Self {
+        Self::new(Code::Failed, message)
+    }
+
+    #[must_use]
+    pub fn retryable(self) -> Self {
+        Self { retryable: true, ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

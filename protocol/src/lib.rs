@@ -1,0 +1,25 @@
+//! What mountbus speaks: mounts, frames, activity, errors, and the ops of the system mounts.
+//!
+//! These are plain values. Nothing here does I/O or knows how a frame travels.
+
+mod activity;
+mod error;
+mod frame;
+mod ids;
+mod mount;
+mod op;
+
+pub mod agents;
+pub mod builtin;
+pub mod config;
+pub mod inference;
+pub mod mounts;
+pub mod schema;
+pub mod sessions;
+
+pub use activity::{Activity, Ending, Numbered, Reason, Usage};
+pub use error::{Code, Error, Result};
+pub use frame::{Answer, AnswerFrame, MAX_FRAME_BYTES, MAX_FRAME_DEPTH, Refusal, Request};
+pub use ids::{RequestId, SessionId, TurnId, UserId};
+pub use mount::Mount;
+pub use op::{Effect, Op, StreamOp};

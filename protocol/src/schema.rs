@@ -1,0 +1,58 @@
+//! JSON Schemas of the protocol, generated from its types. An op's own are in its mount's `$introspect`.
+
+use schemars::{Schema, SchemaGenerator, json_schema};
+
+use crate::{Activity, AnswerFrame, Error, Request, agents, builtin, config, inference, mounts, sessions};
+
+/// One document that accepts any frame, and whose `$defs` hold every payload.
+pub fn document() -> Schema {
+    let mut generator = SchemaGenerator::default();
+    let frames =
+        [generator.subschema_for::<Request>(), generator.subschema_for::<AnswerFrame<serde_json::Value>>()];
+    macro_rules! define {
+        ($($payload:ty),*) => { $(generator.subschema_for::<$payload>();)* };
+    }
+    define!(Activity, Error);
+    define!(builtin::Pong, builtin::Introspection, builtin::Snapshot, builtin::Select, builtin::Cancelled);
+    define!(agents::Prompt, agents::Ack, agents::Resume);
+    define!(config::Get, config::Set, config::Changed, config::Listing);
+    define!(
+        inference::Completion,
+        inference::Chosen,
+        inference::CheckModel,
+        inference::ModelStatus,
+        inference::Models
+    );
+    define!(mounts::List, mounts::Page, mounts::Change);
+    define!(sessions::Read, sessions::Transcript, sessions::List, sessions::Page, sessions::Change);
+    define!(
+        sessions::Rename,
+        sessions::Fork,
+        sessions::Delete,
+        sessions::Deleted,
+        sessions::Export,
+        sessions::Exported
+    );
+    json_schema!({
+        "$schema": generator.settings().meta_schema,
+        "title": "mountbus frame",
+        "anyOf": frames,
+        "$defs": generator.take_definitions(true),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schema.json");
+        let generated = serde_json::to_string_pretty(&super::document()).unwrap() + "\n";
+        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+            std::fs::write(path, &generated).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == generated,
+            "run this test again with UPDATE_SCHEMA=1"
+        );
+    }
+}

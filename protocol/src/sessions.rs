@@ -1,0 +1,183 @@
+//! `system.session_state` keeps conversations. Its events are [`Change`]s.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Ending, Mount, Op, RequestId, SessionId, TurnId, Usage, UserId, inference::Role};
+
+pub const MOUNT: &str = "system.session_state";
+
+pub const TRANSCRIPT: Op<Read, Transcript> = Op::new("read");
+pub const LIST: Op<List, Page> = Op::new("list");
+pub const RENAME: Op<Rename, Session> = Op::new("rename");
+pub const FORK: Op<Fork, Session> = Op::new("fork");
+pub const DELETE: Op<Delete, Deleted> = Op::new("delete");
+pub const EXPORT: Op<Export, Exported> = Op::new("export");
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    pub session_id: SessionId,
+    pub title: String,
+    pub target_key: Mount,
+    pub user: UserId,
+    pub agent: Mount,
+    pub project: Option<String>,
+    pub turns: u32,
+    /// Milliseconds since 1970, like every time here.
+    pub created_at: u64,
+    /// When it was last prompted.
+    pub updated_at: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<TurnId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Read {
+    pub session_id: SessionId,
+    #[serde(default)]
+    pub key: ReadKey,
+    /// Only this many turns, the latest ones.
+    pub limit: Option<u32>,
+    /// Only turns before this one.
+    pub before: Option<TurnId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReadKey {
+    #[default]
+    Transcript,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Transcript {
+    #[serde(flatten)]
+    pub session: Session,
+    /// Each turn is a user's message and then the assistant's.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "TranscriptMessage")]
+pub struct Message {
+    pub role: Role,
+    pub text: Arc<str>,
+    pub turn_id: TurnId,
+    pub at: u64,
+    /// The id of the `$prompt` frame.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<RequestId>,
+    /// What the model was shown with this prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot_tree: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub thinking: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The last activity that this reply holds: `$resume` after it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seq: Option<u64>,
+    /// How the reply ended. A reply without it is still streaming.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub done: Option<Ending>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "ListSessions")]
+pub struct List {
+    /// Only sessions aimed at this mount.
+    pub target_key: Option<Mount>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// At most 1,000; by default 50.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "SessionPage")]
+pub struct Page {
+    /// The most recently prompted first.
+    pub sessions: Vec<Session>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Rename {
+    pub session_id: SessionId,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Fork {
+    pub session_id: SessionId,
+    /// How many turns to keep, from the first. By default, all.
+    pub turns: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Delete {
+    pub session_id: SessionId,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Deleted {
+    pub deleted: SessionId,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Export {
+    pub session_id: SessionId,
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Md,
+    Json,
+    Html,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Exported {
+    pub media_type: String,
+    pub content: String,
+}
+
+/// Sent only to the session's user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "SessionChange")]
+pub struct Change {
+    pub session_id: SessionId,
+    pub target_key: Mount,
+    pub change: ChangeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "SessionChangeKind")]
+pub enum ChangeKind {
+    Prompted,
+    Answered,
+    Renamed,
+    Forked,
+    Deleted,
+}

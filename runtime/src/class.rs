@@ -1,0 +1,149 @@
+//! What the runtime knows of an actor's type. `#[actor]` fills these in.
+
+use std::{any::Any, fmt::Display, time::Duration};
+
+use futures::future::LocalBoxFuture;
+use mountbus_protocol::{
+    Effect, Error, Mount, Result,
+    builtin::{Introspection, OpDescription},
+};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings};
+use serde::Serialize;
+
+use crate::{
+    Call, Streamed,
+    packet::{Output, Packet},
+};
+
+/// A type that can be mounted. [`actor`](crate::actor) implements it.
+pub trait Actor: Sized + 'static {
+    #[doc(hidden)]
+    const CLASS: &'static Class;
+    /// One for each of the class's ops, in the same order.
+    #[doc(hidden)]
+    const HANDLERS: &'static [Handler<Self>];
+    #[doc(hidden)]
+    const ON_STOP: Option<StopHook<Self>>;
+}
+
+pub struct Class {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub ops: &'static [OpSpec],
+}
+
+pub struct OpSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub deadline: Duration,
+    pub exclusive: bool,
+    pub awaits: bool,
+    pub takes_call: bool,
+    /// An internal op has none.
+    pub schemas: Option<fn() -> Schemas>,
+}
+
+pub struct Schemas {
+    input: Schema,
+    output: Schema,
+    item: Option<Schema>,
+}
+
+pub enum Handler<A> {
+    Ref(fn(&A, Packet, Option<Call>) -> Result<Output>),
+    Mut(fn(&mut A, Packet, Option<Call>) -> Result<Output>),
+    AsyncRef(fn(&A, Packet, Option<Call>) -> LocalBoxFuture<'_, Result<Output>>),
+    AsyncMut(fn(&mut A, Packet, Option<Call>) -> LocalBoxFuture<'_, Result<Output>>),
+}
+
+pub type StopHook<A> = fn(&mut A) -> LocalBoxFuture<'_, ()>;
+
+impl Class {
+    pub(crate) fn op(&self, name: &str) -> Option<usize> {
+        self.ops.iter().position(|op| op.name == name)
+    }
+
+    pub(crate) fn introspect(&self, mount: &Mount) -> Introspection {
+        let describe = |op: &OpSpec| {
+            let Schemas { input, output, item } = op.schemas?();
+            Some(OpDescription {
+                name: op.name.into(),
+                description: op.description.into(),
+                effect: op.effect,
+                input_schema: input,
+                output_schema: output,
+                item_schema: item,
+            })
+        };
+        Introspection {
+            mount: mount.clone(),
+            component_class: self.name.into(),
+            description: self.description.into(),
+            ops: self.ops.iter().filter_map(describe).collect(),
+        }
+    }
+}
+
+impl OpSpec {
+    pub(crate) fn is_internal(&self) -> bool {
+        self.schemas.is_none()
+    }
+}
+
+#[derive(JsonSchema)]
+pub struct NoPayload {}
+
+/// What an op may return.
+#[diagnostic::on_unimplemented(note = "an op's reply must be `Serialize + Send + 'static`, or a `Streamed`")]
+pub trait Reply {
+    fn into_output(self) -> Output;
+}
+
+impl<T: Serialize + Send + 'static> Reply for T {
+    fn into_output(self) -> Output {
+        Output::Value(Packet::new(self))
+    }
+}
+
+impl<A: Serialize + Send + 'static, T: Serialize + Send + 'static> Reply for Streamed<A, T> {
+    fn into_output(self) -> Output {
+        Output::Stream(Box::new(self))
+    }
+}
+
+#[diagnostic::on_unimplemented(note = "derive `schemars::JsonSchema` for an op's reply")]
+pub trait Described {
+    fn output_and_item() -> (Schema, Option<Schema>);
+}
+
+impl<T: JsonSchema> Described for T {
+    fn output_and_item() -> (Schema, Option<Schema>) {
+        (written::<T>(), None)
+    }
+}
+
+impl<A: JsonSchema, T: JsonSchema> Described for Streamed<A, T> {
+    fn output_and_item() -> (Schema, Option<Schema>) {
+        (written::<A>(), Some(written::<T>()))
+    }
+}
+
+fn written<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+pub fn schemas<A, I: JsonSchema, O: Described>(
+    _: impl AsyncFnOnce(&mut A, I, Option<Call>) -> Result<O>,
+) -> Schemas {
+    let (output, item) = O::output_and_item();
+    Schemas { input: schemars::schema_for!(I), output, item }
+}
+
+/// An op's error keeps its code if it is ours, and is otherwise quoted.
+pub fn failure<E: Display + 'static>(error: E) -> Error {
+    match (&error as &dyn Any).downcast_ref::<Error>() {
+        Some(ours) => ours.clone(),
+        None => Error::failed(format_args!("{error:#}")),
+    }
+}

@@ -1,0 +1,90 @@
+//! The threads that actors run on.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+};
+
+use actix::{ArbiterHandle, System};
+use mountbus_protocol::{Code, Error, Result};
+use parking_lot::Mutex;
+
+/// Up to this many mounts each have a thread to themselves, so that one that blocks holds up no other.
+const MAX_LANES: usize = 32;
+
+/// A thread with an actix System of its own, which a host's System or tokio runtime cannot disturb.
+pub(crate) struct Lane {
+    pub arbiter: ArbiterHandle,
+    actors: AtomicUsize,
+    in_handler: AtomicBool,
+}
+
+impl Lane {
+    pub fn start(name: String) -> Result<Arc<Self>> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let cannot = |cause: &dyn std::fmt::Display| {
+            Error::new(Code::Unavailable, format_args!("cannot start a thread: {cause}"))
+        };
+        let run = move || {
+            let system = System::new();
+            _ = sender.send(System::current().arbiter().clone());
+            system.run()
+        };
+        thread::Builder::new().name(name).spawn(run).map_err(|cause| cannot(&cause))?;
+        let arbiter = receiver.recv().map_err(|cause| cannot(&cause))?;
+        Ok(Arc::new(Self { arbiter, actors: AtomicUsize::new(0), in_handler: AtomicBool::new(false) }))
+    }
+
+    pub fn stop(&self) {
+        self.arbiter.spawn_fn(|| System::current().stop());
+    }
+
+    /// Runs an author's code, which might never return. New actors avoid the lane meanwhile.
+    pub fn occupy<T>(&self, code: impl FnOnce() -> T) -> T {
+        self.in_handler.store(true, Relaxed);
+        let value = code();
+        self.in_handler.store(false, Relaxed);
+        value
+    }
+}
+
+/// An actor's place on a lane.
+pub(crate) struct Seat(pub Arc<Lane>);
+
+impl Seat {
+    pub fn on(lane: &Arc<Lane>) -> Self {
+        lane.actors.fetch_add(1, Relaxed);
+        Self(lane.clone())
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.0.actors.fetch_sub(1, Relaxed);
+    }
+}
+
+/// The lanes of hosts' actors.
+#[derive(Default)]
+pub(crate) struct Lanes(Mutex<Vec<Arc<Lane>>>);
+
+impl Lanes {
+    pub fn seat(&self) -> Result<Seat> {
+        let mut lanes = self.0.lock();
+        let best = lanes.iter().min_by_key(|lane| (lane.in_handler.load(Relaxed), lane.actors.load(Relaxed)));
+        if let Some(lane) = best.filter(|lane| lane.actors.load(Relaxed) == 0 || lanes.len() == MAX_LANES) {
+            return Ok(Seat::on(lane));
+        }
+        let lane = Lane::start(format!("mountbus-{}", lanes.len() + 1))?;
+        lanes.push(lane.clone());
+        Ok(Seat::on(&lane))
+    }
+
+    pub fn stop(&self) {
+        self.0.lock().drain(..).for_each(|lane| lane.stop());
+    }
+}

@@ -1,0 +1,84 @@
+//! An actor runtime in which every actor has an address, its *mount*.
+//!
+//! ```
+//! use mountbus_runtime::{Runtime, actor};
+//!
+//! #[derive(Default)]
+//! struct Counter(u64);
+//!
+//! /// Counts things.
+//! #[actor]
+//! impl Counter {
+//!     /// Adds to the count, and returns it.
+//!     #[op(write)]
+//!     fn add(&mut self, amount: u64) -> u64 {
+//!         self.0 += amount;
+//!         self.0
+//!     }
+//! }
+//!
+//! let runtime = Runtime::start()?;
+//! let bus = runtime.bus();
+//! let count: u64 = runtime.block_on(async {
+//!     bus.mount("app.counter", Counter::default).await?;
+//!     bus.ask("app.counter", "add", 2u64).await
+//! })?;
+//! assert_eq!(count, 2);
+//! # Ok::<(), mountbus_runtime::Error>(())
+//! ```
+
+mod abridge;
+mod alarms;
+mod bus;
+mod call;
+mod cell;
+mod class;
+mod events;
+mod host;
+mod lanes;
+mod link;
+mod mailbox;
+mod mounting;
+mod packet;
+mod registry;
+mod restarts;
+mod router;
+mod runtime;
+mod scope;
+mod snapshot;
+mod streamed;
+mod unmount;
+
+pub use bus::Bus;
+pub use call::{Call, Caller};
+pub use class::Actor;
+pub use link::Answers;
+/// Makes a type an actor, from one `impl` block. The block's doc comment describes the actor.
+///
+/// - `#[op(read)]`, `#[op(write)]` or `#[op(dangerous)]` marks an op. It takes `&self` or `&mut self`, at most
+///   one payload by value, and optionally a `&`[`Call`]. It may be `async`, and returns a value or a
+///   [`Streamed`], in a `Result` or not. Options: `name = "…"`, `deadline_secs = N` (30 by default), and
+///   `internal` (for typed calls in this process only).
+/// - `#[snapshot]` marks the method whose value a model or a person is shown. Nothing else is.
+/// - `#[on_stop]` marks a method that runs once the mailbox has drained.
+///
+/// An op that takes `&mut self` runs alone. `async` ops that take `&self` run side by side.
+pub use mountbus_macros::actor;
+pub use mountbus_protocol as protocol;
+pub use mountbus_protocol::{Code, Error, Mount, Result};
+pub use mounting::Mounting;
+pub use runtime::Runtime;
+pub use scope::Scope;
+pub use streamed::Streamed;
+
+/// What the code written by [`actor`] refers to.
+#[doc(hidden)]
+pub mod expansion {
+    pub use mountbus_protocol::Effect;
+
+    pub use crate::{
+        call::Call,
+        class::{Actor, Class, Handler, NoPayload, OpSpec, Reply, StopHook, failure, schemas},
+        snapshot::snapshot,
+    };
+}

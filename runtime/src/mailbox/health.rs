@@ -1,0 +1,37 @@
+//! `$ping` and the counters, read without the actor's help.
+
+use mountbus_protocol::builtin::{Counters, Pong, Status};
+
+use super::{Phase, Stage};
+use crate::cell::Cell;
+
+impl Cell {
+    pub fn ping(&self) -> Pong {
+        let mailbox = self.mailbox.lock();
+        let (status, detail) = match &mailbox.phase {
+            _ if mailbox.closing.is_some() => (Status::Stopping, None),
+            Phase::Starting(_) if mailbox.counters.restarts == 0 => (Status::Starting, None),
+            Phase::Starting(_) | Phase::BackingOff => (Status::Restarting, None),
+            Phase::Failed(error) => (Status::Failed, Some(error.message.clone())),
+            Phase::Serving => {
+                let unanswered =
+                    mailbox.slots.iter().filter(|(_, slot)| !matches!(slot.stage, Stage::Streaming(_)));
+                match unanswered.min_by_key(|(_, slot)| slot.serial) {
+                    Some((_, slot)) if slot.sent.elapsed() > self.policy.stuck_after => {
+                        let stage = if slot.is_queued() { "waiting" } else { "running" };
+                        let (op, age) = (self.class.ops[slot.op].name, slot.sent.elapsed());
+                        (Status::Stuck, Some(format!("`{op}` is still {stage} after {age:.1?}")))
+                    }
+                    _ => (Status::Ok, None),
+                }
+            }
+        };
+        Pong { status, detail }
+    }
+
+    pub fn counters(&self) -> Counters {
+        let mailbox = self.mailbox.lock();
+        let queued = mailbox.queue.len() as u32;
+        Counters { queued, active: mailbox.slots.len() as u32 - queued, ..mailbox.counters }
+    }
+}

@@ -1,0 +1,291 @@
+//! A mount's calls, from posting to answer.
+//!
+//! The mailbox, and not the actor's thread, holds every unanswered call. So deadlines, `$ping`, `$cancel` and
+//! unmount all work while that thread is blocked.
+//!
+//! A payload or an answer may run any code when dropped, so neither is dropped while the mailbox is locked.
+
+mod cancel;
+mod health;
+mod lifecycle;
+
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::Arc,
+    task::Waker,
+    time::{Duration, Instant},
+};
+
+use mountbus_protocol::{
+    Code, Effect, Error, RequestId, Result,
+    builtin::{self, Counters},
+};
+use slab::Slab;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+use tracing::Span;
+
+pub(crate) use lifecycle::Phase;
+
+use crate::{
+    Caller,
+    cell::Cell,
+    packet::{Output, Packet},
+};
+
+/// Room beyond the capacity that only `$cancel` may use.
+const CANCEL_RESERVE: usize = 1024;
+
+#[derive(Default)]
+pub(crate) struct Mailbox {
+    slots: Slab<Slot>,
+    queue: VecDeque<usize>,
+    posted: u64,
+    phase: Phase,
+    /// Set once no more calls are taken. It is dropped when the actor is.
+    closing: Option<oneshot::Sender<()>>,
+    host: Option<Waker>,
+    alarm: Option<Instant>,
+    counters: Counters,
+}
+
+pub(crate) struct Letter {
+    pub op: usize,
+    pub input: Packet,
+    pub caller: Arc<Caller>,
+    pub request_id: Option<RequestId>,
+    pub span: Span,
+    /// A `tell` has neither: once accepted it runs, however long it has to wait.
+    pub reply: Option<Replier>,
+    pub patience: Option<Duration>,
+}
+
+type Replier = oneshot::Sender<Result<Output>>;
+
+struct Slot {
+    serial: u64,
+    op: usize,
+    caller: Arc<Caller>,
+    request_id: Option<RequestId>,
+    sent: Instant,
+    /// When the caller stops waiting.
+    deadline: Option<Instant>,
+    reply: Option<Replier>,
+    stage: Stage,
+}
+
+enum Stage {
+    Queued(Packet, Span),
+    /// A handler that neither awaits nor takes its `Call` could not notice a signal, and has none.
+    Running(Option<Signals>),
+    Streaming(CancellationToken),
+}
+
+#[derive(Clone)]
+pub(crate) struct Signals {
+    /// Asks the handler to stop.
+    pub cancel: CancellationToken,
+    /// Drops the handler. For a `read` op it is the same token as `cancel`.
+    pub abort: CancellationToken,
+    /// When to abort.
+    limit: Instant,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ticket {
+    key: usize,
+    serial: u64,
+}
+
+pub(crate) enum Rejection {
+    /// The mount is going, and another actor may have taken its place.
+    Closed(Letter),
+    Refused(Error),
+}
+
+/// What the host can run just now.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Admit {
+    Nothing,
+    /// Ops that take `&self`.
+    Shared,
+    Anything,
+}
+
+pub(crate) enum Next {
+    Job(Job),
+    Wait,
+    Drained,
+}
+
+pub(crate) struct Job {
+    pub ticket: Ticket,
+    pub op: usize,
+    pub input: Packet,
+    pub span: Span,
+    pub signals: Option<Signals>,
+    /// Present if the op takes its `Call`.
+    pub origin: Option<(Arc<Caller>, Option<RequestId>)>,
+}
+
+/// A stream's slot, held until the stream is dropped.
+pub struct OpenStream {
+    pub(crate) cell: Arc<Cell>,
+    pub(crate) closed: CancellationToken,
+    ticket: Ticket,
+}
+
+impl Cell {
+    #[expect(clippy::result_large_err, reason = "boxing the letter would allocate on every call")]
+    pub fn post(self: &Arc<Self>, letter: Letter) -> Result<Ticket, Rejection> {
+        let urgent = self.class.ops[letter.op].name == builtin::CANCEL.name;
+        let capacity = self.policy.capacity as usize;
+        let sent = Instant::now();
+        let mut mailbox = self.mailbox.lock();
+        if mailbox.closing.is_some() {
+            return Err(Rejection::Closed(letter));
+        }
+        if let Phase::Failed(error) = &mailbox.phase {
+            return Err(Rejection::Refused(Error::clone(error)));
+        }
+        if mailbox.slots.len() >= capacity + if urgent { CANCEL_RESERVE } else { 0 } {
+            mailbox.counters.errors += 1;
+            let message =
+                format_args!("{} already has {capacity} calls to answer; try again shortly", self.mount);
+            return Err(Rejection::Refused(Error::new(Code::Overloaded, message).retryable()));
+        }
+
+        let Letter { op, input, caller, request_id, span, reply, patience } = letter;
+        let deadline = patience.and_then(|patience| sent.checked_add(patience));
+        mailbox.posted += 1;
+        let serial = mailbox.posted;
+        if serial == 1 {
+            // Most mounts never have two calls at once.
+            mailbox.slots.reserve_exact(1);
+        }
+        let key = mailbox.slots.insert(Slot {
+            serial,
+            op,
+            caller,
+            request_id,
+            sent,
+            deadline,
+            reply,
+            stage: Stage::Queued(input, span),
+        });
+        if urgent {
+            mailbox.queue.push_front(key);
+        } else {
+            mailbox.queue.push_back(key);
+        }
+        self.set_alarm(&mut mailbox, deadline);
+        let host = mailbox.host.take();
+        drop(mailbox);
+        if let Some(host) = host {
+            host.wake();
+        }
+        Ok(Ticket { key, serial })
+    }
+
+    pub fn next(self: &Arc<Self>, admit: Admit, host: &Waker) -> Next {
+        let mut guard = self.mailbox.lock();
+        let mailbox = &mut *guard;
+        let admitted = |&mut key: &mut usize| match admit {
+            Admit::Nothing => false,
+            Admit::Shared => !self.class.ops[mailbox.slots[key].op].exclusive,
+            Admit::Anything => true,
+        };
+        let Some(key) = mailbox.queue.pop_front_if(admitted) else {
+            mailbox.host.get_or_insert_with(|| host.clone());
+            return if mailbox.closing.is_some() && mailbox.queue.is_empty() {
+                Next::Drained
+            } else {
+                Next::Wait
+            };
+        };
+
+        let slot = &mut mailbox.slots[key];
+        let spec = &self.class.ops[slot.op];
+        let signals = (spec.awaits || spec.takes_call).then(|| {
+            let cancel = CancellationToken::new();
+            let abort = if spec.effect == Effect::Read { cancel.clone() } else { CancellationToken::new() };
+            // However impatient its caller, a handler that has started gets the op's whole deadline.
+            let own_limit = Instant::now() + spec.deadline;
+            Signals {
+                cancel,
+                abort,
+                limit: slot.deadline.map_or(own_limit, |deadline| deadline.max(own_limit)),
+            }
+        });
+        let Stage::Queued(input, span) = mem::replace(&mut slot.stage, Stage::Running(signals.clone()))
+        else {
+            unreachable!("the queue holds only queued calls");
+        };
+        let origin = spec.takes_call.then(|| (slot.caller.clone(), slot.request_id.clone()));
+        let job =
+            Job { ticket: Ticket { key, serial: slot.serial }, op: slot.op, input, span, signals, origin };
+        self.set_alarm(mailbox, job.signals.as_ref().map(|signals| signals.limit));
+        Next::Job(job)
+    }
+
+    pub fn finish(self: &Arc<Self>, ticket: Ticket, outcome: Result<Output>) {
+        let now = Instant::now();
+        let closed = matches!(outcome, Ok(Output::Stream(_))).then(CancellationToken::new);
+        let mut mailbox = self.mailbox.lock();
+        let slot = &mut mailbox.slots[ticket.key];
+        let (reply, op, latency) = (slot.reply.take(), slot.op, now - slot.sent);
+        match &closed {
+            Some(closed) => (slot.stage, slot.deadline) = (Stage::Streaming(closed.clone()), None),
+            None => _ = mailbox.slots.remove(ticket.key),
+        }
+        mailbox.counters.calls += 1;
+        mailbox.counters.errors += u64::from(outcome.is_err());
+        mailbox.counters.latency_micros += latency.as_micros() as u64;
+        drop(mailbox);
+
+        let outcome = match (outcome, closed) {
+            (Ok(Output::Stream(stream)), Some(closed)) => {
+                Ok(Output::Stream(stream.tie(OpenStream { cell: self.clone(), closed, ticket })))
+            }
+            (outcome, _) => outcome,
+        };
+        match (reply, outcome) {
+            (Some(reply), outcome) => _ = reply.send(outcome),
+            (None, Err(error)) if error.code != Code::Cancelled => {
+                tracing::warn!(mount = %self.mount, op = self.class.ops[op].name, %error, "a call failed, with no caller to tell");
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn set_alarm(self: &Arc<Self>, mailbox: &mut Mailbox, at: Option<Instant>) {
+        if let Some(at) = at.filter(|&at| mailbox.alarm.is_none_or(|alarm| at < alarm)) {
+            mailbox.alarm = Some(at);
+            self.alarms.set(at, self);
+        }
+    }
+}
+
+impl Mailbox {
+    fn wake_host(&mut self) {
+        if let Some(host) = self.host.take() {
+            host.wake();
+        }
+    }
+}
+
+impl OpenStream {
+    pub(crate) fn why_closed(&self) -> Error {
+        match self.cell.mailbox.lock().closing {
+            Some(_) => self.cell.stopped_error(),
+            None => Error::new(Code::Cancelled, "the stream was cancelled"),
+        }
+    }
+}
+
+impl Drop for OpenStream {
+    fn drop(&mut self) {
+        self.cell.mailbox.lock().slots.remove(self.ticket.key);
+    }
+}

@@ -1,0 +1,45 @@
+use std::sync::Arc;
+
+use mountbus_protocol::{Mount, UserId, mounts::ChangeKind};
+use serde::Serialize;
+
+use crate::{Actor, Bus, Mounting, cell::Cell};
+
+/// An actor's handle on its own mount. A factory given to [`Bus::mount_with`] receives it.
+#[derive(Clone)]
+pub struct Scope {
+    pub(crate) bus: Bus,
+    pub(crate) cell: Arc<Cell>,
+    pub(crate) restarted: bool,
+}
+
+impl Scope {
+    pub fn mount(&self) -> &Mount {
+        &self.cell.mount
+    }
+
+    /// The bus, acting as whoever mounted the actor.
+    pub fn bus(&self) -> &Bus {
+        &self.bus
+    }
+
+    /// Sends an event to every subscriber of this mount.
+    pub fn publish(&self, event: impl Serialize + Send + Sync + 'static) {
+        self.cell.events.publish(None, event);
+    }
+
+    /// Sends an event to one user's subscriptions only.
+    pub fn publish_to(&self, user: &UserId, event: impl Serialize + Send + Sync + 'static) {
+        self.cell.events.publish(Some(user), event);
+    }
+
+    /// Mounts an actor beneath this one. A child outlives its parent's restarts: when the factory runs again and
+    /// mounts it again, the child that is there stays.
+    pub fn mount_child<A: Actor>(&self, name: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting<A> {
+        self.bus.mount(&format!("{}.{name}", self.mount()), factory).keep_existing(self.restarted)
+    }
+
+    pub(crate) fn announce(&self, change: ChangeKind) {
+        self.bus.core.registry.announce(self.mount(), change);
+    }
+}
