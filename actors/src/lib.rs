@@ -1,1 +1,34 @@
+//! The system actors, a folder each, and the store. They use only the runtime's public API, and reach each other
+//! by mount.
 
+mod agents;
+mod config;
+mod durable;
+mod inference;
+mod mounts;
+mod reply;
+mod session_state;
+mod store;
+
+use std::path::PathBuf;
+
+pub use config::Sources;
+pub use durable::write_durably;
+use mountbus_runtime::{Bus, Result};
+
+/// Mounts the system actors. Sessions are kept in the folder `store`, or without one in memory.
+pub async fn mount_system(bus: &Bus, settings: Sources, store: Option<PathBuf>) -> Result<()> {
+    // They stop in the reverse order, so turns end while they can still be stored.
+    mounts::mount(bus).await?;
+    config::mount(bus, settings).await?;
+    session_state::mount(bus, store).await?;
+    inference::mount(bus).await?;
+    agents::mount(bus).await
+}
+
+/// Runs work that may block, away from the system actors' thread.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+}

@@ -1,1 +1,18 @@
+#![doc = include_str!("../README.md")]
 
+mod app;
+mod client;
+mod home;
+mod server;
+
+pub use app::{App, Builder};
+pub use client::Client;
+pub use home::{Announcement, Home};
+/// Makes a type an actor. See [`mountbus_runtime::actor`].
+pub use mountbus_macros::mountbus_actor as actor;
+#[doc(hidden)]
+pub use mountbus_runtime::expansion;
+pub use mountbus_runtime::{
+    Actor, Answers, Bus, Call, Caller, Code, Error, Mount, Mounting, Result, Runtime, Scope, Streamed,
+    protocol,
+};

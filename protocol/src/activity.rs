@@ -1,3 +1,5 @@
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +88,21 @@ impl From<Error> for Ending {
         match error.code {
             Code::Cancelled => Reason::Cancelled.into(),
             _ => Self { reason: Reason::Error, error: Some(error) },
+        }
+    }
+}
+
+/// A sentence for a person.
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.reason, &self.error) {
+            (_, Some(error)) => write!(f, "The reply failed ({}): {error}", error.code),
+            (Reason::Error, None) => f.write_str("The reply failed."),
+            (Reason::Complete, _) => f.write_str("The reply is complete."),
+            (Reason::Cancelled, _) => f.write_str("The reply was cancelled."),
+            (Reason::Length, _) => f.write_str("The reply was cut off at the length limit."),
+            (Reason::StepLimit, _) => f.write_str("The reply stopped at the step limit."),
+            (Reason::Interrupted, _) => f.write_str("The reply was interrupted: mountbus stopped."),
         }
     }
 }

@@ -81,6 +81,12 @@ impl From<String> for SessionId {
     }
 }
 
+impl From<&str> for SessionId {
+    fn from(typed: &str) -> Self {
+        typed.to_owned().into()
+    }
+}
+
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)

@@ -48,14 +48,6 @@ impl Runtime {
         futures::executor::block_on(future.into_future())
     }
 
-    /// Runs a future on the runtime's own thread, where tokio's timers and sockets work. It must never block.
-    pub fn spawn<T: Send + 'static>(
-        &self,
-        future: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> BoxFuture<'static, Result<T>> {
-        self.bus.core.run(future)
-    }
-
     /// Drains and stops every actor: the newest first, and the system actors last.
     pub async fn shutdown(self) {
         _ = self.drain().await;

@@ -1,0 +1,81 @@
+//! Stores a turn's activity as it streams, and ends the turn. Watchers see `done` only once it is on disk.
+
+use std::time::Duration;
+
+use mountbus_protocol::{Ending, Mount, Reason, TurnId, sessions};
+use mountbus_runtime::{Bus, Code, Result};
+use tokio::{sync::oneshot, time::sleep};
+
+use super::{turn::Turn, turns::Registration};
+use crate::{
+    reply::Run,
+    session_state::ops::{APPEND, Append},
+    store::now,
+};
+
+/// Short enough that text is on disk within a second, sync included.
+const SAVE_EVERY_MS: u64 = 750;
+
+pub struct Recorder {
+    bus: Bus,
+    pub id: TurnId,
+    target: Mount,
+    /// The last `seq` that is on disk.
+    saved: usize,
+}
+
+impl Recorder {
+    pub fn new(bus: Bus, id: TurnId, target: Mount) -> Self {
+        // A write that timed out might still land, and saving the same text again would double it.
+        Self { bus: bus.within(Duration::MAX), id, target, saved: 0 }
+    }
+
+    pub async fn record(mut self, mut turn: Registration, mut relayed: oneshot::Receiver<Ending>) {
+        let ending: Ending = loop {
+            tokio::select! {
+                biased;
+                reason = turn.stopped() => break reason.into(),
+                ending = &mut relayed => break ending.unwrap_or_else(|_| Reason::Interrupted.into()),
+                () = next_tick() => if let Err(error) = self.save(&turn, None).await {
+                    break error.into();
+                },
+            }
+        };
+        turn.stop(ending.reason);
+        let Err(mut error) = self.save(&turn, Some(ending.clone())).await else {
+            turn.release();
+            return turn.end(ending);
+        };
+
+        // The watchers are told, and the text waits in memory until the disk takes it.
+        turn.end(error.clone().into());
+        while matches!(error.code, Code::Storage | Code::Overloaded) && error.retryable {
+            next_tick().await;
+            let Err(again) = self.save(&turn, None).await else { return };
+            error = again;
+        }
+    }
+
+    async fn save(&mut self, turn: &Turn, ending: Option<Ending>) -> Result<()> {
+        let mut runs = turn.runs_after(self.saved);
+        let saving: usize = runs.iter().map(Run::len).sum();
+        runs.extend(ending.map(Run::done));
+        if !runs.is_empty() {
+            self.bus
+                .ask(
+                    sessions::MOUNT,
+                    APPEND,
+                    Append { turn: self.id.clone(), target: self.target.clone(), runs },
+                )
+                .await?;
+            self.saved += saving;
+        }
+        Ok(())
+    }
+}
+
+/// All turns save at the same moments, so that they share a sync.
+async fn next_tick() {
+    let into_period = now() % SAVE_EVERY_MS;
+    sleep(Duration::from_millis(SAVE_EVERY_MS - into_period)).await;
+}

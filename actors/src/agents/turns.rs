@@ -1,0 +1,136 @@
+//! The turns that are running.
+
+use std::{collections::HashMap, ops::Deref, sync::Arc};
+
+use mountbus_protocol::{RequestId, SessionId, UserId, builtin::Select};
+use mountbus_runtime::{Code, Error, Result};
+use parking_lot::Mutex;
+
+use super::turn::Turn;
+use crate::session_state::ops::Digest;
+
+/// A turn runs on when its client leaves, so no mailbox bounds them.
+const MAX_TURNS: usize = 16_384;
+
+#[derive(Default)]
+pub struct Turns(Mutex<Running>);
+
+#[derive(Default)]
+struct Running {
+    by_request: HashMap<(UserId, RequestId), Vec<Arc<Turn>>>,
+    by_session: HashMap<(UserId, SessionId), Arc<Turn>>,
+}
+
+pub enum Entry {
+    New(Registration),
+    /// The same frame is being answered already.
+    Joined(Arc<Turn>),
+}
+
+/// A turn's place among the running. However it comes to be dropped, its watchers get their one ending.
+pub struct Registration {
+    turns: Arc<Turns>,
+    pub turn: Arc<Turn>,
+    session: Option<SessionId>,
+}
+
+impl Turns {
+    pub fn enter(self: &Arc<Self>, user: &UserId, request: Option<(RequestId, Digest)>) -> Entry {
+        let turn = Arc::new(Turn::new(user.clone(), request));
+        if let Some((id, _)) = &turn.request {
+            let mut running = self.0.lock();
+            let namesakes = running.by_request.entry((user.clone(), id.clone())).or_default();
+            if let Some(first) = namesakes.iter().find(|other| other.request == turn.request) {
+                return Entry::Joined(first.clone());
+            }
+            namesakes.push(turn.clone());
+        }
+        Entry::New(Registration { turns: self.clone(), turn, session: None })
+    }
+
+    pub fn find(&self, user: &UserId, select: &Select) -> Result<Option<Arc<Turn>>> {
+        let running = self.0.lock();
+        let in_session =
+            |session: &SessionId| running.by_session.get(&(user.clone(), session.clone())).cloned();
+        Ok(match select {
+            Select { turn_id: Some(id), .. } => {
+                in_session(&id.session).filter(|turn| turn.id().as_ref() == Some(id))
+            }
+            Select { session_id: Some(session), request_id, .. } => in_session(session).filter(|turn| {
+                request_id.is_none() || request_id.as_ref() == turn.request.as_ref().map(|(id, _)| id)
+            }),
+            Select { request_id: Some(id), .. } => {
+                match running.by_request.get(&(user.clone(), id.clone())).map(Vec::as_slice) {
+                    Some([_, _, ..]) => {
+                        return Err(Error::new(
+                            Code::Ambiguous,
+                            format_args!(
+                                "several of your running turns have the request id {id}; use `turnId`"
+                            ),
+                        ));
+                    }
+                    turns => turns.and_then(<[_]>::first).cloned(),
+                }
+            }
+            Select { .. } => None,
+        })
+    }
+
+    pub fn all(&self) -> Vec<Arc<Turn>> {
+        self.0.lock().by_session.values().cloned().collect()
+    }
+}
+
+impl Registration {
+    /// Makes this the session's one running turn.
+    pub fn claim(&mut self, session: &SessionId) -> Result<()> {
+        let (mut running, key) = (self.turns.0.lock(), (self.turn.user.clone(), session.clone()));
+        if running.by_session.contains_key(&key) {
+            let message =
+                format!("session {session} is still answering; wait for its `done`, or `$cancel` it");
+            return Err(Error::new(Code::Busy, message).retryable());
+        }
+        if running.by_session.len() >= MAX_TURNS {
+            return Err(Error::new(
+                Code::Overloaded,
+                format_args!("{MAX_TURNS} turns are running already; try again shortly"),
+            )
+            .retryable());
+        }
+        running.by_session.insert(key, self.turn.clone());
+        self.session = Some(session.clone());
+        Ok(())
+    }
+
+    /// Frees the session for its next prompt.
+    pub fn release(&mut self) {
+        let (mut running, user) = (self.turns.0.lock(), &self.turn.user);
+        if let Some(session) = self.session.take() {
+            running.by_session.remove(&(user.clone(), session));
+        }
+        let Some(key) = self.turn.request.as_ref().map(|(id, _)| (user.clone(), id.clone())) else { return };
+        if let Some(namesakes) = running.by_request.get_mut(&key) {
+            namesakes.retain(|other| !Arc::ptr_eq(other, &self.turn));
+            if namesakes.is_empty() {
+                running.by_request.remove(&key);
+            }
+        }
+    }
+}
+
+impl Deref for Registration {
+    type Target = Turn;
+
+    fn deref(&self) -> &Turn {
+        &self.turn
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        self.release();
+        let lost = Error::new(Code::Panicked, "the turn was lost to a fault in mountbus");
+        self.turn.admit(Err(lost.clone()));
+        self.turn.end(lost.into());
+    }
+}

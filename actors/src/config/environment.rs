@@ -1,0 +1,62 @@
+//! Settings from environment variables.
+
+use super::layers::{Layer, Leaf, Origin};
+
+const PREFIX: &str = "MOUNTBUS_";
+/// Other variables with the prefix, such as `MOUNTBUS_HOME`, are not settings.
+const SETTINGS: [&str; 2] = ["default_model", "providers"];
+
+/// Name, key variable, address, and the model to start with. The first whose key is set becomes the default.
+const HOSTED: [(&str, &str, &str, &str); 6] = [
+    ("openai", "OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5.5"),
+    ("anthropic", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-sonnet-5-5"),
+    (
+        "google",
+        "GEMINI_API_KEY",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "gemini-flash-latest",
+    ),
+    ("xai", "XAI_API_KEY", "https://api.x.ai/v1", "grok-latest"),
+    ("openrouter", "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter/auto"),
+    ("kimi", "MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "kimi-k3"),
+];
+
+fn set(variables: &[(String, String)]) -> impl Iterator<Item = &(String, String)> {
+    variables.iter().filter(|(_, value)| !value.trim().is_empty())
+}
+
+/// `MOUNTBUS_PROVIDERS__WORK__BASE_URL` sets `providers.work.base_url`.
+pub fn overrides(variables: &[(String, String)]) -> Layer {
+    let setting = |(name, value): &(String, String)| {
+        let key = name.strip_prefix(PREFIX)?.to_lowercase().replace("__", ".");
+        let leaf = Leaf { value: value.as_str().into(), origin: Origin::Variable(name.clone()) };
+        SETTINGS.contains(&key.split('.').next()?).then_some((key, leaf))
+    };
+    set(variables).filter_map(setting).collect()
+}
+
+/// A provider for each of the usual key variables that is set.
+pub fn detect(variables: &[(String, String)]) -> Layer {
+    let find = |wanted: &str| set(variables).find(|(name, _)| name == wanted);
+    let leaf =
+        |value: &str, variable: &str| Leaf { value: value.into(), origin: Origin::Detected(variable.into()) };
+    let mut layer = Layer::new();
+    for (name, key_variable, address, model) in
+        HOSTED.into_iter().filter(|(_, variable, ..)| find(variable).is_some())
+    {
+        // A key meant for a gateway must not be sent to the vendor.
+        let base_url = match find(&key_variable.replace("API_KEY", "BASE_URL")) {
+            // Anthropic's clients add `/v1` themselves.
+            Some((variable, gateway)) if name == "anthropic" => leaf(
+                &format!("{}/v1", gateway.trim().trim_end_matches('/').trim_end_matches("/v1")),
+                variable,
+            ),
+            Some((variable, gateway)) => leaf(gateway, variable),
+            None => leaf(address, key_variable),
+        };
+        layer.insert(format!("providers.{name}.base_url"), base_url);
+        layer.insert(format!("providers.{name}.api_key_env"), leaf(key_variable, key_variable));
+        layer.entry("default_model".into()).or_insert_with(|| leaf(&format!("{name}/{model}"), key_variable));
+    }
+    layer
+}

@@ -1,0 +1,152 @@
+mod edit;
+mod environment;
+mod file;
+mod layers;
+mod settings;
+
+use std::{path::PathBuf, sync::Arc};
+
+use mountbus_protocol::{
+    Op,
+    config::{Changed, Get, Listing, MOUNT, Set},
+};
+use mountbus_runtime::{Bus, Code, Error, Result, Scope, actor};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub use settings::{ModelName, Provider, Secret, Settings};
+
+use self::{file::File, layers::Resolved};
+use crate::off_thread;
+
+/// The settings in force, keys included. No link can call it.
+pub const IN_FORCE: Op<(), InForce> = Op::new("in_force");
+
+#[derive(Serialize, Deserialize)]
+pub struct InForce {
+    pub settings: Arc<Settings>,
+    /// The variable whose key stands in for a configured provider.
+    pub detected: Option<String>,
+    /// Why the file as it is now is not in force.
+    pub problem: Option<Error>,
+}
+
+/// Where settings come from. Each overrides those before it.
+#[derive(Clone, Default)]
+pub struct Sources {
+    /// The host's own, as TOML.
+    pub host: String,
+    /// Without a file, changes last until the runtime stops.
+    pub file: Option<PathBuf>,
+    /// The variables to read `MOUNTBUS_…` settings from, and to find a provider's key in if none is named.
+    pub environment: Vec<(String, String)>,
+}
+
+struct Config {
+    scope: Scope,
+    sources: Arc<Sources>,
+    file: File,
+    /// The file's text when it was last read.
+    text: Result<String>,
+    in_force: Resolved,
+    problem: Option<Error>,
+    _watcher: Option<notify::RecommendedWatcher>,
+}
+
+pub async fn mount(bus: &Bus, sources: Sources) -> Result<()> {
+    let file = sources.file.clone().map_or_else(|| File::Memory(Arc::new(Mutex::default())), File::Disk);
+    let sources = Arc::new(sources);
+    let factory = move |scope: Scope| std::future::ready(Config::load(scope, sources.clone(), file.clone()));
+    bus.mount_with(MOUNT, factory).system().await
+}
+
+/// The settings, from `config.toml` and the environment. Keys and other secrets are hidden.
+#[actor]
+impl Config {
+    fn load(scope: Scope, sources: Arc<Sources>, file: File) -> Result<Self> {
+        let bus = scope.bus().clone();
+        let watcher = file.watch(move || _ = bus.tell(MOUNT, "refresh", ()));
+        let text = file.read()?;
+        let in_force = Resolved::new(&sources, &text)?;
+        Ok(Self { scope, sources, file, text: Ok(text), in_force, problem: None, _watcher: watcher })
+    }
+
+    /// One setting or one table, by its dotted key.
+    #[op(read)]
+    fn get(&mut self, Get { key }: Get) -> Result<Value> {
+        self.refresh();
+        self.in_force.get(key.as_deref().unwrap_or_default())
+    }
+
+    /// Every setting, and where its value came from.
+    #[op(read)]
+    fn list(&mut self) -> Listing {
+        self.refresh();
+        let file = self.sources.file.as_ref().map(|path| path.display().to_string());
+        Listing { file, settings: self.in_force.list(), problem: self.problem.clone() }
+    }
+
+    /// Writes one setting or one table to the file, keeping its comments. It applies from the next turn.
+    #[op(write)]
+    async fn set(&mut self, Set { key, value }: Set) -> Result<Changed> {
+        self.refresh();
+        let key = layers::canonical(&key);
+        let text =
+            edit::set(&self.text.clone()?, &key, &value).map_err(|problem| problem.in_file(&self.sources))?;
+        let edited = Resolved::new(&self.sources, &text)?;
+        if !value.is_null() {
+            edited.check_applies(&key)?;
+        } else if self.problem.is_none() && self.text.as_ref() == Ok(&text) {
+            self.in_force.get(&key)?;
+        }
+        let (file, written) = (self.file.clone(), text.clone());
+        off_thread(move || file.write(&written)).await?;
+        self.text = Ok(text);
+        Ok(self.apply(edited))
+    }
+
+    #[op(read, internal)]
+    fn in_force(&mut self) -> InForce {
+        self.refresh();
+        InForce {
+            settings: self.in_force.settings.clone(),
+            detected: self.in_force.detected(),
+            problem: self.problem.clone(),
+        }
+    }
+
+    /// Every op reads the file first, so that none can act on settings that have just been edited.
+    #[op(read, internal)]
+    fn refresh(&mut self) {
+        let text = self.file.read();
+        if text == self.text {
+            return;
+        }
+        self.text = text;
+        match self.text.clone().and_then(|text| Resolved::new(&self.sources, &text)) {
+            Ok(edited) => _ = self.apply(edited),
+            Err(problem) => {
+                tracing::warn!(%problem, "the last good settings stay in force");
+                self.problem = Some(problem);
+            }
+        }
+    }
+
+    fn apply(&mut self, edited: Resolved) -> Changed {
+        let changed = Changed { keys: edited.differences(&self.in_force) };
+        (self.in_force, self.problem) = (edited, None);
+        if !changed.keys.is_empty() {
+            self.scope.publish(changed.clone());
+        }
+        changed
+    }
+
+    #[snapshot]
+    fn settings(&mut self) -> Listing {
+        self.list()
+    }
+}
+
+fn bad_config(message: impl std::fmt::Display) -> Error {
+    Error::new(Code::BadConfig, message)
+}

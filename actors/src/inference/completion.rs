@@ -1,0 +1,178 @@
+//! One streamed completion: connect, with retries, then read until the reply ends.
+
+use std::{pin::pin, task::Poll, time::Duration};
+
+use async_stream::try_stream;
+use bytes::Bytes;
+use futures::{FutureExt, Stream, future::poll_fn};
+use mountbus_protocol::{Activity, inference::Message};
+use mountbus_runtime::{Code, Error, Result};
+use reqwest::{Method, Response, header};
+
+use super::{
+    Endpoint,
+    chat_completions::{Fault, Reader, request_body},
+    refusal::{Refusal, read_up_to, root_cause},
+    silence::{Quiet, Silence},
+};
+
+/// How long usage and the end of the stream may lag behind the finish reason.
+const TAIL_PATIENCE: Duration = Duration::from_secs(2);
+/// The most that is read in one go, before the text so far is passed on.
+const MAX_GULP_BYTES: usize = 64 << 10;
+
+/// Nothing is sent until the stream is polled. Dropping it closes the connection.
+pub fn stream(
+    endpoint: Endpoint,
+    model: String,
+    messages: Vec<Message>,
+    retries: u8,
+) -> impl Stream<Item = Result<Activity>> {
+    try_stream! {
+        let (mut retried, mut ask_for_usage) = (0, true);
+        let (mut response, mut silence) = loop {
+            let request = endpoint.request(Method::POST, "chat/completions")?.header(header::CONTENT_TYPE, "application/json");
+            let mut sending = Box::pin(request.body(request_body(&model, &messages, ask_for_usage)).send());
+            let mut silence = Silence::new(endpoint.idle_timeout());
+            let sent = loop {
+                match silence.or(&mut sending).await {
+                    Ok(sent) => break sent,
+                    Err(Quiet::Long) => yield waiting(&endpoint),
+                    Err(Quiet::TooLong) => Err(timed_out(&endpoint))?,
+                }
+            };
+            let refusal = match sent {
+                Ok(response) if response.status().is_success() => break (response, silence),
+                Ok(response) => Box::pin(Refusal::read(&endpoint, response)).await,
+                Err(cause) => Refusal::unreachable(&endpoint, &cause),
+            };
+            match refusal.wait(retried).filter(|_| retried < retries) {
+                // Some servers refuse every field that they do not know.
+                _ if ask_for_usage && refusal.error.message.contains("stream_options") => ask_for_usage = false,
+                Some(wait) => {
+                    retried += 1;
+                    yield Activity::notice(format!("Retry {retried} of {retries} in {wait:.1?}: {}", refusal.error));
+                    tokio::time::sleep(wait).await;
+                }
+                None => Err(refusal.error)?,
+            }
+        };
+        drop(messages);
+        silence.heard(false);
+
+        let mut reader = Reader::default();
+        let mut connection_fault = None;
+        while !reader.has_ended() {
+            match silence.or(response.chunk()).await {
+                Ok(chunk) => connection_fault = gulp(&mut reader, &mut response, chunk).await.err().map(|cause| dropped(&endpoint, &root_cause(&cause))),
+                Err(Quiet::Long) => {
+                    yield waiting(&endpoint);
+                    continue;
+                }
+                Err(Quiet::TooLong) => {
+                    connection_fault = Some(timed_out(&endpoint));
+                    reader.close();
+                }
+            }
+            silence.heard(reader.has_output());
+            if reader.is_finishing() {
+                silence.hurry(TAIL_PATIENCE);
+            }
+            while let Some(activity) = reader.next_output() {
+                yield activity;
+            }
+        }
+
+        let (usage, outcome) = reader.conclude();
+        if let Some(usage) = usage {
+            yield Activity::Usage(usage);
+        }
+        let reason = outcome.map_err(|fault| explain(&endpoint, fault, connection_fault))?;
+        release(response);
+        yield Activity::Done(reason.into());
+    }
+}
+
+/// Reads `first`, and whatever else has already arrived. A token that arrives alone is not held back.
+async fn gulp(
+    reader: &mut Reader,
+    response: &mut Response,
+    first: reqwest::Result<Option<Bytes>>,
+) -> reqwest::Result<()> {
+    let (mut next, mut bytes) = (Some(first), 0);
+    while let Some(chunk) = next {
+        let Ok(Some(chunk)) = chunk else {
+            reader.close();
+            return chunk.map(drop);
+        };
+        bytes += chunk.len();
+        reader.read(chunk);
+        next = if reader.has_ended() || bytes > MAX_GULP_BYTES {
+            None
+        } else {
+            already_here(response.chunk()).await
+        };
+    }
+    Ok(())
+}
+
+/// The connection's task hands over one chunk each time it runs, so it is given one turn, with no wait for I/O.
+async fn already_here<T>(next: impl Future<Output = T>) -> Option<T> {
+    let (mut next, mut yielded) = (pin!(next), false);
+    poll_fn(|cx| match next.poll_unpin(cx) {
+        Poll::Ready(value) => Poll::Ready(Some(value)),
+        Poll::Pending if yielded => Poll::Ready(None),
+        Poll::Pending => {
+            yielded = true;
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        }
+    })
+    .await
+}
+
+/// A connection can be used again only once its response has been read to the end.
+fn release(mut response: Response) {
+    tokio::spawn(async move {
+        tokio::time::timeout(TAIL_PATIENCE, read_up_to(&mut response, &mut Vec::new(), 1024)).await
+    });
+}
+
+fn waiting(endpoint: &Endpoint) -> Activity {
+    Activity::notice(format!("Waiting for the provider `{}`, which has gone quiet.", endpoint.name))
+}
+
+fn timed_out(endpoint: &Endpoint) -> Error {
+    let (name, seconds) = (&endpoint.name, endpoint.provider.idle_timeout_secs);
+    let what = format!(
+        "was idle for {seconds} s and timed out; try again, or raise `providers.{name}.idle_timeout_secs`"
+    );
+    endpoint.error(Code::Timeout, what).retryable()
+}
+
+fn dropped(endpoint: &Endpoint, cause: &str) -> Error {
+    endpoint
+        .error(
+            Code::ProviderFailed,
+            format_args!("dropped the connection before the reply was finished ({cause}); try again"),
+        )
+        .retryable()
+}
+
+fn explain(endpoint: &Endpoint, fault: Fault, connection_fault: Option<Error>) -> Error {
+    let failed = |what: String| endpoint.error(Code::ProviderFailed, what);
+    match fault {
+        Fault::Reported(words) => failed(format!("failed in mid-reply: {}", endpoint.quote(&words))),
+        Fault::Stopped(reason) => {
+            failed(format!("stopped the reply, giving the reason {}", endpoint.quote(&reason)))
+        }
+        Fault::Unreadable(text) => {
+            let advice = format!("check `providers.{}.base_url`", endpoint.name);
+            failed(format!(
+                "sent something that is not a Chat Completions reply: {}; {advice}",
+                endpoint.quote(&text)
+            ))
+        }
+        Fault::Unfinished => connection_fault.unwrap_or_else(|| dropped(endpoint, "no finish reason")),
+    }
+}

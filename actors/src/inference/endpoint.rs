@@ -1,0 +1,79 @@
+//! One provider, ready to be called.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use mountbus_runtime::{Code, Error, Result};
+use reqwest::{Method, RequestBuilder};
+
+use super::Clients;
+use crate::config::{Provider, Secret};
+
+const MAX_QUOTE_CHARS: usize = 600;
+
+pub struct Endpoint {
+    pub name: String,
+    pub provider: Arc<Provider>,
+    key: Option<Secret>,
+    clients: Arc<Clients>,
+}
+
+impl Endpoint {
+    pub fn new(name: &str, provider: &Arc<Provider>, clients: &Arc<Clients>) -> Result<Self> {
+        let from_variable = provider
+            .api_key_env
+            .as_ref()
+            .and_then(|variable| std::env::var(variable).ok())
+            .map(|key| Secret::new(&key));
+        let key =
+            from_variable.into_iter().chain(provider.api_key.clone()).find(|key| !key.expose().is_empty());
+        let endpoint = Self { name: name.into(), provider: provider.clone(), key, clients: clients.clone() };
+        match &endpoint.key {
+            Some(key) if !key.expose().bytes().all(|byte| byte.is_ascii_graphic()) => Err(endpoint.error(
+                Code::KeyRefused,
+                format_args!("has a key with spaces or odd characters in it; {}", endpoint.key_advice()),
+            )),
+            _ => Ok(endpoint),
+        }
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder> {
+        let mut url = self.provider.base_url.clone();
+        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        let request = self.clients.get(&url)?.request(method, url);
+        Ok(match &self.key {
+            Some(key) => request.bearer_auth(key.expose()),
+            None => request,
+        })
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        Duration::from_secs(self.provider.idle_timeout_secs.get().into())
+    }
+
+    /// An error whose message goes on from the provider's name.
+    pub fn error(&self, code: Code, what: impl fmt::Display) -> Error {
+        Error::new(code, format_args!("the provider `{}` {what}", self.name))
+    }
+
+    /// The provider's own words, which sometimes repeat the key.
+    pub fn quote(&self, words: &str) -> String {
+        // A very short key is a placeholder, and hiding it would garble the words.
+        let key = self.key.as_ref().map(Secret::expose).filter(|key| key.len() >= 6);
+        let words = key.map_or_else(|| words.to_owned(), |key| words.replace(key, Secret::HIDDEN));
+        format!("\"{:.MAX_QUOTE_CHARS$}\"", words.trim())
+    }
+
+    pub fn key_advice(&self) -> String {
+        match (&self.provider.api_key_env, &self.key) {
+            (Some(variable), None) => {
+                format!("{variable} is not set where mountbus runs; set it, and start mountbus again")
+            }
+            (Some(variable), Some(_)) => format!("check the key in {variable}"),
+            (None, Some(_)) => format!("check `providers.{}.api_key`", self.name),
+            (None, None) => format!(
+                "put its key in an environment variable, and name that in `providers.{}.api_key_env`",
+                self.name
+            ),
+        }
+    }
+}

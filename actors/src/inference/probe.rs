@@ -1,0 +1,67 @@
+//! Asks a provider what it offers, and whether it works.
+
+use std::{pin::pin, time::Duration};
+
+use futures::StreamExt;
+use mountbus_protocol::{
+    Activity,
+    inference::{Message, Role},
+};
+use mountbus_runtime::{Code, Result};
+use reqwest::Method;
+use serde::Deserialize;
+
+use super::{
+    Endpoint, completion,
+    refusal::{Refusal, read_up_to},
+};
+
+const LIST_PATIENCE: Duration = Duration::from_secs(5);
+const REPLY_PATIENCE: Duration = Duration::from_secs(20);
+const MAX_LIST_BYTES: usize = 8 << 20;
+
+pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct List {
+        data: Option<Vec<Model>>,
+    }
+    #[derive(Deserialize)]
+    struct Model {
+        id: String,
+    }
+
+    let unreachable = |cause| Refusal::unreachable(endpoint, &cause).error;
+    let mut response =
+        endpoint.request(Method::GET, "models")?.timeout(LIST_PATIENCE).send().await.map_err(unreachable)?;
+    if !response.status().is_success() {
+        return Err(Refusal::read(endpoint, response).await.error);
+    }
+    let mut body = Vec::new();
+    read_up_to(&mut response, &mut body, MAX_LIST_BYTES).await.map_err(unreachable)?;
+    let list: List = serde_json::from_slice(&body)
+        .map_err(|_| endpoint.error(Code::ProviderFailed, "sent no list of models"))?;
+    Ok(list.data.into_iter().flatten().map(|model| model.id).collect())
+}
+
+/// The list is free, so it is tried first. Servers also answer to names that they do not list, and some have no
+/// list; then only the start of a real reply settles it.
+pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
+    match models(&endpoint).await {
+        Ok(models)
+            if models
+                .iter()
+                .any(|listed| *listed == model || listed.strip_suffix(":latest") == Some(&model)) =>
+        {
+            return Ok(());
+        }
+        Err(error) if error.code == Code::ProviderUnreachable => return Err(error),
+        _ => {}
+    }
+    let silent =
+        endpoint.error(Code::Timeout, format_args!("did not answer within {REPLY_PATIENCE:?}")).retryable();
+    let greeting = vec![Message { role: Role::User, text: "Say OK.".into() }];
+    let reply = completion::stream(endpoint, model, greeting, 0);
+    let mut reply =
+        pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));
+    tokio::time::timeout(REPLY_PATIENCE, reply.next()).await.map_err(|_| silent)?.transpose().map(drop)
+}

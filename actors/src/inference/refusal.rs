@@ -1,0 +1,121 @@
+//! Turns a failed request into an error that says what to do, and decides whether to try again.
+
+use std::time::{Duration, SystemTime};
+
+use mountbus_runtime::{Code, Error};
+use reqwest::{Response, StatusCode, header};
+use serde_json::Value;
+
+use super::Endpoint;
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+const BODY_PATIENCE: Duration = Duration::from_secs(5);
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// A provider that asks for a longer wait is not waited for.
+const MAX_WAIT: Duration = Duration::from_secs(60);
+
+pub struct Refusal {
+    pub error: Error,
+    asked_wait: Option<Duration>,
+}
+
+impl Refusal {
+    pub fn unreachable(endpoint: &Endpoint, cause: &reqwest::Error) -> Self {
+        let (name, url) = (&endpoint.name, &endpoint.provider.base_url);
+        let what = format!(
+            "cannot be reached at {url} ({}); start it, or correct `providers.{name}.base_url`",
+            root_cause(cause)
+        );
+        Self { error: endpoint.error(Code::ProviderUnreachable, what).retryable(), asked_wait: None }
+    }
+
+    pub async fn read(endpoint: &Endpoint, mut response: Response) -> Self {
+        let (status, asked_wait) = (response.status(), asked_wait(&response));
+        let mut body = Vec::new();
+        _ = tokio::time::timeout(BODY_PATIENCE, read_up_to(&mut response, &mut body, MAX_BODY_BYTES)).await;
+        let body = String::from_utf8_lossy(&body);
+        let words =
+            serde_json::from_str(&body).ok().as_ref().and_then(complaint).unwrap_or_else(|| body.to_string());
+        let said = format!("({status}: {})", endpoint.quote(&words));
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.to_lowercase().contains(phrase));
+        let spent = match status.as_u16() {
+            402 => true,
+            // A provider that names a time to come back expects to serve then, whatever its words.
+            429 => asked_wait.is_none() && mentions(&["quota", "credit", "balance", "billing", "spend"]),
+            400 | 403 => {
+                mentions(&["credit balance", "insufficient_quota", "credits", "insufficient balance"])
+            }
+            _ => false,
+        };
+        let error = match status.as_u16() {
+            _ if spent => endpoint.error(
+                Code::OutOfCredit,
+                format_args!("says that the credit is spent {said}; add credit there, or use another model"),
+            ),
+            401 | 403 => endpoint
+                .error(Code::KeyRefused, format_args!("refused the key {said}; {}", endpoint.key_advice())),
+            400 if mentions(&["api key"]) => endpoint
+                .error(Code::KeyRefused, format_args!("refused the key {said}; {}", endpoint.key_advice())),
+            429 => {
+                let when =
+                    asked_wait.map_or_else(|| "shortly".into(), |wait| format!("in {} s", wait.as_secs()));
+                endpoint
+                    .error(Code::RateLimited, format_args!("is limiting requests {said}; try again {when}"))
+                    .retryable()
+            }
+            300..400 | 404 | 405 => {
+                let advice = format!(
+                    "check the model's name, and `providers.{}.base_url`, which usually ends in /v1",
+                    endpoint.name
+                );
+                endpoint.error(
+                    Code::ProviderFailed,
+                    format_args!("did not serve {} {said}; {advice}", response.url()),
+                )
+            }
+            _ if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => endpoint
+                .error(Code::ProviderFailed, format_args!("failed {said}; try again shortly"))
+                .retryable(),
+            _ => endpoint.error(Code::ProviderFailed, format_args!("refused the request {said}")),
+        };
+        Self { error, asked_wait }
+    }
+
+    /// How long to wait before another try, given how many retries there have been.
+    pub fn wait(&self, retried: u8) -> Option<Duration> {
+        let backoff = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(retried.into())).min(MAX_WAIT);
+        Some(self.asked_wait.unwrap_or(backoff)).filter(|&wait| self.error.retryable && wait <= MAX_WAIT)
+    }
+}
+
+fn asked_wait(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+    match value.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+        }
+    }
+}
+
+/// The message inside an error, in the shapes that servers use.
+pub fn complaint(error: &Value) -> Option<String> {
+    match error {
+        Value::String(words) => Some(words.clone()),
+        Value::Array(errors) => errors.first().and_then(complaint),
+        _ => ["error", "message", "detail"].iter().find_map(|field| complaint(error.get(field)?)),
+    }
+}
+
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+pub async fn read_up_to(response: &mut Response, body: &mut Vec<u8>, limit: usize) -> reqwest::Result<()> {
+    while body.len() < limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+mod context;
+mod export;
+mod find;
+mod fork;
+pub mod ops;
+mod summary;
+mod transcript;
+
+use std::path::PathBuf;
+
+use mountbus_protocol::{
+    Mount, RequestId, SessionId, TurnId,
+    builtin::Select,
+    sessions::{
+        Change, ChangeKind, Delete, Deleted, Export, Exported, Fork, List, MOUNT, Page, Read, Rename,
+        Session, Transcript,
+    },
+};
+use mountbus_runtime::{Bus, Call, Result, Scope, actor};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use self::{
+    context::Contexts,
+    ops::{Append, Begin, Context, Stored},
+};
+use crate::{
+    off_thread,
+    reply::Run,
+    store::{self, Digest, Event, Head, Opening, Record, Store},
+};
+
+struct SessionState {
+    scope: Scope,
+    store: Store,
+    contexts: Contexts,
+}
+
+pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
+    // The store stays open across the actor's restarts.
+    let open = std::sync::Arc::new(Mutex::new(None));
+    let factory = move |scope| {
+        let (open, folder) = (open.clone(), folder.clone());
+        async move {
+            let store = off_thread(move || {
+                let mut open = open.lock();
+                let store = open.take().map_or_else(|| Store::open(folder.as_deref()), Ok)?;
+                Result::<Store>::Ok(open.insert(store).clone())
+            });
+            Ok(SessionState { scope, store: store.await?, contexts: Contexts::default() })
+        }
+    };
+    bus.mount_with(MOUNT, factory).system().await
+}
+
+/// The stored conversations. Each user sees only their own.
+#[actor]
+impl SessionState {
+    /// A session's transcript: all of it, or a page of its latest turns.
+    #[op(read)]
+    async fn read(&self, query: Read, call: &Call) -> Result<Transcript> {
+        self.with_session(call, &query.session_id, move |store, head| {
+            let last =
+                query.before.map_or(head.turns, |before| head.turns.min(before.number.saturating_sub(1)));
+            transcript::read(store, head, last.saturating_sub(query.limit.unwrap_or(last)) + 1..=last)
+        })
+        .await
+    }
+
+    /// A page of sessions, the most recently prompted first.
+    #[op(read)]
+    async fn list(&self, query: List, call: &Call) -> Result<Page> {
+        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        off_thread(move || summary::list(&store, &user, &query)).await
+    }
+
+    /// A session as a Markdown, JSON or HTML document.
+    #[op(read)]
+    async fn export(&self, Export { session_id, format }: Export, call: &Call) -> Result<Exported> {
+        self.with_session(call, &session_id, move |store, head| {
+            Ok(export::write(&transcript::read(store, head, 1..=head.turns)?, format))
+        })
+        .await
+    }
+
+    /// Gives a session another title.
+    #[op(write)]
+    async fn rename(&self, Rename { session_id, title }: Rename, call: &Call) -> Result<Session> {
+        let head = self.store.head(&call.caller().user, &session_id)?;
+        let renamed =
+            Record::new(call.caller(), head.session, 0, Event::Renamed(summary::chosen_title(&title)?));
+        self.commit(vec![renamed], &head.target, ChangeKind::Renamed).await?;
+        self.with_session(call, &session_id, summary::summarise).await
+    }
+
+    /// Copies a session's first turns into a new session, which then stands alone.
+    #[op(write)]
+    async fn fork(&self, Fork { session_id, turns }: Fork, call: &Call) -> Result<Session> {
+        let (records, target) = self
+            .with_session(call, &session_id, move |store, head| {
+                Ok((fork::copy(store, head, turns)?, head.target.clone()))
+            })
+            .await?;
+        let fork = records[0].session.into();
+        self.commit(records, &target, ChangeKind::Forked).await?;
+        self.with_session(call, &fork, summary::summarise).await
+    }
+
+    /// Erases a session from the disk for good. A turn that is running in it fails.
+    #[op(dangerous)]
+    async fn delete(&self, Delete { session_id }: Delete, call: &Call) -> Result<Deleted> {
+        let head = self.store.head(&call.caller().user, &session_id)?;
+        self.commit(
+            vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
+            &head.target,
+            ChangeKind::Deleted,
+        )
+        .await?;
+        self.contexts.forget(&head);
+        Ok(Deleted { deleted: session_id })
+    }
+
+    #[op(read, internal)]
+    async fn context(&self, session: SessionId, call: &Call) -> Result<Context> {
+        self.contexts.get(&self.store, self.store.head(&call.caller().user, &session)?).await
+    }
+
+    #[op(write, internal)]
+    async fn begin(&self, Begin { turn, target, is_new, prompt }: Begin, call: &Call) -> Result<()> {
+        let opening = is_new.then(|| Opening {
+            target: target.clone(),
+            title: summary::first_title(&prompt.text),
+            forked_from: None,
+        });
+        let opened = opening.map(|opening| Record { turn: 0, ..record(call, &turn, Event::Opened(opening)) });
+        let records = opened.into_iter().chain([record(call, &turn, Event::Prompted(prompt))]).collect();
+        self.commit(records, &target, ChangeKind::Prompted).await
+    }
+
+    #[op(write, internal)]
+    async fn append(&self, Append { turn, target, runs }: Append, call: &Call) -> Result<()> {
+        let ends = runs.last().is_some_and(Run::is_done);
+        let records = vec![record(call, &turn, Event::Streamed(runs))];
+        if ends {
+            self.commit(records, &target, ChangeKind::Answered).await
+        } else {
+            self.store.commit(records).await
+        }
+    }
+
+    #[op(read, internal)]
+    async fn find(&self, select: Select, call: &Call) -> Result<Stored> {
+        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        off_thread(move || find::stored(&store, &user, find::turn(&store, &user, select)?)).await
+    }
+
+    #[op(read, internal)]
+    async fn recall(&self, (request, payload): (RequestId, Digest), call: &Call) -> Result<Option<Stored>> {
+        let Some(turn) = self.store.recent(&call.caller().user, &request, Some(payload))?.pop() else {
+            return Ok(None);
+        };
+        self.find(Select { turn_id: Some(turn), ..Select::default() }, call).await.map(Some)
+    }
+
+    #[snapshot]
+    async fn overview(&self, call: &Call) -> Result<Value> {
+        let latest = self.list(List { limit: Some(20), ..List::default() }, call).await?;
+        Ok(
+            json!({"store": self.store.describe(), "format": store::FORMAT, "latestSessions": latest.sessions}),
+        )
+    }
+
+    #[on_stop]
+    async fn close(&mut self) {
+        self.store.close().await;
+    }
+
+    async fn with_session<T: Send + 'static>(
+        &self,
+        call: &Call,
+        session: &SessionId,
+        read: impl FnOnce(&Store, &Head) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (store, user, session) = (self.store.clone(), call.caller().user.clone(), session.clone());
+        off_thread(move || read(&store, &store.head(&user, &session)?)).await
+    }
+
+    async fn commit(&self, records: Vec<Record>, target: &Mount, change: ChangeKind) -> Result<()> {
+        let (user, session_id) = (records[0].user.clone(), records[0].session.into());
+        self.store.commit(records).await?;
+        self.scope.publish_to(&user, Change { session_id, target_key: target.clone(), change });
+        Ok(())
+    }
+}
+
+fn record(call: &Call, turn: &TurnId, event: Event) -> Record {
+    Record::new(
+        call.caller(),
+        turn.session.uuid().expect("a turn runs only in a session that the runtime named"),
+        turn.number,
+        event,
+    )
+}

@@ -1,0 +1,49 @@
+//! The ops through which a turn reads and writes its session. No link can call them.
+
+use mountbus_protocol::{Mount, Op, RequestId, SessionId, TurnId, builtin::Select, inference::Message};
+use serde::{Deserialize, Serialize};
+
+use crate::reply::Run;
+pub use crate::store::{Digest, Prompted};
+
+pub const CONTEXT: Op<SessionId, Context> = Op::new("context");
+/// Answers once the prompt is on disk.
+pub const BEGIN: Op<Begin, ()> = Op::new("begin");
+pub const APPEND: Op<Append, ()> = Op::new("append");
+pub const FIND: Op<Select, Stored> = Op::new("find");
+/// The turn that the same frame has started in the last ten minutes.
+pub const RECALL: Op<(RequestId, Digest), Option<Stored>> = Op::new("recall");
+
+/// What the next turn of a session starts from.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Context {
+    pub target: Mount,
+    pub project: Option<String>,
+    pub turns: u32,
+    /// The model that the user last named.
+    pub model: Option<String>,
+    /// What was said, including replies that are blank or were cut short.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Begin {
+    pub turn: TurnId,
+    pub target: Mount,
+    /// The prompt opens the session.
+    pub is_new: bool,
+    pub prompt: Prompted,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Append {
+    pub turn: TurnId,
+    pub target: Mount,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stored {
+    pub turn: TurnId,
+    pub runs: Vec<Run>,
+}

@@ -1,0 +1,92 @@
+//! Sessions as a list shows them.
+
+use mountbus_protocol::{
+    Mount, UserId, agents,
+    sessions::{List, Page, Session},
+};
+use mountbus_runtime::{Code, Error, Result};
+
+use crate::store::{Event, Head, Record, Store};
+
+const FIRST_TITLE_CHARS: usize = 60;
+const MAX_TITLE_CHARS: usize = 200;
+
+pub fn summarise(store: &Store, head: &Head) -> Result<Session> {
+    let Record { event: Event::Opened(opening), at, agent, project, .. } = store.record(head, head.opened)?
+    else {
+        return Err(Error::new(
+            Code::Storage,
+            format_args!("the index of {} does not match it; delete the folder `index`", store.describe()),
+        ));
+    };
+    let title = match head.renamed.map(|renamed| store.record(head, renamed)).transpose()? {
+        Some(Record { event: Event::Renamed(title), .. }) => title,
+        _ => opening.title,
+    };
+    Ok(Session {
+        title,
+        agent: agent.unwrap_or_else(default_agent),
+        project,
+        created_at: at,
+        forked_from: opening.forked_from,
+        ..from_index(head)
+    })
+}
+
+/// What can be said of a session without reading the journal.
+fn from_index(head: &Head) -> Session {
+    Session {
+        session_id: head.session.into(),
+        title: "(damaged)".into(),
+        target_key: head.target.clone(),
+        user: head.user.clone(),
+        agent: default_agent(),
+        project: None,
+        turns: head.turns,
+        created_at: head.updated_at,
+        updated_at: head.updated_at,
+        forked_from: None,
+    }
+}
+
+fn default_agent() -> Mount {
+    Mount::parse(agents::MOUNT).expect("a valid mount")
+}
+
+pub fn list(store: &Store, user: &UserId, query: &List) -> Result<Page> {
+    let limit = query.limit.unwrap_or(50).clamp(1, 1000);
+    let before = query.cursor.as_deref().map_or(Ok(u64::MAX), str::parse);
+    let before =
+        before.map_err(|_| Error::new(Code::BadPayload, "`cursor` must be the `next` of the page before"))?;
+    let heads = store.list(user, query.target_key.as_ref(), before, limit + 1)?;
+    let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
+    // One damaged session must not hide the others.
+    let listed = |head| match summarise(store, head) {
+        Err(error) if error.code == Code::NoSuchSession => None,
+        summary => Some(summary.unwrap_or_else(|_| from_index(head))),
+    };
+    Ok(Page { sessions: heads.iter().take(limit).filter_map(listed).collect(), next })
+}
+
+/// The start of the first prompt.
+pub fn first_title(prompt: &str) -> String {
+    let mut title = one_line(prompt.trim_start().lines().next().unwrap_or_default(), FIRST_TITLE_CHARS + 1);
+    if let Some((cut, _)) = title.char_indices().nth(FIRST_TITLE_CHARS) {
+        title.truncate(title[..cut].trim_end().len());
+        title.push('…');
+    }
+    title
+}
+
+pub fn chosen_title(typed: &str) -> Result<String> {
+    Some(one_line(typed, MAX_TITLE_CHARS + 1))
+        .filter(|title| (1..=MAX_TITLE_CHARS).contains(&title.chars().count()))
+        .ok_or_else(|| {
+            Error::new(Code::BadPayload, format_args!("a title has 1 to {MAX_TITLE_CHARS} characters"))
+        })
+}
+
+fn one_line(text: &str, max_chars: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.flat_map(|word| [" ", word]).skip(1).flat_map(str::chars).take(max_chars).collect()
+}

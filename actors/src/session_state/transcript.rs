@@ -1,0 +1,101 @@
+//! Folds a session's records into messages.
+
+use std::ops::RangeInclusive;
+
+use mountbus_protocol::{
+    Activity, Reason, TurnId,
+    inference::Role,
+    sessions::{Message, Transcript},
+};
+use mountbus_runtime::Result;
+
+use super::summary::summarise;
+use crate::{
+    reply::Run,
+    store::{Event, Head, Prompted, Record, Store},
+};
+
+pub struct Turn {
+    pub number: u32,
+    pub at: u64,
+    pub prompt: Prompted,
+    pub runs: Vec<Run>,
+}
+
+pub fn turns(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<Vec<Turn>> {
+    let mut turns = Vec::<Turn>::new();
+    for Record { turn: number, at, event, .. } in store.turns(head, numbers)? {
+        match (event, turns.last_mut()) {
+            (Event::Prompted(prompt), _) => turns.push(Turn { number, at, prompt, runs: Vec::new() }),
+            (Event::Streamed(runs), Some(turn)) if turn.number == number => turn.runs.extend(runs),
+            _ => {}
+        }
+    }
+    Ok(turns)
+}
+
+impl Turn {
+    pub fn answer(&self) -> String {
+        let text = self
+            .runs
+            .iter()
+            .filter_map(|run| if let Run::Tokens(pieces) = run { Some(pieces.text.as_str()) } else { None });
+        text.collect()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.runs.last().is_some_and(Run::is_done)
+    }
+}
+
+pub fn read(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<Transcript> {
+    let session = summarise(store, head)?;
+    let messages = turns(store, head, numbers)?.into_iter().flat_map(|mut turn| {
+        // A crash leaves no record, so it is known by the ending that is missing.
+        let may_be_running = turn.number == head.turns && store.prompted_since_opening(head);
+        if !turn.has_ended() && !may_be_running {
+            turn.runs.push(Run::done(Reason::Interrupted));
+        }
+        messages(TurnId { session: session.session_id.clone(), number: turn.number }, turn)
+    });
+    Ok(Transcript { messages: messages.collect(), session })
+}
+
+fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
+    let answer = turn.answer();
+    let Turn { at, prompt, runs, .. } = turn;
+    let blank = Message {
+        role: Role::User,
+        text: prompt.text,
+        turn_id,
+        at,
+        request_id: None,
+        snapshot_tree: None,
+        model: None,
+        thinking: String::new(),
+        notices: Vec::new(),
+        usage: None,
+        seq: None,
+        done: None,
+    };
+    let seq = Some(runs.iter().map(Run::len).sum::<usize>() as u64);
+    let mut reply =
+        Message { role: Role::Assistant, text: answer.into(), model: prompt.model, seq, ..blank.clone() };
+    for run in runs {
+        match run {
+            Run::Thinking(pieces) => reply.thinking += &pieces.text,
+            Run::Activity(Activity::Notice { text }) => reply.notices.push(text),
+            Run::Activity(Activity::Usage(usage)) => reply.usage = Some(usage),
+            Run::Activity(Activity::Done(ending)) => reply.done = Some(ending),
+            Run::Tokens(_) | Run::Activity(_) => {}
+        }
+    }
+    [
+        Message {
+            request_id: prompt.request.map(|(id, _)| id),
+            snapshot_tree: prompt.snapshot_tree,
+            ..blank
+        },
+        reply,
+    ]
+}

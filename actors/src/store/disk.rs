@@ -1,0 +1,192 @@
+//! A store's place on disk: a folder with `format`, `journal`, and sled's files in `index`.
+
+use std::{
+    fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
+    io,
+    ops::Range,
+    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt},
+    panic::catch_unwind,
+    path::{Path, PathBuf},
+};
+
+use mountbus_runtime::{Code, Error, Result};
+
+use super::{FORMAT, Medium, index};
+use crate::durable::write_durably;
+
+const CACHE_BYTES: u64 = 4 << 20;
+/// sled never really syncs, so its files are trusted only if this file in its folder says `closed`, or names the
+/// present boot: a killed process loses nothing that the kernel has, but a power cut may.
+const TRUST: &str = "trust";
+const CLOSED: &str = "closed";
+
+pub struct Disk {
+    folder: PathBuf,
+    index: sled::Db,
+    // Last, because its lock guards the index too.
+    journal: File,
+}
+
+impl Disk {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::try_open(folder).map_err(|cause| {
+            Error::new(Code::Storage, format_args!("cannot open the store in {}: {cause}", folder.display()))
+        })
+    }
+
+    fn try_open(folder: &Path) -> io::Result<Self> {
+        let is_new = !has_our_format(folder)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let journal = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(folder.join("journal"))?;
+        journal.try_lock().map_err(|cause| match cause {
+            TryLockError::WouldBlock => io::Error::other("another process is using it"),
+            TryLockError::Error(cause) => cause,
+        })?;
+        if is_new {
+            write_durably(&folder.join("format"), &format!("{FORMAT}\n"))?;
+            File::open(folder.join(".."))?.sync_all()?;
+        }
+
+        let index_folder = folder.join("index");
+        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
+        let trust = fs::read_to_string(index_folder.join(TRUST)).ok();
+        let opened =
+            trust.as_ref().filter(|&trust| trust == CLOSED || Some(trust) == boot.as_ref()).and_then(|_| {
+                let index = open_index(&index_folder, boot.as_deref()).ok()?;
+                let disk = Self { folder: folder.into(), index, journal: journal.try_clone().ok()? };
+                // An index that is ahead of the journal belongs to another one.
+                (index::checkpoint(&disk).ok()? <= disk.journal_len().ok()?).then_some(disk)
+            });
+        opened.map_or_else(
+            || {
+                if index_folder.exists() {
+                    tracing::info!(folder = %folder.display(), "the index is being rebuilt from the journal");
+                    // Renamed first, so that a kill leaves no half of an index behind.
+                    let discarded = folder.join("index.old");
+                    _ = fs::remove_dir_all(&discarded);
+                    fs::rename(&index_folder, &discarded)?;
+                    fs::remove_dir_all(discarded)?;
+                }
+                Ok(Self {
+                    folder: folder.into(),
+                    index: open_index(&index_folder, boot.as_deref())?,
+                    journal,
+                })
+            },
+            Ok,
+        )
+    }
+
+    fn mark_closed(&self) -> io::Result<()> {
+        self.index.flush()?;
+        for file in files_in(&self.folder.join("index"))?.into_iter().filter(|path| path.is_file()) {
+            File::open(file)?.sync_all()?;
+        }
+        write_durably(&self.folder.join("index").join(TRUST), CLOSED)
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        if let Err(cause) = self.mark_closed() {
+            tracing::warn!(%cause, "the index was not closed cleanly, and may have to be rebuilt");
+        }
+    }
+}
+
+fn has_our_format(folder: &Path) -> io::Result<bool> {
+    let text = match fs::read_to_string(folder.join("format")) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
+        text => text?,
+    };
+    match text.trim().parse::<u32>() {
+        Ok(FORMAT) => Ok(true),
+        Ok(newer) if newer > FORMAT => Err(io::Error::other(format!(
+            "it has format {newer}, from a newer mountbus, and this one reads format {FORMAT}. Nothing was changed; upgrade mountbus"
+        ))),
+        _ => Err(io::Error::other("its file `format` holds no known version. Nothing was changed")),
+    }
+}
+
+fn open_index(folder: &Path, boot: Option<&str>) -> io::Result<sled::Db> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    write_durably(&folder.join(TRUST), boot.unwrap_or_default())?;
+    // A kill during an earlier opening leaves these, and sled would take them for corruption.
+    for unfinished in files_in(folder)?
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|ending| ending == "generating"))
+    {
+        fs::remove_file(unfinished)?;
+    }
+    let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(Some(1000));
+    let index = catch_unwind(|| config().open()).map_err(|_| io::Error::other("the index is damaged"))??;
+    for path in files_in(folder)? {
+        fs::set_permissions(&path, Permissions::from_mode(if path.is_dir() { 0o700 } else { 0o600 }))?;
+    }
+    Ok(index)
+}
+
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+impl Medium for Disk {
+    fn journal_len(&self) -> io::Result<u64> {
+        Ok(self.journal.metadata()?.len())
+    }
+
+    fn read(&self, at: u64, bytes: &mut [u8]) -> io::Result<()> {
+        self.journal.read_exact_at(bytes, at)
+    }
+
+    fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()> {
+        self.journal.write_all_at(bytes, at)
+    }
+
+    fn truncate(&self, len: u64) -> io::Result<()> {
+        self.journal.set_len(len)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.journal.sync_data()
+    }
+
+    fn scan_back(&self, keys: Range<Vec<u8>>, visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> io::Result<()> {
+        for entry in self.index.range(keys).rev() {
+            let (key, value) = entry?;
+            if !visit(&key, &value) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.index.get(key)?.map(|value| value.to_vec()))
+    }
+
+    fn update(&self, entries: Vec<(Vec<u8>, Option<Vec<u8>>)>) -> io::Result<()> {
+        let mut batch = sled::Batch::default();
+        for (key, value) in entries {
+            match value {
+                Some(value) => batch.insert(key, value),
+                None => batch.remove(key),
+            }
+        }
+        Ok(self.index.apply_batch(batch)?)
+    }
+
+    fn flush_index(&self) -> io::Result<()> {
+        Ok(self.index.flush().map(drop)?)
+    }
+
+    fn describe(&self) -> String {
+        self.folder.join("journal").display().to_string()
+    }
+}

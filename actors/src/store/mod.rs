@@ -1,0 +1,159 @@
+//! Where sessions are kept.
+//!
+//! The journal is the truth: one line for each record, appended and synced. sled is an index into it, holds no
+//! text, and can always be rebuilt. So deleting a session can overwrite every byte of its text.
+
+mod disk;
+mod index;
+mod memory;
+mod record;
+mod replay;
+mod writer;
+
+use std::{
+    io,
+    ops::{Range, RangeInclusive},
+    path::Path,
+    sync::{Arc, mpsc},
+    thread,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+pub use index::{Head, Recent};
+use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId};
+use mountbus_runtime::{Code, Error, Result};
+pub use record::{Digest, Event, Opening, Prompted, Record};
+use tokio::sync::oneshot;
+
+use self::{record::Span, writer::Request};
+
+/// The layout of a store and of its records. A newer one is refused, untouched.
+pub const FORMAT: u32 = 1;
+
+/// What a store needs of the place that it lives in.
+trait Medium: Send + Sync {
+    fn journal_len(&self) -> io::Result<u64>;
+    fn read(&self, at: u64, bytes: &mut [u8]) -> io::Result<()>;
+    fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()>;
+    fn truncate(&self, len: u64) -> io::Result<()>;
+    fn sync(&self) -> io::Result<()>;
+
+    /// Visits the index's entries in `keys`, from the last, for as long as `visit` returns true.
+    fn scan_back(&self, keys: Range<Vec<u8>>, visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> io::Result<()>;
+    fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>>;
+    /// All or nothing. An entry without a value is removed.
+    fn update(&self, entries: Vec<(Vec<u8>, Option<Vec<u8>>)>) -> io::Result<()>;
+    fn flush_index(&self) -> io::Result<()>;
+
+    fn describe(&self) -> String;
+}
+
+/// A cheap handle. Reads run on the caller's thread; writes are grouped on one thread, and share a sync.
+#[derive(Clone)]
+pub struct Store {
+    medium: Arc<dyn Medium>,
+    /// Unbounded, but each request holds a place in a bounded mailbox until it is answered.
+    writer: mpsc::Sender<Request>,
+    /// Records before this point were written by an earlier process.
+    opened_at: u64,
+}
+
+impl Store {
+    /// Without a folder, the store lives in memory.
+    pub fn open(folder: Option<&Path>) -> Result<Self> {
+        let medium: Arc<dyn Medium> = match folder {
+            Some(folder) => Arc::new(disk::Disk::open(folder)?),
+            None => Arc::new(memory::Memory::default()),
+        };
+        let opened_at = replay::catch_up(&*medium).map_err(|cause| failure(&*medium, "open", &cause))?;
+        let (writer, requests) = mpsc::channel();
+        let written = medium.clone();
+        let thread = thread::Builder::new().name("mountbus-store".into());
+        thread
+            .spawn(move || writer::run(written, opened_at, &requests))
+            .map_err(|cause| failure(&*medium, "open", &cause))?;
+        Ok(Self { medium, writer, opened_at })
+    }
+
+    /// Completes once the records, all of one session, are on disk.
+    pub async fn commit(&self, records: Vec<Record>) -> Result<()> {
+        let (done, result) = oneshot::channel();
+        _ = self.writer.send(Request::Commit(writer::Commit { records, done }));
+        result.await.unwrap_or_else(|_| Err(Error::new(Code::Storage, "the store is closed")))
+    }
+
+    /// Completes once the writer has finished and let go of the files.
+    pub async fn close(&self) {
+        let (done, closed) = oneshot::channel();
+        _ = self.writer.send(Request::Close(done));
+        _ = closed.await;
+    }
+
+    /// Another user's session is as unknown as one that never was.
+    pub fn head(&self, user: &UserId, session: &SessionId) -> Result<Head> {
+        let head = session.uuid().map(|session| index::head(&*self.medium, session)).transpose();
+        self.checked(head)?
+            .flatten()
+            .filter(|head| head.user == *user)
+            .ok_or_else(|| no_such_session(session))
+    }
+
+    /// The records of these turns, in order.
+    pub fn turns(&self, head: &Head, turns: RangeInclusive<u32>) -> Result<Vec<Record>> {
+        let spans = self.checked(index::spans(&*self.medium, head.session, turns))?;
+        spans.into_iter().map(|(_, span)| self.record(head, span)).collect()
+    }
+
+    pub fn record(&self, head: &Head, span: Span) -> Result<Record> {
+        let mut line = vec![0; span.len as usize];
+        self.checked(self.medium.read(span.at, &mut line))?;
+        Record::decode(&line).filter(|record| record.session == head.session).ok_or_else(|| {
+            let session = head.session.into();
+            self.head(&head.user, &session).err().unwrap_or_else(|| {
+                let place = format!("{} is damaged at byte {}", self.medium.describe(), span.at);
+                let advice =
+                    "restore it from a backup, or delete the folder `index` beside it to open what is left";
+                Error::new(Code::Storage, format_args!("session {session} cannot be read: {place}; {advice}"))
+            })
+        })
+    }
+
+    /// Whether this process wrote the session's latest prompt, so that its turn may still be running.
+    pub fn prompted_since_opening(&self, head: &Head) -> bool {
+        head.place >= self.opened_at
+    }
+
+    /// The user's sessions that come before `place` in the order of their latest prompts, newest first.
+    pub fn list(&self, user: &UserId, target: Option<&Mount>, place: u64, limit: usize) -> Result<Vec<Head>> {
+        self.checked(index::list(&*self.medium, user, target, place, limit))
+    }
+
+    /// The turns that the user's frames with this id have started in the last ten minutes.
+    pub fn recent(&self, user: &UserId, request: &RequestId, payload: Option<Digest>) -> Result<Vec<TurnId>> {
+        self.checked(Recent::new(user, request).find(&*self.medium, payload, now()))
+    }
+
+    pub fn describe(&self) -> String {
+        self.medium.describe()
+    }
+
+    fn checked<T>(&self, result: io::Result<T>) -> Result<T> {
+        result.map_err(|cause| failure(&*self.medium, "read", &cause))
+    }
+}
+
+fn failure(medium: &dyn Medium, verb: &str, cause: &io::Error) -> Error {
+    Error::new(Code::Storage, format_args!("cannot {verb} {}: {cause}", medium.describe()))
+}
+
+fn no_such_session(session: &SessionId) -> Error {
+    Error::new(
+        Code::NoSuchSession,
+        format_args!("there is no session \"{session}\"; leave the id out to start a new one"),
+    )
+}
+
+/// Milliseconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}

@@ -1,0 +1,110 @@
+//! What the journal holds. A line is the CRC-32 of a record's JSON in hex, a space, and that JSON.
+//!
+//! These types are the stored format. A change to them needs a new [`FORMAT`], unless it only adds.
+
+use std::{io::Write, sync::Arc};
+
+use mountbus_protocol::{Mount, RequestId, TurnId, UserId};
+use mountbus_runtime::Caller;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sha2::{Digest as _, Sha256};
+use uuid::Uuid;
+
+use super::{FORMAT, now};
+use crate::reply::Run;
+
+const CHECKSUM_BYTES: usize = "00000000 ".len();
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub v: u32,
+    pub session: Uuid,
+    /// 0 for a record about the session as a whole.
+    pub turn: u32,
+    pub at: u64,
+    pub user: UserId,
+    pub agent: Option<Mount>,
+    pub project: Option<String>,
+    pub event: Event,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Opened(Opening),
+    Prompted(Prompted),
+    Streamed(Vec<Run>),
+    Renamed(String),
+    Deleted,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opening {
+    pub target: Mount,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<TurnId>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Prompted {
+    pub text: Arc<str>,
+    /// The frame's id, and the digest of its payload.
+    pub request: Option<(RequestId, Digest)>,
+    /// Absent if there was no model to ask.
+    pub model: Option<String>,
+    /// The user named the model, so the session keeps it.
+    pub keep_model: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot_tree: Option<Box<RawValue>>,
+}
+
+/// The first half of the SHA-256 of a value's JSON.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest(pub Uuid);
+
+impl Digest {
+    pub fn of(value: &impl Serialize) -> Self {
+        let hash = Sha256::digest(serde_json::to_vec(value).expect("what is hashed has only string keys"));
+        Self(Uuid::from_slice(&hash[..16]).expect("16 bytes"))
+    }
+}
+
+/// Where a line is in the journal, without its line end.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Span {
+    pub at: u64,
+    pub len: u32,
+}
+
+impl Record {
+    pub fn new(caller: &Caller, session: Uuid, turn: u32, event: Event) -> Self {
+        let Caller { user, agent, project } = caller.clone();
+        Self { v: FORMAT, session, turn, at: now(), user, agent, project, event }
+    }
+
+    /// Adds the record's line to `lines`, which will be written at `base`.
+    pub fn encode(&self, lines: &mut Vec<u8>, base: u64) -> Span {
+        let start = lines.len();
+        lines.extend([b' '; CHECKSUM_BYTES]);
+        serde_json::to_writer(&mut *lines, self).expect("a record has only string keys");
+        let (mut checksum, json) = lines[start..].split_at_mut(CHECKSUM_BYTES);
+        if let Event::Prompted(Prompted { snapshot_tree: Some(_), .. }) = self.event {
+            // Raw JSON keeps the line breaks between its tokens.
+            json.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+        }
+        write!(checksum, "{:08x}", crc32fast::hash(json)).expect("room was made for it");
+        let span = Span { at: base + start as u64, len: (lines.len() - start) as u32 };
+        lines.push(b'\n');
+        span
+    }
+
+    pub fn decode(line: &[u8]) -> Option<Self> {
+        let (checksum, json) = line.split_at_checked(CHECKSUM_BYTES)?;
+        let checksum = u32::from_str_radix(str::from_utf8(checksum).ok()?.trim_end(), 16).ok()?;
+        (checksum == crc32fast::hash(json)).then(|| serde_json::from_slice(json).ok())?
+    }
+}

@@ -1,0 +1,49 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use mountbus::{Client, Code, Error, Result, protocol::Answer};
+use serde_json::{Value, value::RawValue};
+
+use super::{
+    Interrupts,
+    follow::{follow, report},
+    input::read_if_dash,
+    output::{print, print_json},
+};
+
+#[derive(Args)]
+pub struct Call {
+    mount: String,
+    /// The op. `mountbus call MOUNT '$introspect'` lists them
+    op: String,
+    /// The payload. A - stands for standard input
+    #[arg(
+        value_name = "JSON",
+        default_value = "null",
+        allow_negative_numbers = true,
+        hide_default_value = true
+    )]
+    payload: String,
+}
+
+impl Call {
+    pub fn read_input(&mut self) -> Result<()> {
+        read_if_dash(&mut self.payload)
+    }
+
+    /// Prints a reply's payload, or a stream's frames, a line each.
+    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+        let payload: &RawValue = serde_json::from_str(&self.payload).map_err(|cause| {
+            Error::new(Code::BadPayload, format_args!("the payload is not JSON: {cause}"))
+        })?;
+        let id = client.send(&self.mount, &self.op, payload).await?;
+        let show = |answer: &Answer| match answer {
+            Answer::Reply(reply) => {
+                print_json(&serde_json::from_str::<Value>(reply.get()).map_err(Error::failed)?)
+            }
+            Answer::Error(_) => Ok(()),
+            Answer::Ack(_) | Answer::Activity(_) => print(&(answer.to_json(Some(&id)) + "\n")),
+        };
+        follow(client, interrupts, &self.mount, &id, show).await.map(|ending| report(&ending))
+    }
+}

@@ -1,0 +1,108 @@
+//! The command line. Each command but `serve` is a client that speaks only frames.
+
+mod attach;
+mod call;
+mod config;
+mod export;
+mod follow;
+mod input;
+mod interrupts;
+mod ls;
+mod output;
+mod send;
+mod serve;
+mod sessions;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+use mountbus::{Client, Code, Error, Home, Result};
+
+use self::{attach::Attachment, interrupts::Interrupts};
+
+/// What shells report for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Mount any part of a program, then talk to it.
+#[derive(Parser)]
+#[command(name = "mountbus", version)]
+pub struct Arguments {
+    /// The folder for settings and sessions [default: $MOUNTBUS_HOME, or the platform's folder for data]
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server, which other commands then attach to
+    Serve(serve::Serve),
+    #[command(flatten)]
+    Client(ClientCommand),
+}
+
+#[derive(Subcommand)]
+enum ClientCommand {
+    /// Send a prompt, and stream the answer
+    Send(send::Send),
+    /// Call an op of any mount
+    Call(call::Call),
+    /// List the mounts, with their health and counters
+    Ls(ls::Ls),
+    /// List, rename, fork or delete stored sessions
+    Sessions(sessions::Sessions),
+    /// Write a session as a document
+    Export(export::Export),
+    /// Show or change the settings
+    Config(config::Config),
+}
+
+pub async fn run(Arguments { home, command }: Arguments) -> Result<ExitCode> {
+    let home = home.map_or_else(Home::usual, |folder| Ok(Home::at(folder)))?;
+    let mut command = match command {
+        Command::Serve(serve) => return serve.run(&home).await.map(|()| ExitCode::SUCCESS),
+        Command::Client(command) => command,
+    };
+    // Before the home is taken: whatever feeds the pipe may be another mountbus command.
+    command.read_input()?;
+    let mut interrupts = Interrupts::listen()?;
+    let Attachment { mut client, standalone } = interrupts.unless(Attachment::open(&home)).await?;
+    let code = command.run(&mut client, &mut interrupts).await.unwrap_or_else(|error| fail(&error));
+    drop(client);
+    if let Some(app) = standalone {
+        attach::see_out(app, &mut interrupts).await;
+    }
+    Ok(code)
+}
+
+impl ClientCommand {
+    fn read_input(&mut self) -> Result<()> {
+        match self {
+            Self::Send(send) => send.read_input(),
+            Self::Call(call) => call.read_input(),
+            Self::Config(config) => config.read_input(),
+            Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
+        }
+    }
+
+    async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+        match self {
+            Self::Send(send) => return send.run(client, interrupts).await,
+            Self::Call(call) => return call.run(client, interrupts).await,
+            Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
+            Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
+            Self::Export(export) => interrupts.unless(export.run(client)).await?,
+            Self::Config(config) => interrupts.unless(config.run(client)).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+pub fn fail(error: &Error) -> ExitCode {
+    if error.code == Code::Cancelled {
+        return INTERRUPTED.into();
+    }
+    output::note(format_args!("error ({}): {error}", error.code));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,69 @@
+//! All that the command line prints. Text from users, models and actors cannot drive the terminal.
+
+use std::{
+    borrow::Cow,
+    fmt::Display,
+    io::{self, IsTerminal, Write},
+    sync::LazyLock,
+};
+
+use mountbus::{Code, Error, Result};
+use serde::Serialize;
+
+pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+
+/// Shows control characters as JSON would, so JSON stays valid.
+fn harmless(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let show = |c: char| if is_active(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    text.chars().filter(|&c| c != '\r').map(show).collect()
+}
+
+/// Writes to standard output at once. A file or a pipe gets the text exactly.
+pub fn print(text: &str) -> Result<()> {
+    let text = if *STDOUT_IS_TERMINAL { harmless(text) } else { text.into() };
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|cause| match cause.kind() {
+        // The reader, such as `head`, has all that it wants.
+        io::ErrorKind::BrokenPipe => Error::new(Code::Cancelled, cause),
+        _ => Error::failed(format_args!("cannot write to standard output: {cause}")),
+    })
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&(serde_json::to_string_pretty(value).map_err(Error::failed)? + "\n"))
+}
+
+/// Writes to standard error, with no line end.
+pub fn aside(text: &str) {
+    _ = io::stderr().write_all(harmless(text).as_bytes());
+}
+
+pub fn note(text: impl Display) {
+    aside(&format!("{text}\n"));
+}
+
+/// The last column is not padded, so it may hold anything.
+pub fn print_table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Result<()> {
+    let rows: Vec<_> = [heading.map(String::from)].into_iter().chain(rows).collect();
+    let widths: Vec<_> = (0..N - 1)
+        .map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max().unwrap_or(0))
+        .chain([0])
+        .collect();
+    let line = |row: &[String; N]| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, &width)| format!("{cell:width$}", width = width.min(200)))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+            + "\n"
+    };
+    print(&rows.iter().map(line).collect::<String>())
+}

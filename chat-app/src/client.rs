@@ -1,0 +1,84 @@
+//! A client of `/ws`. It needs a tokio runtime.
+
+use futures::{SinkExt, StreamExt};
+use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
+use mountbus_runtime::{Code, Error, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::net::TcpStream;
+use tokio_tungstenite::{
+    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    tungstenite::{Message, client::ClientRequestBuilder, protocol::WebSocketConfig},
+};
+use uuid::Uuid;
+
+use crate::Announcement;
+
+pub struct Client(WebSocketStream<MaybeTlsStream<TcpStream>>);
+
+impl Client {
+    pub async fn connect(server: &Announcement) -> Result<Self> {
+        let unreachable = |cause: &dyn std::fmt::Display| {
+            Error::new(Code::Unavailable, format_args!("cannot reach {}: {cause}", server.url)).retryable()
+        };
+        let address = format!("{}/ws", server.url.replacen("http", "ws", 1))
+            .parse()
+            .map_err(|cause| unreachable(&cause))?;
+        let request = ClientRequestBuilder::new(address)
+            .with_header("Authorization", format!("Bearer {}", server.token));
+        // An export is as large as its session. tungstenite clears its whole buffer before every read.
+        let config =
+            WebSocketConfig::default().max_message_size(None).max_frame_size(None).read_buffer_size(16 << 10);
+        let (socket, _) = connect_async_with_config(request, Some(config), true)
+            .await
+            .map_err(|cause| unreachable(&cause))?;
+        Ok(Self(socket))
+    }
+
+    /// Sends a request, and returns the id that its answers will carry.
+    pub async fn send(&mut self, to: &str, op: &str, payload: impl Serialize) -> Result<RequestId> {
+        let id = RequestId::from(&*Uuid::new_v4().simple().to_string());
+        let payload = Some(serde_json::value::to_raw_value(&payload).map_err(Error::failed)?);
+        let request = Request { id: id.clone(), to: to.into(), op: op.into(), payload, deadline_ms: None };
+        let frame = serde_json::to_string(&request).map_err(Error::failed)?;
+        if frame.len() > MAX_FRAME_BYTES {
+            return Err(Request::too_large());
+        }
+        self.0.send(Message::text(frame)).await.map_err(|_| lost())?;
+        Ok(id)
+    }
+
+    /// The next answer to the request `id`. Answers to other requests are passed over.
+    pub async fn answer(&mut self, id: &RequestId) -> Result<Answer> {
+        while let Some(Ok(message)) = self.0.next().await {
+            let Message::Text(frame) = message else { continue };
+            let (answers, answer) = Answer::parse(&frame).map_err(|cause| {
+                Error::new(Code::BadFrame, format_args!("the server sent no frame: {cause}"))
+            })?;
+            if answers.as_ref().is_none_or(|answers| answers == id) {
+                return Ok(answer);
+            }
+        }
+        Err(lost())
+    }
+
+    pub async fn ask<I: Serialize, O: DeserializeOwned>(
+        &mut self,
+        to: &str,
+        op: Op<'_, I, O>,
+        input: I,
+    ) -> Result<O> {
+        let id = self.send(to, op.name, input).await?;
+        match self.answer(&id).await? {
+            Answer::Reply(reply) => serde_json::from_str(reply.get())
+                .map_err(|cause| Error::new(Code::BadPayload, format_args!("unexpected reply: {cause}"))),
+            Answer::Error(error) => Err(error),
+            Answer::Ack(_) | Answer::Activity(_) => {
+                Err(Error::new(Code::BadPayload, "the op answers with a stream"))
+            }
+        }
+    }
+}
+
+fn lost() -> Error {
+    Error::new(Code::Unavailable, "the connection to the server was lost")
+}

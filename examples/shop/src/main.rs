@@ -1,0 +1,73 @@
+//! A small shop that can be asked about itself. Orders wait until there is stock to ship them from.
+
+mod orders;
+mod stock;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use mountbus::{App, Error, Home, Result, Scope, actor};
+
+use crate::{
+    orders::{NewOrder, Order, Orders},
+    stock::Stock,
+};
+
+/// Runs a small shop, and serves the mountbus chat on its actors.
+#[derive(Parser)]
+struct Arguments {
+    /// The folder for the chat's settings and sessions
+    #[arg(long, env = "MOUNTBUS_HOME", default_value = ".shop")]
+    home: PathBuf,
+    #[arg(long, default_value = "127.0.0.1:0")]
+    listen: String,
+    /// A Chat Completions server. The default is a local Ollama
+    #[arg(long, default_value = "http://127.0.0.1:11434/v1")]
+    base_url: String,
+    /// One of that server's models
+    #[arg(long, default_value = "qwen3")]
+    model: String,
+}
+
+struct Shop;
+
+/// A shop that sells tea things. Its orders wait in a backlog until there is stock to ship them from.
+#[actor]
+impl Shop {
+    async fn open(scope: Scope) -> Result<Self> {
+        scope.mount_child("stock", Stock::default).await?;
+        scope.mount_child("orders", Orders::default).await?;
+        Ok(Self)
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    run(Arguments::parse()).await.map_or_else(
+        |error| {
+            eprintln!("shop: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+async fn run(Arguments { home, listen, base_url, model }: Arguments) -> Result<()> {
+    let settings =
+        format!("default_model = {:?}\nproviders.shop.base_url = {base_url:?}", format!("shop/{model}"));
+    let mut app = App::builder().home(Home::at(&home)).settings(settings).start().await?;
+    let bus = app.bus();
+    bus.mount_with("shop", Shop::open).await?;
+    for (item, quantity) in [("teapot", 2), ("kettle", 3), ("cup", 6)] {
+        let _: Order = bus.ask("shop.orders", "place", NewOrder { item: item.into(), quantity }).await?;
+    }
+
+    let server = app.serve(&listen)?;
+    let mountbus = format!("mountbus --home {}", home.display());
+    println!("The shop is open at {}. Try:", server.url);
+    println!("  {mountbus} send --mount shop 'Which orders are waiting, and why?'");
+    println!("  {mountbus} call shop.stock restock '{{\"item\":\"kettle\",\"quantity\":5}}'");
+    tokio::signal::ctrl_c().await.map_err(Error::failed)?;
+    app.shutdown().await;
+    Ok(())
+}
