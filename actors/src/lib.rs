@@ -2,6 +2,7 @@
 //! by mount.
 
 mod agents;
+mod attachments;
 mod config;
 mod durable;
 mod inference;

@@ -1,9 +1,16 @@
 //! A runtime with the system actors, and optionally a server.
 
+use std::sync::Arc;
+
 use mountbus_actors::{Sources, mount_system};
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
 
-use crate::{Announcement, Home, home::Ownership, server::Server};
+use crate::{
+    Announcement, Home,
+    browsers::{self, SignIns},
+    home::Ownership,
+    server::Server,
+};
 
 /// A running mountbus. Dropping it does what [`shutdown`](Self::shutdown) does, and blocks meanwhile.
 pub struct App {
@@ -11,6 +18,7 @@ pub struct App {
     runtime: Runtime,
     server: Option<Server>,
     ownership: Option<Ownership>,
+    sign_ins: Arc<SignIns>,
     standalone: bool,
 }
 
@@ -56,8 +64,11 @@ impl Builder {
     pub async fn start(self) -> Result<App> {
         let ownership = self.home.as_ref().map(Home::own).transpose()?;
         let runtime = Runtime::start()?;
-        mount_system(&runtime.bus(), self.sources, self.home.map(|home| home.path().join("store"))).await?;
-        Ok(App { runtime, server: None, ownership, standalone: self.standalone })
+        let in_home = |name| self.home.as_ref().map(|home| home.path().join(name));
+        let sign_ins = Arc::new(SignIns::load(in_home("browsers.json")));
+        browsers::mount(&runtime.bus(), sign_ins.clone()).await?;
+        mount_system(&runtime.bus(), self.sources, in_home("store")).await?;
+        Ok(App { runtime, server: None, ownership, sign_ins, standalone: self.standalone })
     }
 }
 
@@ -70,12 +81,12 @@ impl App {
         self.runtime.bus()
     }
 
-    /// Serves `/ws` and `/frames` at `address`, such as `127.0.0.1:0`, and announces that in the home.
+    /// Serves the chat page, `/ws` and `/frames` at `address`, such as `127.0.0.1:0`, and announces that in the home.
     pub fn serve(&mut self, address: &str) -> Result<Announcement> {
         if self.server.is_some() {
             return Err(Error::new(Code::Busy, "this app is being served already"));
         }
-        let server = self.server.insert(Server::start(self.runtime.bus(), address)?);
+        let server = self.server.insert(Server::start(self.runtime.bus(), self.sign_ins.clone(), address)?);
         let announcement = Announcement {
             url: server.url(),
             token: server.token(),
@@ -86,6 +97,14 @@ impl App {
             ownership.announce(&announcement)?;
         }
         Ok(announcement)
+    }
+
+    /// The address of the chat page, with a code that signs one browser in within fifteen minutes. Add `&mount=…`
+    /// to aim the chat.
+    pub fn chat_link(&self) -> Result<String> {
+        let server =
+            self.server.as_ref().ok_or_else(|| Error::new(Code::Unavailable, "call `serve` first"))?;
+        Ok(format!("{}/?code={}", server.url(), self.sign_ins.invite()))
     }
 
     /// Completes once no client is attached. From then on, new ones are turned away.

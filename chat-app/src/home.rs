@@ -62,6 +62,13 @@ impl Home {
         serde_json::from_slice(&fs::read(self.announcement_file()).ok()?).ok()
     }
 
+    /// The announcement of a server that owns the home now, and will stay.
+    pub fn running_server(&self) -> Option<Announcement> {
+        let is_owned =
+            matches!(File::open(self.0.join("lock")).ok()?.try_lock(), Err(TryLockError::WouldBlock));
+        self.announcement().filter(|owner| is_owned && !owner.standalone)
+    }
+
     fn announcement_file(&self) -> PathBuf {
         self.0.join("server.json")
     }

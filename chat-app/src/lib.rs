@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod app;
+mod browsers;
 mod client;
 mod home;
 mod server;

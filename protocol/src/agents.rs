@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Numbered, Op, SessionId, StreamOp, TurnId, builtin::Select};
+use crate::{Numbered, Op, SessionId, StreamOp, TurnId, builtin::Select, inference::Image};
 
 pub const MOUNT: &str = "system.agents";
 
@@ -16,7 +16,9 @@ pub const RESUME: StreamOp<Resume, Ack, Numbered> = Op::new("$resume");
 #[serde(rename_all = "camelCase")]
 pub struct Prompt {
     pub text: Arc<str>,
-    /// The mount to ask about. A session keeps its first; a new one defaults to `system.agents`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// The mount to ask about. A session keeps its first; a new one defaults to the setting `chat.target`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     /// The session to continue. Without it, a new one starts.
@@ -30,6 +32,20 @@ pub struct Prompt {
     /// What to show the model, in place of the target's own snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot_tree: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "an attachment has a `name`, and either `text` or `mediaType` and `data`")]
+pub enum Attachment {
+    Text {
+        name: String,
+        text: Arc<str>,
+    },
+    Image {
+        name: String,
+        #[serde(flatten)]
+        image: Image,
+    },
 }
 
 /// The prompt is on disk.

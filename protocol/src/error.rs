@@ -3,6 +3,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Mount;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a request failed.
@@ -13,6 +15,9 @@ pub struct Error {
     pub message: String,
     /// The same request can be sent again without harm, and may then succeed.
     pub retryable: bool,
+    /// For a mount that is unknown or malformed, the known ones that are most like it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nearest: Vec<Mount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,6 +48,8 @@ pub enum Code {
     WrongTarget,
     /// The session is in the middle of a turn.
     Busy,
+    /// The session is closed, and takes no prompt until it is opened again.
+    Closed,
     Ambiguous,
     BadConfig,
     Storage,
@@ -59,7 +66,7 @@ pub enum Code {
 
 impl Error {
     pub fn new(code: Code, message: impl fmt::Display) -> Self {
-        Self { code, message: message.to_string(), retryable: false }
+        Self { code, message: message.to_string(), retryable: false, nearest: Vec::new() }
     }
 
     /// An op's own failure.

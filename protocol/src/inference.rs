@@ -1,6 +1,6 @@
 //! `system.inference` reaches the models.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,30 @@ pub struct Completion {
 pub struct Message {
     pub role: Role,
     pub text: Arc<str>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+impl Message {
+    pub fn new(role: Role, text: impl Into<Arc<str>>) -> Self {
+        Self { role, text: text.into(), images: Vec::new() }
+    }
+}
+
+/// A PNG, JPEG, GIF or WebP image.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub media_type: String,
+    /// In base64.
+    pub data: Arc<str>,
+}
+
+/// As a `data:` URL.
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "data:{};base64,{}", self.media_type, self.data)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,7 +76,7 @@ pub struct CheckModel {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ModelStatus {
-    /// The provider answered just now, took the key, and has the model.
+    /// The provider answered just now, and has the model.
     pub ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,

@@ -10,6 +10,7 @@ mod mount;
 mod op;
 
 pub mod agents;
+pub mod browsers;
 pub mod builtin;
 pub mod config;
 pub mod inference;

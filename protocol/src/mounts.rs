@@ -4,13 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Mount, Op,
+    Code, Mount, Op, RequestId, UserId,
     builtin::{Counters, Pong},
 };
 
 pub const MOUNT: &str = "system.mounts";
 
 pub const LIST: Op<List, Page> = Op::new("list");
+pub const CHILDREN: Op<Children, Level> = Op::new("children");
+pub const FRAMES: Op<Frames, RecentFrames> = Op::new("frames");
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "ListMounts")]
@@ -43,6 +45,59 @@ pub struct Entry {
     #[serde(flatten)]
     pub health: Pong,
     pub counters: Counters,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Children {
+    /// Without it, the top of the tree.
+    pub of: Option<Mount>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// At most 1,000; by default 200.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Level {
+    pub nodes: Vec<Node>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    pub mount: Mount,
+    /// Absent where no actor is mounted, and the address only leads to others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Entry>,
+    pub has_children: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Frames {
+    pub mount: Mount,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RecentFrames {
+    /// The newest first.
+    pub frames: Vec<RecentFrame>,
+}
+
+/// A call that was answered. Payloads are not kept.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RecentFrame {
+    /// When it was sent, in milliseconds since 1970.
+    pub at: u64,
+    pub op: String,
+    /// Shown only to its own user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<RequestId>,
+    pub user: UserId,
+    pub micros: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Code>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -2,7 +2,9 @@
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use crate::{Activity, AnswerFrame, Error, Request, agents, builtin, config, inference, mounts, sessions};
+use crate::{
+    Activity, AnswerFrame, Error, Request, agents, browsers, builtin, config, inference, mounts, sessions,
+};
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
 pub fn document() -> Schema {
@@ -28,11 +30,21 @@ pub fn document() -> Schema {
     define!(
         sessions::Rename,
         sessions::Fork,
-        sessions::Delete,
+        sessions::Named,
         sessions::Deleted,
         sessions::Export,
         sessions::Exported
     );
+    define!(
+        sessions::Branches,
+        sessions::Close,
+        sessions::Unread,
+        sessions::Search,
+        sessions::Hits,
+        sessions::Import
+    );
+    define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
+    define!(browsers::Invitation, browsers::SignedOut);
     json_schema!({
         "$schema": generator.settings().meta_schema,
         "title": "mountbus frame",

@@ -1,12 +1,14 @@
 //! `system.session_state` keeps conversations. Its events are [`Change`]s.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Ending, Mount, Op, RequestId, SessionId, TurnId, Usage, UserId, inference::Role};
+use crate::{
+    Ending, Mount, Op, RequestId, SessionId, TurnId, Usage, UserId, agents::Attachment, inference::Role,
+};
 
 pub const MOUNT: &str = "system.session_state";
 
@@ -14,7 +16,13 @@ pub const TRANSCRIPT: Op<Read, Transcript> = Op::new("read");
 pub const LIST: Op<List, Page> = Op::new("list");
 pub const RENAME: Op<Rename, Session> = Op::new("rename");
 pub const FORK: Op<Fork, Session> = Op::new("fork");
-pub const DELETE: Op<Delete, Deleted> = Op::new("delete");
+pub const BRANCHES: Op<Named, Branches> = Op::new("branches");
+pub const CLOSE: Op<Close, Session> = Op::new("close");
+pub const DELETE: Op<Named, Deleted> = Op::new("delete");
+pub const MARK_READ: Op<Named, Session> = Op::new("mark_read");
+pub const UNREAD: Op<(), Unread> = Op::new("unread");
+pub const SEARCH: Op<Search, Hits> = Op::new("search");
+pub const IMPORT: Op<Import, Session> = Op::new("import");
 pub const EXPORT: Op<Export, Exported> = Op::new("export");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +35,9 @@ pub struct Session {
     pub agent: Mount,
     pub project: Option<String>,
     pub turns: u32,
+    pub closed: bool,
+    /// Replies that have ended since it was last marked as read.
+    pub unread: u32,
     /// Milliseconds since 1970, like every time here.
     pub created_at: u64,
     /// When it was last prompted.
@@ -58,6 +69,9 @@ pub enum ReadKey {
 pub struct Transcript {
     #[serde(flatten)]
     pub session: Session,
+    /// The model that the user named, and that the session keeps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
     /// Each turn is a user's message and then the assistant's.
     pub messages: Vec<Message>,
 }
@@ -68,7 +82,11 @@ pub struct Transcript {
 pub struct Message {
     pub role: Role,
     pub text: Arc<str>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     pub turn_id: TurnId,
+    /// The turn's place in the session, from 1.
+    pub turn: u32,
     pub at: u64,
     /// The id of the `$prompt` frame.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,8 +148,76 @@ pub struct Fork {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Delete {
+#[schemars(rename = "NamedSession")]
+pub struct Named {
     pub session_id: SessionId,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Branches {
+    /// One for each turn at which related sessions part ways.
+    pub branches: Vec<Branch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Branch {
+    pub turn: u32,
+    /// A session for each version of that turn, the oldest first.
+    pub sessions: Vec<SessionId>,
+    /// Which of them is the session that was asked about.
+    pub current: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Close {
+    pub session_id: SessionId,
+    /// False opens it again.
+    #[serde(default = "yes")]
+    pub closed: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Unread {
+    /// Unread replies by target.
+    pub targets: BTreeMap<Mount, u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Search {
+    /// Words that must all be in the title and one turn, in any letter case. Part of a word matches.
+    pub query: String,
+    #[serde(flatten)]
+    pub among: List,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Hits {
+    /// At most one for each session, the most recently prompted first.
+    pub hits: Vec<Hit>,
+    /// There are more sessions to search, whether or not this page is full.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hit {
+    pub session: Session,
+    /// Absent when only the title matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<TurnId>,
+    pub snippet: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Import {
+    /// The text of a JSON export.
+    pub document: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -179,5 +265,8 @@ pub enum ChangeKind {
     Answered,
     Renamed,
     Forked,
+    Imported,
+    Closed,
+    Read,
     Deleted,
 }

@@ -1,11 +1,7 @@
 use std::{any::Any, sync::Arc, time::Duration};
 
 use futures::{FutureExt, StreamExt};
-use mountbus_protocol::{
-    Code, Error, Mount, Op, Result, StreamOp,
-    builtin::SUBSCRIBE,
-    mounts::{List, Page},
-};
+use mountbus_protocol::{Code, Error, Op, Result, StreamOp, builtin::SUBSCRIBE};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -111,15 +107,5 @@ impl Bus {
             .downcast::<Streamed<(), Event>>()
             .expect("a subscription streams events");
         Ok(Streamed::new((), events.map(|event| event?.into_typed())))
-    }
-
-    /// A page of the live tree, in the order of the addresses.
-    pub fn mounts(&self, List { under, search, cursor, limit }: List) -> Page {
-        let limit = limit.unwrap_or(200).clamp(1, 1000);
-        let search = search.unwrap_or_default().trim().to_ascii_lowercase().replace('/', ".");
-        let found = |mount: &Mount| mount.contains(&search);
-        let cells = self.core.registry.list(under.as_ref(), cursor.as_ref(), limit + 1, found);
-        let next = (cells.len() > limit).then(|| cells[limit - 1].mount.clone());
-        Page { mounts: cells.iter().take(limit).map(|cell| cell.entry()).collect(), next }
     }
 }

@@ -12,11 +12,13 @@ pub struct Caller {
     /// The agent that acts for the user, if one does.
     pub agent: Option<Mount>,
     pub project: Option<String>,
+    /// The frame came from a signed-in browser, and not from the holder of the token.
+    pub in_browser: bool,
 }
 
 impl Caller {
     pub fn user(name: &str) -> Self {
-        Self { user: UserId(Arc::from(name)), agent: None, project: None }
+        Self { user: UserId(Arc::from(name)), agent: None, project: None, in_browser: false }
     }
 }
 

@@ -36,8 +36,8 @@ pub(crate) type Factory<A> = Box<dyn Fn(Scope) -> LocalBoxFuture<'static, Result
 pub(crate) struct Host<A> {
     /// Absent while it starts, and while an `async` op holds it exclusively.
     actor: Option<Rc<A>>,
-    /// The `async` ops that share it. Each remembers which actor it ran on, in case that has been rebuilt since.
-    sharing: Option<FuturesUnordered<LocalBoxFuture<'static, (Weak<A>, Ended)>>>,
+    /// The `async` ops that share it.
+    sharing: Option<FuturesUnordered<SharedOp<A>>>,
     factory: Factory<A>,
     restarts: Restarts,
     /// Told how the first start went.
@@ -46,6 +46,9 @@ pub(crate) struct Host<A> {
     _seat: Seat,
     scope: Departure,
 }
+
+/// It remembers which actor it ran on, in case that has been rebuilt since.
+type SharedOp<A> = LocalBoxFuture<'static, (Weak<A>, Ended)>;
 
 struct Departure(Scope);
 

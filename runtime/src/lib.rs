@@ -47,6 +47,7 @@ mod runtime;
 mod scope;
 mod snapshot;
 mod streamed;
+mod tree;
 mod unmount;
 
 pub use bus::Bus;

@@ -1,10 +1,6 @@
 //! Which actor is at which mount.
 
-use std::{
-    collections::BTreeMap,
-    ops::Bound::{Excluded, Included, Unbounded},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use dashmap::DashMap;
 use mountbus_protocol::{
@@ -15,22 +11,19 @@ use parking_lot::RwLock;
 
 use crate::cell::Cell;
 
-/// How many mounts on either side of an unknown one are weighed as suggestions.
-const NEIGHBOURS: usize = 500;
-
 #[derive(Default)]
 pub(crate) struct Registry {
     cells: DashMap<Mount, Arc<Cell>, foldhash::fast::RandomState>,
     /// Held for every change, and never on the path of a call.
-    tree: RwLock<Tree>,
+    pub tree: RwLock<Tree>,
 }
 
 #[derive(Default)]
-struct Tree {
+pub(crate) struct Tree {
     /// Each mount, with its place in the order of mounting.
-    mounts: BTreeMap<Mount, u64>,
+    pub mounts: BTreeMap<Mount, u64>,
     mounted: u64,
-    closed: bool,
+    pub closed: bool,
 }
 
 impl Registry {
@@ -39,10 +32,11 @@ impl Registry {
     }
 
     pub fn find(&self, typed: &str) -> Result<Arc<Cell>> {
-        self.get(typed).map_or_else(
-            || Mount::parse(typed).and_then(|mount| self.get(&mount).ok_or_else(|| self.unknown(&mount))),
-            Ok,
-        )
+        if let Some(cell) = self.get(typed) {
+            return Ok(cell);
+        }
+        let mount = Mount::parse(typed).map_err(|error| self.suggest(error, typed))?;
+        self.get(&mount).ok_or_else(|| self.unknown(&mount))
     }
 
     /// Returns the cell that was there, which is an error unless `replace` is set.
@@ -89,75 +83,10 @@ impl Registry {
         cells.into_iter().map(|(cell, _)| cell).collect()
     }
 
-    /// Mounts in order, from `root` down if it is given, that come after `after` and are `wanted`.
-    pub fn list(
-        &self,
-        root: Option<&Mount>,
-        after: Option<&Mount>,
-        limit: usize,
-        wanted: impl Fn(&Mount) -> bool,
-    ) -> Vec<Arc<Cell>> {
-        let start = match after.filter(|&after| Some(after) >= root) {
-            Some(after) => Excluded(after),
-            None => root.map_or(Unbounded, Included),
-        };
-        let tree = self.tree.read();
-        let near = tree.mounts.range::<Mount, _>((start, Unbounded)).map(|(mount, _)| mount);
-        near.take_while(|mount| root.is_none_or(|root| mount.starts_with(&**root)))
-            .filter(|mount| root.is_none_or(|root| mount.is_within(root)) && wanted(mount))
-            .filter_map(|mount| self.get(mount))
-            .take(limit)
-            .collect()
-    }
-
-    /// The mounts beneath `parent` with no other between.
-    pub fn children(&self, parent: &Mount, limit: usize) -> Vec<Arc<Cell>> {
-        let tree = self.tree.read();
-        let (mut from, mut children) = (format!("{parent}."), Vec::new());
-        while children.len() < limit
-            && let Some((next, _)) = tree.mounts.range::<str, _>((Excluded(&*from), Unbounded)).next()
-            && next.is_within(parent)
-        {
-            let between = next
-                .match_indices('.')
-                .map(|(dot, _)| &next[..dot])
-                .filter(|ancestor| ancestor.len() > parent.len());
-            from = match between.into_iter().find(|&ancestor| tree.mounts.contains_key(ancestor)) {
-                // `/` sorts just after `.`, so this skips all that lies beneath that child.
-                Some(child) => format!("{child}/"),
-                None => {
-                    children.extend(self.get(next));
-                    next.to_string()
-                }
-            };
-        }
-        children
-    }
-
     pub fn announce(&self, mount: &Mount, change: ChangeKind) {
         if let Some(tree) = self.get(mounts::MOUNT) {
             tree.events.publish(None, Change { mount: mount.clone(), change });
         }
-    }
-
-    pub fn unknown(&self, wanted: &Mount) -> Error {
-        let tree = self.tree.read();
-        if tree.closed {
-            return shutting_down();
-        }
-        let before = tree.mounts.range::<Mount, _>(..wanted).rev().take(NEIGHBOURS);
-        let after = tree.mounts.range::<Mount, _>(wanted..).take(NEIGHBOURS);
-        let mut nearest: Vec<&str> = before.chain(after).map(|(mount, _)| &**mount).collect();
-        nearest.sort_by_cached_key(|&mount| {
-            (!mount.contains(&**wanted), strsim::levenshtein(mount, wanted), mount)
-        });
-        nearest.truncate(3);
-        let hint = if nearest.is_empty() {
-            String::new()
-        } else {
-            format!("; the nearest are {}", nearest.join(", "))
-        };
-        Error::new(Code::NoSuchMount, format_args!("nothing is mounted at {wanted}{hint}"))
     }
 }
 

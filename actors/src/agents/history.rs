@@ -3,10 +3,16 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Mount, agents,
+    Mount,
+    agents::{self, Attachment},
     inference::{Message, Role},
 };
 use serde_json::value::RawValue;
+
+use crate::{
+    attachments::fenced,
+    session_state::ops::{Exchange, Prompted},
+};
 
 /// Aimed at an agent, the user talks to it. Aimed at anything else, they ask about it.
 pub fn is_agent(target: &Mount) -> bool {
@@ -16,27 +22,43 @@ pub fn is_agent(target: &Mount) -> bool {
 /// Strict servers refuse a blank message, and two in a row from one role.
 ///
 /// Only the latest prompt carries a snapshot: older ones would fill the context with state that is no longer true.
-pub fn for_model(
-    target: &Mount,
-    history: Vec<Message>,
-    snapshot: Option<&RawValue>,
-    text: &Arc<str>,
-) -> Vec<Message> {
-    let prompt = Message {
-        role: Role::User,
-        text: snapshot.map_or_else(|| text.clone(), |tree| with_snapshot(tree, text)),
-    };
-    let mut spoken = history;
-    spoken.push(prompt);
-    spoken.retain(|message| !message.text.trim().is_empty());
-    let merged = spoken.chunk_by(|a, b| a.role == b.role).map(|same_role| match same_role {
-        [only] => only.clone(),
-        _ => Message {
-            role: same_role[0].role,
-            text: same_role.iter().map(|message| &*message.text).collect::<Vec<_>>().join("\n\n").into(),
-        },
+pub fn for_model(target: &Mount, history: &[Arc<Exchange>], prompt: &Prompted) -> Vec<Message> {
+    let mut latest = user_message(&prompt.text, &prompt.attachments);
+    if let Some(tree) = &prompt.snapshot_tree {
+        latest.text = with_snapshot(tree, &latest.text);
+    }
+    let earlier = history.iter().flat_map(|turn| {
+        [user_message(&turn.text, &turn.attachments), Message::new(Role::Assistant, turn.answer.clone())]
     });
-    [Message { role: Role::System, text: system_prompt(target).into() }].into_iter().chain(merged).collect()
+    let mut spoken = earlier.chain([latest]).filter(|message| !message.text.trim().is_empty()).peekable();
+    let mut messages = vec![Message::new(Role::System, system_prompt(target))];
+    while let Some(mut message) = spoken.next() {
+        if spoken.peek().is_some_and(|next| next.role == message.role) {
+            let mut text = message.text.to_string();
+            while let Some(next) = spoken.next_if(|next| next.role == message.role) {
+                text.extend(["\n\n", &next.text]);
+                message.images.extend(next.images);
+            }
+            message.text = text.into();
+        }
+        messages.push(message);
+    }
+    messages
+}
+
+fn user_message(text: &Arc<str>, attachments: &[Attachment]) -> Message {
+    let mut message = Message::new(Role::User, text.clone());
+    if !attachments.is_empty() {
+        let describe = |attachment: &Attachment| match attachment {
+            Attachment::Text { name, text } => format!("Attached file {name}:\n{}\n\n", fenced(text)),
+            Attachment::Image { name, image } => {
+                message.images.push(image.clone());
+                format!("Attached image {name}.\n\n")
+            }
+        };
+        message.text = (attachments.iter().map(describe).collect::<String>() + text).trim_end().into();
+    }
+    message
 }
 
 /// It depends on the target alone, so it is the same throughout a session and prompt caches hold.

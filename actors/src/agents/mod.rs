@@ -1,4 +1,5 @@
 mod cancel;
+mod context;
 mod history;
 mod prompt;
 mod recorder;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Activity, MAX_FRAME_BYTES, Mount, Numbered, SessionId, TurnId,
+    Activity, MAX_FRAME_BYTES, Mount, Numbered, TurnId,
     agents::{self, Ack, Prompt},
     inference::{self, COMPLETE, Completion},
     sessions,
@@ -14,13 +14,16 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::{
-    history,
+    context, history,
     recorder::Recorder,
     relay::{ModelReply, relay},
     snapshot,
     turns::{Entry, Registration, Turns},
 };
-use crate::session_state::ops::{BEGIN, Begin, CONTEXT, Context, Digest, Prompted, RECALL};
+use crate::{
+    attachments,
+    session_state::ops::{BEGIN, Begin, Context, Digest, Prompted, RECALL},
+};
 
 const MAX_PROJECT_BYTES: usize = 255;
 
@@ -53,7 +56,7 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
 }
 
 fn check(prompt: &Prompt) -> Result<()> {
-    if prompt.text.trim().is_empty() {
+    if prompt.text.trim().is_empty() && prompt.attachments.is_empty() {
         Err(Error::new(Code::BadPayload, "`text` is blank; there is nothing to answer"))
     } else if prompt.text.len() > MAX_FRAME_BYTES {
         Err(Error::new(
@@ -82,30 +85,33 @@ async fn begin(
 ) -> Result<(Recorder, Result<ModelReply>)> {
     let session = prompt.session_id.clone().unwrap_or_else(|| Uuid::now_v7().into());
     turn.claim(&session)?;
-    let Context { target, project, turns, model, messages } = context(&prompt, &session, call).await?;
+    let Context { target, project, turns, model, history, .. } = context::of(&prompt, &session, call).await?;
     let agent = if history::is_agent(&target) { target.clone() } else { Mount::parse(agents::MOUNT)? };
-    let bus =
-        call.bus().with_caller(Caller { user: call.caller().user.clone(), agent: Some(agent), project });
+    let bus = call.bus().with_caller(Caller { agent: Some(agent), project, ..call.caller().clone() });
 
-    let snapshot_tree = snapshot::take(&bus, &target, prompt.snapshot_tree, turn).await?;
-    let messages = history::for_model(&target, messages, snapshot_tree.as_deref(), &prompt.text);
-    let names_model = prompt.model.is_some();
+    let mut prompted = Prompted {
+        text: prompt.text,
+        attachments: attachments::accept(prompt.attachments)?,
+        request: turn.request.clone(),
+        model: None,
+        keep_model: prompt.model.is_some(),
+        snapshot_tree: snapshot::take(&bus, &target, prompt.snapshot_tree, turn).await?,
+    };
+    let completion = Completion {
+        model: prompt.model.or(model),
+        messages: history::for_model(&target, &history, &prompted),
+    };
     // With no model to ask, the prompt is kept all the same, and the turn says why.
-    let reply =
-        bus.stream(inference::MOUNT, COMPLETE, Completion { model: prompt.model.or(model), messages }).await;
+    let reply = bus.stream(inference::MOUNT, COMPLETE, completion).await;
     let chosen = reply.as_ref().ok().map(|reply| &reply.ack);
     if let Some(note) = chosen.and_then(|chosen| chosen.note.as_ref()).filter(|_| turns == 0) {
         turn.add(Activity::notice(note));
     }
 
+    prompted.model = chosen.map(|chosen| chosen.model.clone());
+    prompted.keep_model &= chosen.is_some();
+
     let id = TurnId { session, number: turns + 1 };
-    let prompted = Prompted {
-        text: prompt.text,
-        request: turn.request.clone(),
-        model: chosen.map(|chosen| chosen.model.clone()),
-        keep_model: names_model && chosen.is_some(),
-        snapshot_tree,
-    };
     let is_new = prompt.session_id.is_none();
     bus.ask(
         sessions::MOUNT,
@@ -114,29 +120,4 @@ async fn begin(
     )
     .await?;
     Ok((Recorder::new(bus, id, target), reply))
-}
-
-async fn context(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Context> {
-    let target = prompt.target.as_deref().map(Mount::parse).transpose()?;
-    let project = prompt.project.as_deref().map(|project| project.trim().to_owned());
-    if prompt.session_id.is_none() {
-        let target = target.map_or_else(|| Mount::parse(agents::MOUNT), Ok)?;
-        let project = project.or_else(|| call.caller().project.clone());
-        return Ok(Context { target, project, turns: 0, model: None, messages: Vec::new() });
-    }
-    let context: Context = call.bus().ask(sessions::MOUNT, CONTEXT, session.clone()).await?;
-    if let Some(other) = target.filter(|target| *target != context.target) {
-        let message = format!(
-            "session {session} is aimed at {}, not {other}; start a new session to change the target",
-            context.target
-        );
-        return Err(Error::new(Code::WrongTarget, message));
-    }
-    if let Some(other) = project.filter(|project| Some(project) != context.project.as_ref()) {
-        return Err(Error::new(
-            Code::BadPayload,
-            format_args!("session {session} is not in the project {other:?}; start a new session there"),
-        ));
-    }
-    Ok(context)
 }

@@ -1,6 +1,7 @@
 mod edit;
 mod environment;
 mod file;
+mod forms;
 mod layers;
 mod settings;
 
@@ -10,7 +11,7 @@ use mountbus_protocol::{
     Op,
     config::{Changed, Get, Listing, MOUNT, Set},
 };
-use mountbus_runtime::{Bus, Code, Error, Result, Scope, actor};
+use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -88,12 +89,15 @@ impl Config {
 
     /// Writes one setting or one table to the file, keeping its comments. It applies from the next turn.
     #[op(write)]
-    async fn set(&mut self, Set { key, value }: Set) -> Result<Changed> {
+    async fn set(&mut self, Set { key, value }: Set, call: &Call) -> Result<Changed> {
         self.refresh();
         let key = layers::canonical(&key);
         let text =
             edit::set(&self.text.clone()?, &key, &value).map_err(|problem| problem.in_file(&self.sources))?;
         let edited = Resolved::new(&self.sources, &text)?;
+        if call.caller().in_browser {
+            self.in_force.settings.check_page_may_change_to(&edited.settings)?;
+        }
         if !value.is_null() {
             edited.check_applies(&key)?;
         } else if self.problem.is_none() && self.text.as_ref() == Ok(&text) {

@@ -1,17 +1,89 @@
 //! Every setting, with its type, its default and its checks.
 
-use std::{collections::BTreeMap, fmt, num::NonZeroU32, str::FromStr, sync::Arc};
+use std::{collections::BTreeMap, fmt, num::NonZeroU32, sync::Arc};
 
+use mountbus_protocol::{Code, Error, Mount, agents};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;
+
+use super::forms::{base_url, mounts, public_url, spelled, variable_name};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub default_model: Option<ModelName>,
     pub providers: BTreeMap<String, Arc<Provider>>,
+    pub chat: Chat,
+    pub features: Features,
+    pub export: Export,
+    pub server: Server,
+}
+
+impl Settings {
+    /// A pin that the page could lift would be no pin.
+    pub fn check_page_may_change_to(&self, changed: &Self) -> Result<(), Error> {
+        if !self.features.retargeting
+            && (changed.features.retargeting || changed.chat.target != self.chat.target)
+        {
+            let message =
+                "the chat is pinned to its target; only config.toml or `mountbus config` can change that";
+            return Err(Error::new(Code::Forbidden, message));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Chat {
+    pub target: Mount,
+    #[serde(deserialize_with = "mounts")]
+    pub pinned: Vec<Mount>,
+}
+
+impl Default for Chat {
+    fn default() -> Self {
+        Self { target: Mount::parse(agents::MOUNT).expect("a valid mount"), pinned: Vec::new() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Features {
+    #[serde(deserialize_with = "spelled")]
+    pub retargeting: bool,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        Self { retargeting: true }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Export {
+    #[serde(deserialize_with = "spelled")]
+    pub md: bool,
+    #[serde(deserialize_with = "spelled")]
+    pub json: bool,
+    #[serde(deserialize_with = "spelled")]
+    pub html: bool,
+}
+
+impl Default for Export {
+    fn default() -> Self {
+        Self { md: true, json: true, html: true }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    #[serde(deserialize_with = "public_url")]
+    pub public_url: Option<Url>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,46 +196,4 @@ impl<'de> Deserialize<'de> for Secret {
             _ => Err(de::Error::custom("write the key in quotes")),
         }
     }
-}
-
-/// A number or a boolean, or text that spells one, as every environment variable does.
-fn spelled<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(deserializer: D) -> Result<T, D::Error> {
-    let value = Value::deserialize(deserializer)?;
-    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
-    text.parse().map_err(|cause| de::Error::custom(format_args!("{value} does not fit: {cause}")))
-}
-
-/// The address of the API, however much of an endpoint's path was pasted with it.
-fn base_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Url, D::Error> {
-    let url = Url::parse(String::deserialize(deserializer)?.trim())
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url
-        .ok_or_else(|| de::Error::custom("it must be a whole address, such as http://127.0.0.1:11434/v1"))?;
-    let is_secret = |name: &str| {
-        ["key", "token", "secret", "password"].iter().any(|word| name.to_lowercase().contains(word))
-    };
-    if !url.username().is_empty()
-        || url.password().is_some()
-        || url.query_pairs().any(|(name, _)| is_secret(&name))
-    {
-        return Err(de::Error::custom(
-            "an address is shown in errors, so it may hold no credentials; use `api_key_env` or `api_key`",
-        ));
-    }
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-    url.set_path(&path);
-    Ok(url)
-}
-
-fn variable_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let name = String::deserialize(deserializer)?.trim().trim_start_matches('$').to_owned();
-    let has = |class: fn(&u8) -> bool| name.as_bytes().iter().any(class);
-    let looks_like_a_key = name.len() > 24 && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
-    if name.is_empty() || looks_like_a_key || has(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_') {
-        return Err(de::Error::custom(
-            "it takes the name of an environment variable, such as WORK_KEY; a key itself goes in `api_key`",
-        ));
-    }
-    Ok(Some(name))
 }

@@ -25,7 +25,7 @@ const MAX_GULP_BYTES: usize = 64 << 10;
 pub fn stream(
     endpoint: Endpoint,
     model: String,
-    messages: Vec<Message>,
+    mut messages: Vec<Message>,
     retries: u8,
 ) -> impl Stream<Item = Result<Activity>> {
     try_stream! {
@@ -49,6 +49,11 @@ pub fn stream(
             match refusal.wait(retried).filter(|_| retried < retries) {
                 // Some servers refuse every field that they do not know.
                 _ if ask_for_usage && refusal.error.message.contains("stream_options") => ask_for_usage = false,
+                // Otherwise one image would fail every later turn of its session.
+                _ if refusal.is_of_images() && messages.iter().any(|message| !message.images.is_empty()) => {
+                    messages.iter_mut().for_each(|message| message.images.clear());
+                    yield Activity::notice(format!("The model is asked again without the images, because {}", refusal.error));
+                }
                 Some(wait) => {
                     retried += 1;
                     yield Activity::notice(format!("Retry {retried} of {retries} in {wait:.1?}: {}", refusal.error));

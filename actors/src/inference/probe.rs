@@ -59,7 +59,7 @@ pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
     }
     let silent =
         endpoint.error(Code::Timeout, format_args!("did not answer within {REPLY_PATIENCE:?}")).retryable();
-    let greeting = vec![Message { role: Role::User, text: "Say OK.".into() }];
+    let greeting = vec![Message::new(Role::User, "Say OK.")];
     let reply = completion::stream(endpoint, model, greeting, 0);
     let mut reply =
         pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));

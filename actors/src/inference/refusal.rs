@@ -81,6 +81,13 @@ impl Refusal {
         Self { error, asked_wait }
     }
 
+    /// Whether the model seems unable to read images, or this one.
+    pub fn is_of_images(&self) -> bool {
+        let words = self.error.message.to_lowercase();
+        self.error.code == Code::ProviderFailed
+            && ["image", "vision", "multimodal"].iter().any(|word| words.contains(word))
+    }
+
     /// How long to wait before another try, given how many retries there have been.
     pub fn wait(&self, retried: u8) -> Option<Duration> {
         let backoff = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(retried.into())).min(MAX_WAIT);

@@ -1,4 +1,4 @@
-use mountbus_protocol::mounts::{List, MOUNT, Page};
+use mountbus_protocol::mounts::{Children, Frames, Level, List, MOUNT, Page, RecentFrames};
 use mountbus_runtime::{Bus, Call, Result, actor};
 
 struct Mounts;
@@ -14,6 +14,18 @@ impl Mounts {
     #[op(read)]
     fn list(&self, query: List, call: &Call) -> Page {
         call.bus().mounts(query)
+    }
+
+    /// One level of the tree.
+    #[op(read)]
+    fn children(&self, query: Children, call: &Call) -> Level {
+        call.bus().children(query)
+    }
+
+    /// The latest calls that a mount has answered.
+    #[op(read)]
+    fn frames(&self, Frames { mount }: Frames, call: &Call) -> Result<RecentFrames> {
+        Ok(RecentFrames { frames: call.bus().recent_frames(&mount)? })
     }
 
     #[snapshot]

@@ -1,13 +1,17 @@
 //! Remembers the history of sessions in use, so that a turn reads only the one before it.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, sync::Arc};
 
-use mountbus_protocol::inference::{Message, Role};
+use mountbus_protocol::agents::Attachment;
 use mountbus_runtime::Result;
 use quick_cache::{Weighter, unsync::Cache};
 use uuid::Uuid;
 
-use super::{ops::Context, summary::summarise, transcript::turns};
+use super::{
+    ops::{Context, Exchange},
+    summary::summarise,
+    transcript::turns,
+};
 use crate::{
     off_thread,
     store::{Head, Store},
@@ -23,7 +27,14 @@ struct Bytes;
 
 impl Weighter<Uuid, Context> for Bytes {
     fn weight(&self, _: &Uuid, context: &Context) -> u64 {
-        256 + context.messages.iter().map(|message| 64 + message.text.len() as u64).sum::<u64>()
+        let attached = |attachment: &Attachment| match attachment {
+            Attachment::Text { text, .. } => text.len(),
+            Attachment::Image { image, .. } => image.data.len(),
+        };
+        let said = |turn: &Arc<Exchange>| {
+            turn.text.len() + turn.answer.len() + turn.attachments.iter().map(attached).sum::<usize>()
+        };
+        256 + context.history.iter().map(|turn| 128 + said(turn) as u64).sum::<u64>()
     }
 }
 
@@ -60,17 +71,25 @@ fn load(store: &Store, head: &Head) -> Result<Context> {
     catch_up(
         store,
         head,
-        Context { target: head.target.clone(), project, turns: 0, model: None, messages: Vec::new() },
+        Context {
+            target: head.target.clone(),
+            project,
+            turns: 0,
+            model: None,
+            closed: false,
+            history: Vec::new(),
+        },
     )
 }
 
 fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context> {
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
-        let answer = Message { role: Role::Assistant, text: turn.answer().into() };
-        context.messages.extend([Message { role: Role::User, text: turn.prompt.text }, answer]);
-        if turn.prompt.keep_model {
-            context.model = turn.prompt.model;
-        }
+        let answer = turn.answer().into();
+        context.history.push(Arc::new(Exchange {
+            text: turn.prompt.text,
+            attachments: turn.prompt.attachments,
+            answer,
+        }));
     }
-    Ok(Context { turns: head.turns, ..context })
+    Ok(Context { turns: head.turns, model: head.model.clone(), closed: head.closed, ..context })
 }

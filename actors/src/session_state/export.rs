@@ -3,18 +3,31 @@
 use jiff::Timestamp;
 use mountbus_protocol::{
     Reason,
+    agents::Attachment,
     inference::Role,
     sessions::{Exported, Format, Message, Transcript},
 };
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html::push_html};
+use pulldown_cmark::{Parser, html::push_html};
 use serde::Serialize;
+
+use super::markdown::{EXTENSIONS, inert_markdown};
+use crate::attachments::fenced;
 
 const STYLE: &str = "body{font:16px/1.6 system-ui,sans-serif;max-width:46rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}\
     section>h2{font-size:.85rem;color:#555;border-top:1px solid #ddd;padding-top:1rem;break-after:avoid}\
     pre,.plain{white-space:pre-wrap}pre{background:#f5f5f5;padding:.75rem;border-radius:6px}\
-    table{border-collapse:collapse}td,th{border:1px solid #ccc;padding:.25rem .5rem}.note,details{color:#555}";
+    table{border-collapse:collapse}td,th{border:1px solid #ccc;padding:.25rem .5rem}img{max-width:100%}.note,details{color:#555}";
 
-pub fn write(transcript: &Transcript, format: Format) -> Exported {
+/// Of the JSON document.
+pub const VERSION: u32 = 1;
+
+pub fn write(mut transcript: Transcript, format: Format) -> Exported {
+    // These belong to this store's clients, and not to the conversation.
+    transcript.session.unread = 0;
+    for message in &mut transcript.messages {
+        (message.seq, message.request_id) = (None, None);
+    }
+    let transcript = &transcript;
     let (media_type, content) = match format {
         Format::Md => ("text/markdown", markdown(transcript)),
         Format::Json => ("application/json", json(transcript)),
@@ -30,7 +43,7 @@ fn json(transcript: &Transcript) -> String {
         #[serde(flatten)]
         transcript: &'a Transcript,
     }
-    serde_json::to_string_pretty(&Document { mountbus: 1, transcript })
+    serde_json::to_string_pretty(&Document { mountbus: VERSION, transcript })
         .expect("a transcript has only string keys")
         + "\n"
 }
@@ -42,8 +55,10 @@ fn markdown(transcript: &Transcript) -> String {
         document += &format!("\n## {}\n", inert_markdown(&speaker(message)));
         let quoted = message.thinking.trim().lines().map(|line| format!("> {line}\n")).collect::<String>();
         let notes = notes(message).map(|note| format!("*{}*", note.trim()));
+        let attached = message.attachments.iter().map(attachment_as_markdown);
         for block in [quoted, message.text.to_string()]
             .into_iter()
+            .chain(attached)
             .chain(notes)
             .filter(|block| !block.trim().is_empty())
         {
@@ -53,62 +68,18 @@ fn markdown(transcript: &Transcript) -> String {
     document
 }
 
-/// Markdown that no viewer runs or fetches anything for, and whose last code block is closed.
-fn inert_markdown(text: &str) -> String {
-    let mut text = text.to_owned();
-    // Escaping one tag can lay bare another that it enclosed.
-    while let live @ [_, ..] = &live_starts(&text)[..] {
-        let pieces = [0]
-            .iter()
-            .chain(live)
-            .zip(live.iter().chain(&[text.len()]))
-            .map(|(&from, &to)| &text[from..to])
-            .collect::<Vec<_>>();
-        text = pieces.join("\\");
+fn attachment_as_markdown(attachment: &Attachment) -> String {
+    match attachment {
+        Attachment::Text { name, text } => format!("Attached: {name}\n\n{}", fenced(text)),
+        Attachment::Image { name, .. } => format!("Attached image: {name}"),
     }
-    // A reply that was cut off in a code block would swallow the messages after it.
-    let probe = format!("{text}\n\nend");
-    match Parser::new(&probe).into_offset_iter().last() {
-        Some((Event::End(TagEnd::CodeBlock), block)) => {
-            let fence: String = probe[block].trim_start().chars().take_while(|c| "`~".contains(*c)).collect();
-            format!("{text}\n{fence}")
-        }
-        _ => text,
-    }
-}
-
-/// Where raw HTML, images and unsafe links open.
-fn live_starts(text: &str) -> Vec<usize> {
-    let is_escaped = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
-    let mut starts: Vec<_> = Parser::new_ext(text, EXTENSIONS)
-        .into_offset_iter()
-        .flat_map(|(event, range)| {
-            let openers: &[char] = match event {
-                Event::Html(_) | Event::InlineHtml(_) => &['<'],
-                Event::Start(Tag::Image { .. }) => &['!', '['],
-                Event::Start(Tag::Link { dest_url, .. }) if !is_safe_link(&dest_url) => &['<', '['],
-                _ => &[],
-            };
-            text[range.clone()].match_indices(openers).map(move |(at, _)| range.start + at)
-        })
-        .filter(|&at| !is_escaped(at))
-        .collect();
-    starts.sort_unstable();
-    starts.dedup();
-    starts
-}
-
-const EXTENSIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
-
-fn is_safe_link(url: &str) -> bool {
-    url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "mailto"))
 }
 
 fn html(transcript: &Transcript) -> String {
     let title = escaped(&transcript.session.title);
     let mut page = format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n\
          <meta name=\"viewport\" content=\"width=device-width\">\n<title>{title}</title>\n<style>{STYLE}</style>\n\
          <h1>{title}</h1>\n<p class=\"note\">{}</p>\n",
         escaped(&subtitle(transcript))
@@ -127,6 +98,14 @@ fn html(transcript: &Transcript) -> String {
             }
             _ => page += &format!("<p class=\"plain\">{}</p>\n", escaped(&message.text)),
         }
+        page.extend(message.attachments.iter().map(|attachment| match attachment {
+            Attachment::Text { name, text } => {
+                format!("<p class=\"note\">{}</p>\n<pre>{}</pre>\n", escaped(name), escaped(text))
+            }
+            Attachment::Image { name, image } => {
+                format!("<p><img src=\"{image}\" alt=\"{}\"></p>\n", escaped(name))
+            }
+        }));
         page.extend(notes(message).map(|note| format!("<p class=\"note\">{}</p>\n", escaped(&note))));
         page += "</section>\n";
     }
@@ -135,7 +114,7 @@ fn html(transcript: &Transcript) -> String {
 
 fn escaped(text: &str) -> String {
     let mut html = String::new();
-    push_html(&mut html, [Event::Text(text.into())].into_iter());
+    _ = pulldown_cmark_escape::escape_html(&mut html, text);
     html
 }
 

@@ -2,7 +2,10 @@ mod context;
 mod export;
 mod find;
 mod fork;
+mod import;
+mod markdown;
 pub mod ops;
+mod search;
 mod summary;
 mod transcript;
 
@@ -11,20 +14,23 @@ use std::path::PathBuf;
 use mountbus_protocol::{
     Mount, RequestId, SessionId, TurnId,
     builtin::Select,
+    config::MOUNT as CONFIG,
     sessions::{
-        Change, ChangeKind, Delete, Deleted, Export, Exported, Fork, List, MOUNT, Page, Read, Rename,
-        Session, Transcript,
+        Branches, Change, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List,
+        MOUNT, Named, Page, Read, Rename, Search, Session, Transcript, Unread,
     },
 };
-use mountbus_runtime::{Bus, Call, Result, Scope, actor};
+use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use self::{
     context::Contexts,
     ops::{Append, Begin, Context, Stored},
 };
 use crate::{
+    config::IN_FORCE,
     off_thread,
     reply::Run,
     store::{self, Digest, Event, Head, Opening, Record, Store},
@@ -74,41 +80,92 @@ impl SessionState {
         off_thread(move || summary::list(&store, &user, &query)).await
     }
 
+    /// Sessions that hold all the words of a query.
+    #[op(read)]
+    async fn search(&self, query: Search, call: &Call) -> Result<Hits> {
+        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        off_thread(move || search::search(&store, &user, &query)).await
+    }
+
+    /// How many replies are unread, by target.
+    #[op(read)]
+    async fn unread(&self, call: &Call) -> Result<Unread> {
+        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        Ok(Unread { targets: off_thread(move || store.unread(&user)).await? })
+    }
+
+    /// The turns of a session that have other versions in its forks or ancestors.
+    #[op(read)]
+    async fn branches(&self, Named { session_id }: Named, call: &Call) -> Result<Branches> {
+        Ok(Branches { branches: self.with_session(call, &session_id, fork::branches).await? })
+    }
+
     /// A session as a Markdown, JSON or HTML document.
     #[op(read)]
     async fn export(&self, Export { session_id, format }: Export, call: &Call) -> Result<Exported> {
-        self.with_session(call, &session_id, move |store, head| {
-            Ok(export::write(&transcript::read(store, head, 1..=head.turns)?, format))
-        })
-        .await
+        let allowed = &call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.export;
+        let (is_allowed, setting) = match format {
+            Format::Md => (allowed.md, "export.md"),
+            Format::Json => (allowed.json, "export.json"),
+            Format::Html => (allowed.html, "export.html"),
+        };
+        if !is_allowed {
+            return Err(Error::new(
+                Code::Forbidden,
+                format_args!("that format is switched off by the setting `{setting}`"),
+            ));
+        }
+        let write = move |store: &Store, head: &Head| {
+            Ok(export::write(transcript::read(store, head, 1..=head.turns)?, format))
+        };
+        self.with_session(call, &session_id, write).await
+    }
+
+    /// Stores a JSON export as a session. It keeps its id, unless that is taken.
+    #[op(write)]
+    async fn import(&self, Import { document }: Import, call: &Call) -> Result<Session> {
+        let (store, importer) = (self.store.clone(), call.caller().clone());
+        let mut records = off_thread(move || import::records(&importer, &document)).await?;
+        if store.has(records[0].session)? {
+            let copy = Uuid::now_v7();
+            records.iter_mut().for_each(|record| record.session = copy);
+        }
+        self.open(records, ChangeKind::Imported, call).await
     }
 
     /// Gives a session another title.
     #[op(write)]
     async fn rename(&self, Rename { session_id, title }: Rename, call: &Call) -> Result<Session> {
-        let head = self.store.head(&call.caller().user, &session_id)?;
-        let renamed =
-            Record::new(call.caller(), head.session, 0, Event::Renamed(summary::chosen_title(&title)?));
-        self.commit(vec![renamed], &head.target, ChangeKind::Renamed).await?;
-        self.with_session(call, &session_id, summary::summarise).await
+        self.amend(&session_id, Event::Renamed(summary::chosen_title(&title)?), ChangeKind::Renamed, call)
+            .await
+    }
+
+    /// Closes a session, which then takes no prompt, or opens it again.
+    #[op(write)]
+    async fn close(&self, Close { session_id, closed }: Close, call: &Call) -> Result<Session> {
+        self.amend(&session_id, Event::Closed(closed), ChangeKind::Closed, call).await
+    }
+
+    /// Sets a session's unread count to zero.
+    #[op(write)]
+    async fn mark_read(&self, Named { session_id }: Named, call: &Call) -> Result<Session> {
+        match self.store.head(&call.caller().user, &session_id)?.unread {
+            0 => self.with_session(call, &session_id, summary::summarise).await,
+            _ => self.amend(&session_id, Event::Read, ChangeKind::Read, call).await,
+        }
     }
 
     /// Copies a session's first turns into a new session, which then stands alone.
     #[op(write)]
     async fn fork(&self, Fork { session_id, turns }: Fork, call: &Call) -> Result<Session> {
-        let (records, target) = self
-            .with_session(call, &session_id, move |store, head| {
-                Ok((fork::copy(store, head, turns)?, head.target.clone()))
-            })
-            .await?;
-        let fork = records[0].session.into();
-        self.commit(records, &target, ChangeKind::Forked).await?;
-        self.with_session(call, &fork, summary::summarise).await
+        let records =
+            self.with_session(call, &session_id, move |store, head| fork::copy(store, head, turns)).await?;
+        self.open(records, ChangeKind::Forked, call).await
     }
 
     /// Erases a session from the disk for good. A turn that is running in it fails.
     #[op(dangerous)]
-    async fn delete(&self, Delete { session_id }: Delete, call: &Call) -> Result<Deleted> {
+    async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
         let head = self.store.head(&call.caller().user, &session_id)?;
         self.commit(
             vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
@@ -129,8 +186,9 @@ impl SessionState {
     async fn begin(&self, Begin { turn, target, is_new, prompt }: Begin, call: &Call) -> Result<()> {
         let opening = is_new.then(|| Opening {
             target: target.clone(),
-            title: summary::first_title(&prompt.text),
+            title: summary::first_title(&prompt),
             forked_from: None,
+            lineage: Vec::new(),
         });
         let opened = opening.map(|opening| Record { turn: 0, ..record(call, &turn, Event::Opened(opening)) });
         let records = opened.into_iter().chain([record(call, &turn, Event::Prompted(prompt))]).collect();
@@ -171,7 +229,7 @@ impl SessionState {
     }
 
     #[on_stop]
-    async fn close(&mut self) {
+    async fn close_store(&mut self) {
         self.store.close().await;
     }
 
@@ -183,6 +241,28 @@ impl SessionState {
     ) -> Result<T> {
         let (store, user, session) = (self.store.clone(), call.caller().user.clone(), session.clone());
         off_thread(move || read(&store, &store.head(&user, &session)?)).await
+    }
+
+    /// Stores a whole new session.
+    async fn open(&self, records: Vec<Record>, change: ChangeKind, call: &Call) -> Result<Session> {
+        let Record { session, event: Event::Opened(Opening { target, .. }), .. } = &records[0] else {
+            unreachable!("a session starts with its opening");
+        };
+        let (session, target) = (SessionId::from(*session), target.clone());
+        self.commit(records, &target, change).await?;
+        self.with_session(call, &session, summary::summarise).await
+    }
+
+    async fn amend(
+        &self,
+        session: &SessionId,
+        event: Event,
+        change: ChangeKind,
+        call: &Call,
+    ) -> Result<Session> {
+        let head = self.store.head(&call.caller().user, session)?;
+        self.commit(vec![Record::new(call.caller(), head.session, 0, event)], &head.target, change).await?;
+        self.with_session(call, session, summary::summarise).await
     }
 
     async fn commit(&self, records: Vec<Record>, target: &Mount, change: ChangeKind) -> Result<()> {

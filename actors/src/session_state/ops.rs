@@ -1,6 +1,8 @@
 //! The ops through which a turn reads and writes its session. No link can call them.
 
-use mountbus_protocol::{Mount, Op, RequestId, SessionId, TurnId, builtin::Select, inference::Message};
+use std::sync::Arc;
+
+use mountbus_protocol::{Mount, Op, RequestId, SessionId, TurnId, agents::Attachment, builtin::Select};
 use serde::{Deserialize, Serialize};
 
 use crate::reply::Run;
@@ -22,8 +24,16 @@ pub struct Context {
     pub turns: u32,
     /// The model that the user last named.
     pub model: Option<String>,
-    /// What was said, including replies that are blank or were cut short.
-    pub messages: Vec<Message>,
+    pub closed: bool,
+    /// Every turn so far, including those whose reply is blank or was cut short.
+    pub history: Vec<Arc<Exchange>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Exchange {
+    pub text: Arc<str>,
+    pub attachments: Vec<Attachment>,
+    pub answer: Arc<str>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,12 +1,13 @@
 //! Sessions as a list shows them.
 
 use mountbus_protocol::{
-    Mount, UserId, agents,
+    Mount, UserId,
+    agents::{self, Attachment},
     sessions::{List, Page, Session},
 };
 use mountbus_runtime::{Code, Error, Result};
 
-use crate::store::{Event, Head, Record, Store};
+use crate::store::{Event, Head, Prompted, Record, Store};
 
 const FIRST_TITLE_CHARS: usize = 60;
 const MAX_TITLE_CHARS: usize = 200;
@@ -43,6 +44,8 @@ fn from_index(head: &Head) -> Session {
         agent: default_agent(),
         project: None,
         turns: head.turns,
+        closed: head.closed,
+        unread: head.unread,
         created_at: head.updated_at,
         updated_at: head.updated_at,
         forked_from: None,
@@ -54,22 +57,38 @@ fn default_agent() -> Mount {
 }
 
 pub fn list(store: &Store, user: &UserId, query: &List) -> Result<Page> {
-    let limit = query.limit.unwrap_or(50).clamp(1, 1000);
+    let (limit, before) = bounds(query)?;
+    let heads = store.list(user, query.target_key.as_ref(), before, limit + 1)?;
+    let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
+    Ok(Page { sessions: heads.iter().take(limit).filter_map(|head| listed(store, head)).collect(), next })
+}
+
+/// How many sessions a page holds, and the place that they come before.
+pub fn bounds(query: &List) -> Result<(usize, u64)> {
     let before = query.cursor.as_deref().map_or(Ok(u64::MAX), str::parse);
     let before =
         before.map_err(|_| Error::new(Code::BadPayload, "`cursor` must be the `next` of the page before"))?;
-    let heads = store.list(user, query.target_key.as_ref(), before, limit + 1)?;
-    let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
-    // One damaged session must not hide the others.
-    let listed = |head| match summarise(store, head) {
+    Ok((query.limit.unwrap_or(50).clamp(1, 1000), before))
+}
+
+/// One damaged session must not hide the others.
+pub fn listed(store: &Store, head: &Head) -> Option<Session> {
+    match summarise(store, head) {
         Err(error) if error.code == Code::NoSuchSession => None,
         summary => Some(summary.unwrap_or_else(|_| from_index(head))),
-    };
-    Ok(Page { sessions: heads.iter().take(limit).filter_map(listed).collect(), next })
+    }
 }
 
 /// The start of the first prompt.
-pub fn first_title(prompt: &str) -> String {
+pub fn first_title(prompt: &Prompted) -> String {
+    let prompt = match prompt.attachments.first() {
+        Some(Attachment::Text { name, .. } | Attachment::Image { name, .. })
+            if prompt.text.trim().is_empty() =>
+        {
+            name
+        }
+        _ => &*prompt.text,
+    };
     let mut title = one_line(prompt.trim_start().lines().next().unwrap_or_default(), FIRST_TITLE_CHARS + 1);
     if let Some((cut, _)) = title.char_indices().nth(FIRST_TITLE_CHARS) {
         title.truncate(title[..cut].trim_end().len());
@@ -86,7 +105,7 @@ pub fn chosen_title(typed: &str) -> Result<String> {
         })
 }
 
-fn one_line(text: &str, max_chars: usize) -> String {
+pub fn one_line(text: &str, max_chars: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.flat_map(|word| [" ", word]).skip(1).flat_map(str::chars).take(max_chars).collect()
 }

@@ -7,7 +7,7 @@ use mountbus_protocol::{
     inference::Role,
     sessions::{Message, Transcript},
 };
-use mountbus_runtime::Result;
+use mountbus_runtime::{Caller, Result};
 
 use super::summary::summarise;
 use crate::{
@@ -46,6 +46,24 @@ impl Turn {
     pub fn has_ended(&self) -> bool {
         self.runs.last().is_some_and(Run::is_done)
     }
+
+    /// The records of a new session that holds these turns, all ended and all read.
+    pub fn rewrite(owner: &Caller, opened: Record, turns: Vec<Self>) -> Vec<Record> {
+        let (session, mut records) = (opened.session, vec![opened]);
+        for mut turn in turns {
+            if !turn.has_ended() {
+                turn.runs.push(Run::done(Reason::Interrupted));
+            }
+            // A prompt that is sent again must join the original, not its copy.
+            let events =
+                [Event::Prompted(Prompted { request: None, ..turn.prompt }), Event::Streamed(turn.runs)];
+            records.extend(
+                events.map(|event| Record { at: turn.at, ..Record::new(owner, session, turn.number, event) }),
+            );
+        }
+        records.push(Record::new(owner, session, 0, Event::Read));
+        records
+    }
 }
 
 pub fn read(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<Transcript> {
@@ -58,7 +76,7 @@ pub fn read(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<
         }
         messages(TurnId { session: session.session_id.clone(), number: turn.number }, turn)
     });
-    Ok(Transcript { messages: messages.collect(), session })
+    Ok(Transcript { messages: messages.collect(), session, model: head.model.clone() })
 }
 
 fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
@@ -67,6 +85,8 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
     let blank = Message {
         role: Role::User,
         text: prompt.text,
+        attachments: Vec::new(),
+        turn: turn_id.number,
         turn_id,
         at,
         request_id: None,
@@ -94,6 +114,7 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
         Message {
             request_id: prompt.request.map(|(id, _)| id),
             snapshot_tree: prompt.snapshot_tree,
+            attachments: prompt.attachments,
             ..blank
         },
         reply,

@@ -1,4 +1,4 @@
-//! What the index holds, and how each record changes it. Numbers in keys are big-endian, so that they sort.
+//! What the index holds, and how it is read. Numbers in keys are big-endian, so that they sort.
 //!
 //! | key | value |
 //! |---|---|
@@ -6,44 +6,28 @@
 //! | `h` session | its [`Head`] |
 //! | `r` session, turn, offset | the record's length |
 //! | `l` digest of user and target (or of the user alone), place | the session |
-//! | `q` period, digest of user and frame id, digest of payload | time, turn and session |
+//! | `u` digest of user, session | its target and its unread count, unless that is 0 |
+//! | `f` first ancestor, fork | nothing |
+//! | `q` … | a [`Recent`](super::Recent) request |
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     io,
     ops::{Range, RangeInclusive},
 };
 
-use mountbus_protocol::{Mount, RequestId, TurnId, UserId};
-use serde::{Deserialize, Serialize};
+use mountbus_protocol::{Mount, UserId};
 use uuid::Uuid;
 
-use super::{Digest, Event, Medium, Record, now, record::Span};
+use super::{Digest, Head, Medium, record::Span};
 
-const CHECKPOINT: &[u8] = b"c";
-/// How long a prompt that is sent again joins the first.
-const RECENT_MS: u64 = 10 * 60 * 1000;
-/// How many expired requests one update clears away.
-const SWEEP: usize = 1024;
+pub const CHECKPOINT: &[u8] = b"c";
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Head {
-    pub session: Uuid,
-    pub user: UserId,
-    pub target: Mount,
-    pub turns: u32,
-    pub updated_at: u64,
-    /// The offset of the latest prompt, which orders the lists.
-    pub place: u64,
-    pub opened: Span,
-    pub renamed: Option<Span>,
-}
-
-fn head_key(session: Uuid) -> Vec<u8> {
+pub fn head_key(session: Uuid) -> Vec<u8> {
     [b"h", &session.as_bytes()[..]].concat()
 }
 
-fn record_key(session: Uuid, turn: u32, at: u64) -> Vec<u8> {
+pub fn record_key(session: Uuid, turn: u32, at: u64) -> Vec<u8> {
     [b"r", &session.as_bytes()[..], &turn.to_be_bytes(), &at.to_be_bytes()].concat()
 }
 
@@ -51,8 +35,27 @@ fn list_key(user: &UserId, target: Option<&Mount>, place: u64) -> Vec<u8> {
     [b"l", &Digest::of(&(user, target)).0.as_bytes()[..], &place.to_be_bytes()].concat()
 }
 
-fn list_keys(head: &Head) -> [Vec<u8>; 2] {
-    [None, Some(&head.target)].map(|target| list_key(&head.user, target, head.place))
+fn member_key(kind: u8, group: Uuid, member: Uuid) -> Vec<u8> {
+    [&[kind], &group.as_bytes()[..], member.as_bytes()].concat()
+}
+
+fn members(kind: u8, group: Uuid) -> Range<Vec<u8>> {
+    member_key(kind, group, Uuid::nil())..member_key(kind, group, Uuid::max())
+}
+
+/// Every entry that follows from a head.
+pub fn entries(head: &Head) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
+    let mut entries = vec![(head_key(head.session), serde_json::to_vec(head)?)];
+    let listed = |target| (list_key(&head.user, target, head.place), head.session.as_bytes().into());
+    entries.extend([None, Some(&head.target)].map(listed));
+    if head.unread > 0 {
+        let key = member_key(b'u', Digest::of(&head.user).0, head.session);
+        entries.push((key, serde_json::to_vec(&(&head.target, head.unread))?));
+    }
+    if head.root() != head.session {
+        entries.push((member_key(b'f', head.root(), head.session), Vec::new()));
+    }
+    Ok(entries)
 }
 
 /// The last bytes of a key or value.
@@ -60,16 +63,16 @@ fn tail<const N: usize>(bytes: &[u8]) -> [u8; N] {
     bytes.last_chunk().copied().unwrap_or([0; N])
 }
 
-pub(super) fn checkpoint(medium: &dyn Medium) -> io::Result<u64> {
+pub fn checkpoint(medium: &dyn Medium) -> io::Result<u64> {
     Ok(medium.get(CHECKPOINT)?.map_or(0, |end| u64::from_be_bytes(tail(&end))))
 }
 
-pub(super) fn head(medium: &dyn Medium, session: Uuid) -> io::Result<Option<Head>> {
+pub fn head(medium: &dyn Medium, session: Uuid) -> io::Result<Option<Head>> {
     Ok(medium.get(&head_key(session))?.map(|head| serde_json::from_slice(&head)).transpose()?)
 }
 
 /// The records of these turns in order, each with its key.
-pub(super) fn spans(
+pub fn spans(
     medium: &dyn Medium,
     session: Uuid,
     turns: RangeInclusive<u32>,
@@ -91,7 +94,7 @@ pub(super) fn spans(
     Ok(spans)
 }
 
-pub(super) fn list(
+pub fn list(
     medium: &dyn Medium,
     user: &UserId,
     target: Option<&Mount>,
@@ -103,164 +106,29 @@ pub(super) fn list(
         sessions.push(Uuid::from_bytes(tail(session)));
         sessions.len() < limit
     })?;
+    heads(medium, sessions)
+}
+
+pub fn family(medium: &dyn Medium, root: Uuid) -> io::Result<Vec<Head>> {
+    let mut sessions = vec![root];
+    medium.scan_back(members(b'f', root), &mut |key, _| {
+        sessions.push(Uuid::from_bytes(tail(key)));
+        true
+    })?;
+    heads(medium, sessions)
+}
+
+fn heads(medium: &dyn Medium, sessions: Vec<Uuid>) -> io::Result<Vec<Head>> {
     sessions.into_iter().filter_map(|session| head(medium, session).transpose()).collect()
 }
 
-/// One user's recent frames with one id. Keys start with a ten-minute period, so that old ones are easily found.
-pub struct Recent(Digest);
-
-impl Recent {
-    pub fn new(user: &UserId, request: &RequestId) -> Self {
-        Self(Digest::of(&(user, request)))
-    }
-
-    fn period(period: u64) -> Vec<u8> {
-        [b"q", &period.to_be_bytes()[..]].concat()
-    }
-
-    fn key(&self, period: u64, payload: Uuid) -> Vec<u8> {
-        [&Self::period(period)[..], self.0.0.as_bytes(), payload.as_bytes()].concat()
-    }
-
-    fn expired(now: u64) -> Range<Vec<u8>> {
-        Self::period(0)..Self::period((now / RECENT_MS).saturating_sub(1))
-    }
-
-    pub(super) fn find(
-        &self,
-        medium: &dyn Medium,
-        payload: Option<Digest>,
-        now: u64,
-    ) -> io::Result<Vec<TurnId>> {
-        let mut found = Vec::new();
-        let mut consider = |value: &[u8]| {
-            if let Ok((at, session, number)) = serde_json::from_slice::<(u64, Uuid, u32)>(value)
-                && at + RECENT_MS >= now
-            {
-                found.push((session, number));
-            }
-            found.len() < 16
-        };
-        for period in [now / RECENT_MS, (now / RECENT_MS).saturating_sub(1)] {
-            match payload {
-                Some(payload) => _ = medium.get(&self.key(period, payload.0))?.map(|value| consider(&value)),
-                None => medium.scan_back(
-                    self.key(period, Uuid::nil())..self.key(period, Uuid::max()),
-                    &mut |_, value| consider(value),
-                )?,
-            }
+pub fn unread(medium: &dyn Medium, user: &UserId) -> io::Result<BTreeMap<Mount, u32>> {
+    let mut targets = BTreeMap::new();
+    medium.scan_back(members(b'u', Digest::of(user).0), &mut |_, value| {
+        if let Ok((target, count)) = serde_json::from_slice::<(Mount, u32)>(value) {
+            *targets.entry(target).or_default() += count;
         }
-        let still_there = |(session, number): (Uuid, u32)| {
-            Ok(head(medium, session)?.map(|_| TurnId { session: session.into(), number }))
-        };
-        found.into_iter().map(still_there).filter_map(io::Result::transpose).collect()
-    }
-}
-
-/// Changes to the index that have not been applied yet.
-pub(super) struct Update<'a> {
-    medium: &'a dyn Medium,
-    heads: HashMap<Uuid, Head>,
-    entries: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
-    now: u64,
-}
-
-impl<'a> Update<'a> {
-    pub fn new(medium: &'a dyn Medium) -> Self {
-        Self { medium, heads: HashMap::new(), entries: BTreeMap::new(), now: now() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn knows(&self, session: Uuid) -> io::Result<bool> {
-        Ok(self.heads.contains_key(&session) || self.medium.get(&head_key(session))?.is_some())
-    }
-
-    /// Any record but `Deleted`.
-    pub fn add(&mut self, record: &Record, span: Span) -> io::Result<()> {
-        let &Record { session, turn, at, ref user, .. } = record;
-        self.entries.insert(record_key(session, turn, span.at), Some(span.len.to_be_bytes().into()));
-        let head = match &record.event {
-            Event::Streamed(_) | Event::Deleted => None,
-            Event::Opened(opening) => {
-                let (user, target) = (user.clone(), opening.target.clone());
-                Some(Head {
-                    session,
-                    user,
-                    target,
-                    turns: 0,
-                    updated_at: at,
-                    place: span.at,
-                    opened: span,
-                    renamed: None,
-                })
-            }
-            Event::Renamed(_) => self.take_head(session)?.map(|head| Head { renamed: Some(span), ..head }),
-            Event::Prompted(prompted) => {
-                if let Some((id, payload)) = prompted.request.as_ref().filter(|_| at + RECENT_MS >= self.now)
-                {
-                    let key = Recent::new(user, id).key(at / RECENT_MS, payload.0);
-                    self.entries.insert(key, Some(serde_json::to_vec(&(at, session, turn))?));
-                }
-                self.take_head(session)?.map(|head| Head {
-                    turns: turn,
-                    updated_at: head.updated_at.max(at),
-                    place: span.at,
-                    ..head
-                })
-            }
-        };
-        self.heads.extend(head.map(|head| (session, head)));
-        Ok(())
-    }
-
-    /// Takes the session out of the lists. Whatever is in `heads` at the end goes back in.
-    fn take_head(&mut self, session: Uuid) -> io::Result<Option<Head>> {
-        if let Some(head) = self.heads.remove(&session) {
-            return Ok(Some(head));
-        }
-        let head = head(self.medium, session)?;
-        self.entries.extend(head.iter().flat_map(list_keys).map(|key| (key, None)));
-        Ok(head)
-    }
-
-    /// Overwrites the session's records in the journal, and forgets it. Nothing else may be pending.
-    pub fn erase(&mut self, session: Uuid) -> io::Result<()> {
-        let spans = spans(self.medium, session, 0..=u32::MAX)?;
-        if !spans.is_empty() {
-            // If this is cut short, the index must still know where the half-erased lines are.
-            self.medium.flush_index()?;
-            for (key, span) in spans {
-                self.medium.write(span.at, &vec![b' '; span.len as usize])?;
-                self.entries.insert(key, None);
-            }
-            self.medium.sync()?;
-            self.take_head(session)?;
-            self.entries.insert(head_key(session), None);
-        }
-        Ok(())
-    }
-
-    /// Applies the changes, and notes that the journal is indexed up to `end`.
-    pub fn apply(&mut self, end: u64) -> io::Result<()> {
-        for (session, head) in self.heads.drain() {
-            self.entries.extend(list_keys(&head).map(|key| (key, Some(session.as_bytes().into()))));
-            self.entries.insert(head_key(session), Some(serde_json::to_vec(&head)?));
-        }
-        self.entries.insert(CHECKPOINT.into(), Some(end.to_be_bytes().into()));
-        self.medium.update(std::mem::take(&mut self.entries).into_iter().collect())
-    }
-
-    /// Clears away some expired requests. Returns the time at which there may be more.
-    pub fn sweep(&mut self) -> io::Result<u64> {
-        let mut swept = 0;
-        self.medium.scan_back(Recent::expired(self.now), &mut |key, _| {
-            self.entries.insert(key.into(), None);
-            swept += 1;
-            swept < SWEEP
-        })?;
-        Ok(if swept < SWEEP { self.now.next_multiple_of(RECENT_MS) } else { self.now })
-    }
+        true
+    })?;
+    Ok(targets)
 }

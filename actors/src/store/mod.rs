@@ -4,13 +4,17 @@
 //! text, and can always be rebuilt. So deleting a session can overwrite every byte of its text.
 
 mod disk;
+mod head;
 mod index;
 mod memory;
+mod recent;
 mod record;
 mod replay;
+mod update;
 mod writer;
 
 use std::{
+    collections::BTreeMap,
     io,
     ops::{Range, RangeInclusive},
     path::Path,
@@ -19,13 +23,13 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-pub use index::{Head, Recent};
+pub use head::Head;
 use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId};
 use mountbus_runtime::{Code, Error, Result};
-pub use record::{Digest, Event, Opening, Prompted, Record};
+pub use record::{Digest, Event, Lineage, Opening, Prompted, Record};
 use tokio::sync::oneshot;
 
-use self::{record::Span, writer::Request};
+use self::{recent::Recent, record::Span, writer::Request};
 
 /// The layout of a store and of its records. A newer one is refused, untouched.
 pub const FORMAT: u32 = 1;
@@ -98,6 +102,11 @@ impl Store {
             .ok_or_else(|| no_such_session(session))
     }
 
+    /// Whether any user has a session with this id.
+    pub fn has(&self, session: uuid::Uuid) -> Result<bool> {
+        Ok(self.checked(index::head(&*self.medium, session))?.is_some())
+    }
+
     /// The records of these turns, in order.
     pub fn turns(&self, head: &Head, turns: RangeInclusive<u32>) -> Result<Vec<Record>> {
         let spans = self.checked(index::spans(&*self.medium, head.session, turns))?;
@@ -126,6 +135,17 @@ impl Store {
     /// The user's sessions that come before `place` in the order of their latest prompts, newest first.
     pub fn list(&self, user: &UserId, target: Option<&Mount>, place: u64, limit: usize) -> Result<Vec<Head>> {
         self.checked(index::list(&*self.medium, user, target, place, limit))
+    }
+
+    /// The session that this one was first forked from, and all that were forked from that one or from its forks.
+    pub fn family(&self, head: &Head) -> Result<Vec<Head>> {
+        let mut family = self.checked(index::family(&*self.medium, head.root()))?;
+        family.retain(|member| member.user == head.user);
+        Ok(family)
+    }
+
+    pub fn unread(&self, user: &UserId) -> Result<BTreeMap<Mount, u32>> {
+        self.checked(index::unread(&*self.medium, user))
     }
 
     /// The turns that the user's frames with this id have started in the last ten minutes.

@@ -4,7 +4,7 @@
 
 use std::{io::Write, sync::Arc};
 
-use mountbus_protocol::{Mount, RequestId, TurnId, UserId};
+use mountbus_protocol::{Mount, RequestId, TurnId, UserId, agents::Attachment};
 use mountbus_runtime::Caller;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -36,8 +36,13 @@ pub enum Event {
     Prompted(Prompted),
     Streamed(Vec<Run>),
     Renamed(String),
+    Closed(bool),
+    Read,
     Deleted,
 }
+
+/// The sessions that a fork's turns were first written in, the oldest first, each with the last turn from it.
+pub type Lineage = Vec<(Uuid, u32)>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,12 +51,16 @@ pub struct Opening {
     pub title: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<TurnId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lineage: Lineage,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prompted {
     pub text: Arc<str>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// The frame's id, and the digest of its payload.
     pub request: Option<(RequestId, Digest)>,
     /// Absent if there was no model to ask.
@@ -82,7 +91,7 @@ pub struct Span {
 
 impl Record {
     pub fn new(caller: &Caller, session: Uuid, turn: u32, event: Event) -> Self {
-        let Caller { user, agent, project } = caller.clone();
+        let Caller { user, agent, project, .. } = caller.clone();
         Self { v: FORMAT, session, turn, at: now(), user, agent, project, event }
     }
 

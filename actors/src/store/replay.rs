@@ -2,11 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::{
-    Event, Medium, Record,
-    index::{self, Update},
-    record::Span,
-};
+use super::{Event, Medium, Record, index, record::Span, update::Update};
 
 const ENTRIES_PER_UPDATE: usize = 4096;
 

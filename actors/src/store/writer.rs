@@ -5,10 +5,10 @@ use std::{
     sync::{Arc, mpsc::Receiver},
 };
 
-use mountbus_runtime::Result;
+use mountbus_runtime::{Code, Error, Result};
 use tokio::sync::oneshot;
 
-use super::{Event, Medium, Record, failure, index::Update, no_such_session, now, replay};
+use super::{Event, Medium, Record, failure, no_such_session, now, replay, update::Update};
 
 const MAX_GROUP: usize = 1024;
 /// Room is written ahead, in zeros, because a sync that does not grow the file is much quicker.
@@ -76,13 +76,17 @@ impl Writer {
         for (position, Commit { records, done }) in group.into_iter().enumerate() {
             _ = done.send(match &written {
                 Ok(accepted) if accepted[position] => Ok(()),
+                Ok(_) if matches!(records[0].event, Event::Opened(_)) => Err(Error::new(
+                    Code::Busy,
+                    format_args!("there is a session {} already", records[0].session),
+                )),
                 Ok(_) => Err(no_such_session(&records[0].session.into())),
                 Err(error) => Err(error.clone()),
             });
         }
     }
 
-    /// Returns, for each commit, whether its session was there to write to.
+    /// Returns, for each commit, whether it fitted: it opens a session that is new, or adds to one that is there.
     fn write(&mut self, group: &[Commit]) -> io::Result<Vec<bool>> {
         let medium = &*self.medium.clone();
         if self.in_doubt {
@@ -94,9 +98,9 @@ impl Writer {
         let mut deleted = None;
         for commit in group {
             let first = &commit.records[0];
-            let is_there = matches!(first.event, Event::Opened(_)) || update.knows(first.session)?;
-            accepted.push(is_there);
-            for record in commit.records.iter().filter(|_| is_there) {
+            let fits = matches!(first.event, Event::Opened(_)) != update.knows(first.session)?;
+            accepted.push(fits);
+            for record in commit.records.iter().filter(|_| fits) {
                 let span = record.encode(&mut lines, self.end);
                 match record.event {
                     Event::Deleted => deleted = Some(record.session),

@@ -7,22 +7,22 @@ use mountbus::{
 
 /// Replaces an argument of `-` with what is piped in. Otherwise standard input is never touched.
 pub fn read_if_dash(argument: &mut String) -> Result<()> {
-    if argument != "-" {
-        return Ok(());
+    if argument == "-" {
+        *argument = read_text(io::stdin(), "standard input")?;
     }
+    Ok(())
+}
+
+pub fn read_text(source: impl Read, name: &str) -> Result<String> {
     let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::BadPayload, format_args!("cannot read standard input as UTF-8 text: {cause}"))
+        Error::new(Code::BadPayload, format_args!("cannot read {name} as UTF-8 text: {cause}"))
     };
     let mut bytes = Vec::new();
-    if io::stdin()
-        .take(MAX_FRAME_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| unreadable(&cause))?
+    if source.take(MAX_FRAME_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(&cause))?
         > MAX_FRAME_BYTES
     {
         return Err(Request::too_large());
     }
     let text = String::from_utf8(bytes).map_err(|cause| unreadable(&cause))?;
-    *argument = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_matches('\n').into();
-    Ok(())
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_matches('\n').into())
 }

@@ -1,13 +1,15 @@
-//! The command line. Each command but `serve` is a client that speaks only frames.
+//! The command line. Each command that does not serve is a client that speaks only frames.
 
 mod attach;
 mod call;
 mod config;
 mod export;
 mod follow;
+mod import;
 mod input;
 mod interrupts;
 mod ls;
+mod open;
 mod output;
 mod send;
 mod serve;
@@ -24,14 +26,18 @@ use self::{attach::Attachment, interrupts::Interrupts};
 const INTERRUPTED: u8 = 130;
 
 /// Mount any part of a program, then talk to it.
+///
+/// With no command, it serves the chat page and opens it in the browser.
 #[derive(Parser)]
 #[command(name = "mountbus", version)]
 pub struct Arguments {
     /// The folder for settings and sessions [default: $MOUNTBUS_HOME, or the platform's folder for data]
     #[arg(long, global = true, value_name = "DIR")]
     home: Option<PathBuf>,
+    #[command(flatten)]
+    open: open::Open,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -50,19 +56,28 @@ enum ClientCommand {
     Call(call::Call),
     /// List the mounts, with their health and counters
     Ls(ls::Ls),
-    /// List, rename, fork or delete stored sessions
+    /// List, search or change stored sessions
     Sessions(sessions::Sessions),
     /// Write a session as a document
     Export(export::Export),
+    /// Store a JSON export as a session, and print its id
+    Import(import::Import),
     /// Show or change the settings
     Config(config::Config),
 }
 
-pub async fn run(Arguments { home, command }: Arguments) -> Result<ExitCode> {
+pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCode> {
     let home = home.map_or_else(Home::usual, |folder| Ok(Home::at(folder)))?;
     let mut command = match command {
-        Command::Serve(serve) => return serve.run(&home).await.map(|()| ExitCode::SUCCESS),
-        Command::Client(command) => command,
+        None => return open.run(&home).await.map(|()| ExitCode::SUCCESS),
+        Some(_) if open != open::Open::default() => {
+            return Err(Error::new(
+                Code::BadPayload,
+                "put `--mount` and `--listen` after the command that they are for",
+            ));
+        }
+        Some(Command::Serve(serve)) => return serve.run(&home, |_| Ok(())).await.map(|()| ExitCode::SUCCESS),
+        Some(Command::Client(command)) => command,
     };
     // Before the home is taken: whatever feeds the pipe may be another mountbus command.
     command.read_input()?;
@@ -81,6 +96,7 @@ impl ClientCommand {
         match self {
             Self::Send(send) => send.read_input(),
             Self::Call(call) => call.read_input(),
+            Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
             Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
         }
@@ -93,6 +109,7 @@ impl ClientCommand {
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
             Self::Export(export) => interrupts.unless(export.run(client)).await?,
+            Self::Import(import) => interrupts.unless(import.run(client)).await?,
             Self::Config(config) => interrupts.unless(config.run(client)).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -9,6 +9,7 @@ use mountbus::{
     protocol::{
         Activity, Answer, Numbered, SessionId,
         agents::{self, Ack, Prompt},
+        sessions::{self, Named},
     },
 };
 
@@ -21,7 +22,7 @@ use super::{
 
 #[derive(Args)]
 pub struct Send {
-    /// The mount to ask about [default: the agent itself]
+    /// The mount to ask about [default: the chat.target setting, which is the agent itself]
     #[arg(long, short, value_name = "M")]
     mount: Option<String>,
     /// The session to continue [default: a new one]
@@ -59,19 +60,26 @@ impl Send {
             session_id: session,
             model,
             project,
-            snapshot_tree: None,
+            ..Prompt::default()
         };
         let id = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;
-        let mut view = View::default();
-        let ending = follow(client, interrupts, agents::MOUNT, &id, |answer| match answer {
-            _ if json => print(&(answer.to_json(Some(&id)) + "\n")),
-            _ => view.show(answer),
+        let (mut view, mut session) = (View::default(), None);
+        let ending = follow(client, interrupts, agents::MOUNT, &id, |answer| {
+            if let Answer::Ack(ack) = answer {
+                session = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.session_id);
+            }
+            if json { print(&(answer.to_json(Some(&id)) + "\n")) } else { view.show(answer) }
         });
         let ending = ending.await;
         view.end_line();
         let code = ending.map(|ending| report(&ending));
-        if let Some(session) = view.session {
-            note(format_args!("session {session}"));
+        if let Some(session_id) = session {
+            note(format_args!("session {session_id}"));
+            if code.is_ok() {
+                _ = interrupts
+                    .unless(client.ask(sessions::MOUNT, sessions::MARK_READ, Named { session_id }))
+                    .await;
+            }
         }
         code
     }
@@ -80,7 +88,6 @@ impl Send {
 /// The answer goes to standard output, and all else to standard error.
 #[derive(Default)]
 struct View {
-    session: Option<SessionId>,
     answer_in_mid_line: bool,
     is_thinking: bool,
 }
@@ -88,9 +95,6 @@ struct View {
 impl View {
     fn show(&mut self, answer: &Answer) -> Result<()> {
         match answer {
-            Answer::Ack(ack) => {
-                self.session = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.session_id)
-            }
             Answer::Activity(Numbered { activity: Activity::Token { text }, .. }) => {
                 self.end_thinking();
                 self.answer_in_mid_line = !text.ends_with('\n');

@@ -12,19 +12,27 @@ use super::{
     output::note,
 };
 
-#[derive(Args)]
+/// Bookmarks and drafts belong to a port, so the same one is used whenever it is free.
+const USUAL_ADDRESS: &str = "127.0.0.1:7717";
+
+#[derive(Args, Default, PartialEq)]
 pub struct Serve {
-    /// Where to listen. Port 0 picks a free one; the address and the token are written to server.json in the home
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7717")]
-    listen: String,
+    /// Where to listen; the address and the token are written to server.json in the home [default: 127.0.0.1:7717,
+    /// or a free port if that is taken]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
 }
 
 impl Serve {
-    pub async fn run(self, home: &Home) -> Result<()> {
+    pub async fn run(self, home: &Home, when_ready: impl FnOnce(&App) -> Result<()>) -> Result<()> {
         let mut interrupts = Interrupts::listen()?;
         let mut app = interrupts.unless(take_over(home)).await?;
-        let server = app.serve(&self.listen)?;
+        let server = match &self.listen {
+            Some(address) => app.serve(address)?,
+            None => app.serve(USUAL_ADDRESS).or_else(|_| app.serve("127.0.0.1:0"))?,
+        };
         note(format_args!("Serving {} at {}", home.path().display(), server.url));
+        when_ready(&app)?;
         let settings = app.bus().ask(config::MOUNT, config::LIST, ()).await?.settings;
         if let Some(model) = settings
             .iter()

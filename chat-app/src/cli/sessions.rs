@@ -4,7 +4,7 @@ use mountbus::{
     Client, Mount, Result,
     protocol::{
         SessionId,
-        sessions::{self, Delete, Fork, List, MOUNT, Rename, Session},
+        sessions::{self, Close, Fork, Hit, List, MOUNT, Named, Rename, Search, Session},
     },
 };
 
@@ -13,13 +13,13 @@ use super::output::{note, print, print_json, print_table};
 #[derive(Args)]
 pub struct Sessions {
     /// Only sessions aimed at this mount
-    #[arg(long, short, value_name = "M")]
+    #[arg(long, short, value_name = "M", global = true)]
     mount: Option<Mount>,
     /// How many to list, the most recent first
-    #[arg(long, short = 'n', default_value_t = 50)]
+    #[arg(long, short = 'n', default_value_t = 50, global = true)]
     limit: usize,
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
     action: Option<Action>,
@@ -27,6 +27,11 @@ pub struct Sessions {
 
 #[derive(Subcommand)]
 enum Action {
+    /// List the sessions that hold all these words
+    Search {
+        #[arg(required = true)]
+        words: Vec<String>,
+    },
     /// Give a session another title
     Rename { session: SessionId, title: String },
     /// Copy a session, and print the copy's id
@@ -36,19 +41,32 @@ enum Action {
         #[arg(long, value_name = "N")]
         turns: Option<u32>,
     },
+    /// Stop a session from taking prompts
+    Close { session: SessionId },
+    /// Let a closed session take prompts again
+    Reopen { session: SessionId },
     /// Erase a session from the disk for good
     Delete { session: SessionId },
 }
 
 impl Sessions {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
-        match self.action {
-            None => self.list(client).await,
+    pub async fn run(mut self, client: &mut Client) -> Result<()> {
+        match self.action.take() {
+            None => self.list(client, None).await,
+            Some(Action::Search { words }) => self.list(client, Some(words.join(" "))).await,
             Some(Action::Rename { session, title }) => {
                 client.ask(MOUNT, sessions::RENAME, Rename { session_id: session, title }).await.map(drop)
             }
+            Some(Action::Close { session }) => client
+                .ask(MOUNT, sessions::CLOSE, Close { session_id: session, closed: true })
+                .await
+                .map(drop),
+            Some(Action::Reopen { session }) => client
+                .ask(MOUNT, sessions::CLOSE, Close { session_id: session, closed: false })
+                .await
+                .map(drop),
             Some(Action::Delete { session }) => {
-                client.ask(MOUNT, sessions::DELETE, Delete { session_id: session }).await.map(drop)
+                client.ask(MOUNT, sessions::DELETE, Named { session_id: session }).await.map(drop)
             }
             Some(Action::Fork { session, turns }) => {
                 let fork = client.ask(MOUNT, sessions::FORK, Fork { session_id: session, turns }).await?;
@@ -57,20 +75,26 @@ impl Sessions {
         }
     }
 
-    async fn list(self, client: &mut Client) -> Result<()> {
-        let (mut query, mut listed) = (List { target_key: self.mount, ..List::default() }, Vec::new());
-        while listed.len() < self.limit {
-            let page = client
-                .ask(MOUNT, sessions::LIST, List { limit: Some(self.limit - listed.len()), ..query.clone() })
-                .await?;
-            listed.extend(page.sessions);
-            query.cursor = page.next;
-            if query.cursor.is_none() {
+    /// Each row ends in the session's title, or in a search, the text that was found.
+    async fn list(self, client: &mut Client, query: Option<String>) -> Result<()> {
+        let (mut cursor, mut rows) = (None, Vec::new());
+        while rows.len() < self.limit {
+            let among = List { target_key: self.mount.clone(), cursor, limit: Some(self.limit - rows.len()) };
+            cursor = if let Some(query) = query.clone() {
+                let found = client.ask(MOUNT, sessions::SEARCH, Search { query, among }).await?;
+                rows.extend(found.hits.into_iter().map(|Hit { session, snippet, .. }| (snippet, session)));
+                found.next
+            } else {
+                let page = client.ask(MOUNT, sessions::LIST, among).await?;
+                rows.extend(page.sessions.into_iter().map(|session| (session.title.clone(), session)));
+                page.next
+            };
+            if cursor.is_none() {
                 break;
             }
         }
         let zone = TimeZone::system();
-        let row = |Session { session_id, updated_at, turns, target_key, title, .. }| {
+        let row = |(text, Session { session_id, updated_at, turns, target_key, .. })| {
             let updated =
                 zone.to_datetime(Timestamp::from_millisecond(updated_at as i64).unwrap_or_default());
             [
@@ -78,16 +102,17 @@ impl Sessions {
                 updated.strftime("%Y-%m-%d %H:%M").to_string(),
                 turns.to_string(),
                 target_key.to_string(),
-                title,
+                text,
             ]
         };
         if self.json {
-            print_json(&listed)?;
+            print_json(&rows.iter().map(|(_, session)| session).collect::<Vec<_>>())?;
         } else {
-            print_table(["SESSION", "UPDATED", "TURNS", "TARGET", "TITLE"], listed.into_iter().map(row))?;
+            let last = if query.is_some() { "FOUND" } else { "TITLE" };
+            print_table(["SESSION", "UPDATED", "TURNS", "TARGET", last], rows.into_iter().map(row))?;
         }
-        if query.cursor.is_some() {
-            note("There are more; raise --limit.");
+        if cursor.is_some() {
+            note("There may be more; raise --limit.");
         }
         Ok(())
     }

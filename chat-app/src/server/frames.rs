@@ -14,20 +14,19 @@ use super::{MAX_READ_BYTES, Shared, guard::refuse};
 const MAX_DISCARDED_BYTES: usize = 512 << 20;
 
 pub async fn post(request: HttpRequest, body: web::Payload, shared: web::Data<Shared>) -> HttpResponse {
-    let attached = match shared.admit(&request) {
-        Ok(attached) => attached,
+    let link = match shared.admit(&request).await {
+        Ok(link) => link,
         Err(error) => return refuse(error),
     };
     let mut answers = match read(body).await {
-        Ok(frame) => shared.bus.receive(&frame),
+        Ok(frame) => link.bus.receive(&frame),
         Err(error) => Answers::refusal(None, error),
     };
     // The headers wait for the first answer, and go in the same packet.
     let first = answers.next().await;
-    let lines = stream::iter(first).chain(answers).map(move |frame| {
-        let _held = &attached;
-        Ok::<_, Infallible>(Bytes::from(frame + "\n"))
-    });
+    let lines =
+        stream::iter(first).chain(answers).map(|frame| Ok::<_, Infallible>(Bytes::from(frame + "\n")));
+    let lines = lines.take_until(async move { link.revoked().await });
     HttpResponse::Ok()
         .insert_header((header::CONTENT_TYPE, header::HeaderValue::from_static("application/x-ndjson")))
         .insert_header((header::CACHE_CONTROL, header::HeaderValue::from_static("no-store")))

@@ -1,4 +1,4 @@
-//! Who may open a link: the holder of the token, and never a page from another site.
+//! Who may open a link: the holder of the token or a signed-in browser, and never a page from another site.
 
 use std::net::IpAddr;
 
@@ -6,75 +6,111 @@ use actix_web::{
     HttpRequest, HttpResponse,
     http::{StatusCode, header, uri::Authority},
 };
-use mountbus_protocol::Answer;
-use mountbus_runtime::{Code, Error};
+use mountbus_protocol::{Answer, config};
+use mountbus_runtime::{Bus, Caller, Code, Error, Result};
 use subtle::ConstantTimeEq;
-use tokio_util::task::task_tracker::TaskTrackerToken;
-use uuid::Uuid;
+use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
+use url::Url;
 
 use super::Shared;
 
-pub struct Guard {
-    pub token: String,
-    /// The host that the server was told to listen on.
-    name: String,
+pub struct Admission {
+    /// Acts as whoever opened the link.
+    pub bus: Bus,
+    /// Present for a browser.
+    signed_out: Option<CancellationToken>,
+    /// The link counts as attached for as long as this is held.
+    _attached: TaskTrackerToken,
 }
 
-impl Guard {
-    pub fn new(address: &str) -> Self {
-        let name = address.rsplit_once(':').map_or(address, |(host, _)| host).to_owned();
-        Self { token: format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple()), name }
+impl Admission {
+    pub async fn revoked(&self) {
+        match &self.signed_out {
+            Some(signed_out) => signed_out.cancelled().await,
+            None => std::future::pending().await,
+        }
     }
+}
 
-    fn check(&self, request: &HttpRequest) -> Result<(), Error> {
-        let value = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-        let host = value(header::HOST).unwrap_or_default();
-        if !self.is_ours(host, request) {
-            return Err(Error::new(
-                Code::Forbidden,
-                "the Host header names another site; use the address that the server listens on",
-            ));
-        }
-        let is_same_site = |origin: &str| {
-            origin.strip_prefix("http://").is_some_and(|origin| origin.eq_ignore_ascii_case(host))
-        };
-        if !value(header::ORIGIN).is_none_or(is_same_site) {
-            return Err(Error::new(Code::Forbidden, "the Origin header names another site"));
-        }
-        match value(header::AUTHORIZATION).and_then(|value| value.split_once(' ')) {
-            Some((scheme, token))
-                if scheme.eq_ignore_ascii_case("bearer")
-                    && token.trim().as_bytes().ct_eq(self.token.as_bytes()).into() =>
-            {
-                Ok(())
-            }
-            _ => Err(Error::new(
-                Code::Unauthorized,
-                "send `Authorization: Bearer TOKEN`, with the token in the home's server.json",
-            )),
-        }
-    }
-
-    /// Another site can point its own name at this server, but it cannot make a browser send an IP address or ours.
-    fn is_ours(&self, host: &str, request: &HttpRequest) -> bool {
-        let Ok(authority) = host.parse::<Authority>() else { return false };
-        let name = authority.host();
-        match name.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(address) => address.is_loopback() || !request.app_config().local_addr().ip().is_loopback(),
-            Err(_) => name.eq_ignore_ascii_case("localhost") || name.eq_ignore_ascii_case(&self.name),
-        }
-    }
+fn header_text(request: &HttpRequest, name: header::HeaderName) -> Option<&str> {
+    request.headers().get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
 impl Shared {
-    /// The link counts as attached for as long as the token is held.
-    pub(super) fn admit(&self, request: &HttpRequest) -> Result<TaskTrackerToken, Error> {
-        self.guard.check(request)?;
-        let attached = self.links.token();
+    pub(super) async fn admit(&self, request: &HttpRequest) -> Result<Admission> {
+        self.check_site(request).await?;
+        let (bus, signed_out) = match header_text(request, header::AUTHORIZATION)
+            .and_then(|value| value.split_once(' '))
+        {
+            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") && self.is_token(token) => {
+                (self.bus.clone(), None)
+            }
+            _ if let Some(signed_out) = self.browser(request) => (
+                self.bus.with_caller(Caller { in_browser: true, ..self.bus.caller().clone() }),
+                Some(signed_out),
+            ),
+            _ => {
+                let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json";
+                return Err(Error::new(Code::Unauthorized, message));
+            }
+        };
+        let admission = Admission { bus, signed_out, _attached: self.links.token() };
         if self.turning_away.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping").retryable());
         }
-        Ok(attached)
+        Ok(admission)
+    }
+
+    pub(super) fn is_token(&self, token: &str) -> bool {
+        token.trim().as_bytes().ct_eq(self.token.as_bytes()).into()
+    }
+
+    pub(super) fn browser(&self, request: &HttpRequest) -> Option<CancellationToken> {
+        self.sign_ins.recognise(request.cookie(&self.sign_ins.cookie_name)?.value())
+    }
+
+    pub(super) async fn check_site(&self, request: &HttpRequest) -> Result<()> {
+        let (host, origin) =
+            (header_text(request, header::HOST).unwrap_or_default(), header_text(request, header::ORIGIN));
+        let name = host
+            .parse::<Authority>()
+            .map(|authority| authority.host().to_ascii_lowercase())
+            .unwrap_or_default();
+        let is_our_host = self.is_ours(&name, request);
+        let is_same_origin = origin.is_none_or(|origin| {
+            origin.strip_prefix("http://").is_some_and(|origin| origin.eq_ignore_ascii_case(host))
+        });
+        if is_our_host && is_same_origin {
+            return Ok(());
+        }
+        let public = self.public_url().await;
+        let is_public_host = public.as_ref().is_some_and(|public| public.host_str() == Some(&name));
+        let is_public_origin = origin.is_none_or(|origin| {
+            public.is_some_and(|public| public.origin().ascii_serialization() == origin)
+        });
+        let foreign = match (is_our_host || is_public_host, is_public_origin) {
+            (true, true) => return Ok(()),
+            (false, _) => "Host",
+            (true, false) => "Origin",
+        };
+        Err(Error::new(
+            Code::Forbidden,
+            format_args!("the {foreign} header names another site; behind a proxy, set `server.public_url`"),
+        ))
+    }
+
+    /// Another site can point its own name at this server, but it cannot make a browser send an IP address or ours.
+    fn is_ours(&self, name: &str, request: &HttpRequest) -> bool {
+        match name.trim_matches(['[', ']']).parse::<IpAddr>() {
+            Ok(address) => address.is_loopback() || !request.app_config().local_addr().ip().is_loopback(),
+            Err(_) => name == "localhost" || name.eq_ignore_ascii_case(&self.name),
+        }
+    }
+
+    pub(super) async fn public_url(&self) -> Option<Url> {
+        let setting =
+            self.bus.ask(config::MOUNT, config::GET, config::Get { key: Some("server.public_url".into()) });
+        setting.await.ok()?.as_str()?.parse().ok()
     }
 }
 
@@ -83,7 +119,7 @@ pub fn refuse(error: Error) -> HttpResponse {
         Code::Unauthorized => StatusCode::UNAUTHORIZED,
         Code::Forbidden => StatusCode::FORBIDDEN,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        _ => StatusCode::BAD_REQUEST,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
     });
     if error.code == Code::Unauthorized {
         response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));

@@ -1,7 +1,8 @@
-//! `/ws` and `/frames`: two ways for frames to reach the bus.
+//! The chat page, and `/ws` and `/frames`: two ways for frames to reach the bus.
 
 mod frames;
 mod guard;
+mod page;
 mod socket;
 
 use std::{
@@ -12,12 +13,12 @@ use std::{
     time::Duration,
 };
 
-use actix_web::{App, HttpServer, rt::System, web};
+use actix_web::{App, HttpServer, middleware::Compress, rt::System, web};
 use mountbus_protocol::MAX_FRAME_BYTES;
 use mountbus_runtime::{Bus, Code, Error, Result};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use self::guard::Guard;
+use crate::browsers::{SignIns, new_secret};
 
 /// A frame up to this size is read, so that its refusal can carry its id. A larger one is discarded as it arrives.
 const MAX_READ_BYTES: usize = 2 * MAX_FRAME_BYTES;
@@ -33,7 +34,10 @@ pub struct Server {
 
 struct Shared {
     bus: Bus,
-    guard: Guard,
+    token: String,
+    /// The host that the server was told to listen on.
+    name: String,
+    sign_ins: Arc<SignIns>,
     /// Each open socket, and each `/frames` request.
     links: TaskTracker,
     turning_away: CancellationToken,
@@ -41,7 +45,7 @@ struct Shared {
 }
 
 impl Server {
-    pub fn start(bus: Bus, address: &str) -> Result<Self> {
+    pub fn start(bus: Bus, sign_ins: Arc<SignIns>, address: &str) -> Result<Self> {
         let cannot = |cause: io::Error| {
             Error::new(
                 Code::Unavailable,
@@ -51,7 +55,9 @@ impl Server {
         let (turning_away, stopping) = <_>::default();
         let shared = Arc::new(Shared {
             bus,
-            guard: Guard::new(address),
+            token: new_secret(),
+            name: address.rsplit_once(':').map_or(address, |(host, _)| host).into(),
+            sign_ins,
             links: TaskTracker::new(),
             turning_away,
             stopping,
@@ -81,7 +87,7 @@ impl Server {
     }
 
     pub fn token(&self) -> String {
-        self.shared.guard.token.clone()
+        self.shared.token.clone()
     }
 
     pub fn turn_away(&self) {
@@ -111,6 +117,9 @@ async fn run(shared: Arc<Shared>, address: &str, bound: &mpsc::Sender<io::Result
             .app_data(data.clone())
             .service(web::resource("/frames").post(frames::post))
             .service(web::resource("/ws").get(socket::open))
+            .service(web::resource("/signout").post(page::sign_out))
+            .service(web::resource("/").get(page::index).wrap(Compress::default()))
+            .service(web::resource("/{asset:.+}").get(page::asset).wrap(Compress::default()))
     };
     // The other cores are the host's.
     let workers = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));

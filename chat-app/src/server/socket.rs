@@ -1,5 +1,7 @@
 //! `GET /ws`: any number of requests at once, one frame to a message.
 
+use std::pin::pin;
+
 use actix_web::{HttpRequest, HttpResponse, rt, web};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, ProtocolError, Session};
 use futures::StreamExt;
@@ -7,7 +9,10 @@ use mountbus_protocol::Request;
 use mountbus_runtime::{Answers, Code, Error};
 use tokio::task::JoinSet;
 
-use super::{MAX_READ_BYTES, Shared, guard::refuse};
+use super::{
+    MAX_READ_BYTES, Shared,
+    guard::{Admission, refuse},
+};
 
 const MAX_OPEN_REQUESTS: usize = 8192;
 
@@ -16,8 +21,8 @@ pub async fn open(
     body: web::Payload,
     shared: web::Data<Shared>,
 ) -> actix_web::Result<HttpResponse> {
-    let attached = match shared.admit(&request) {
-        Ok(attached) => attached,
+    let link = match shared.admit(&request).await {
+        Ok(link) => link,
         Err(error) => return Ok(refuse(error)),
     };
     let (response, mut session, messages) = actix_ws::handle(&request, body)?;
@@ -26,27 +31,29 @@ pub async fn open(
         .aggregate_continuations()
         .max_continuation_size(MAX_READ_BYTES);
     rt::spawn(async move {
-        let code = converse(&shared, &mut session, messages).await;
+        let code = converse(&shared, &link, &mut session, messages).await;
         _ = session.close(Some(code.into())).await;
         // The close frame is written before the server hears that the link is gone.
         rt::task::yield_now().await;
-        drop(attached);
+        drop(link);
     });
     Ok(response)
 }
 
 async fn converse(
     shared: &Shared,
+    link: &Admission,
     session: &mut Session,
     mut messages: AggregatedMessageStream,
 ) -> CloseCode {
     // Dropping these when the client leaves cancels its calls. Its turns run on.
     let mut requests = JoinSet::new();
-    let mut stopping = std::pin::pin!(shared.stopping.cancelled());
+    let (mut stopping, mut revoked) = (pin!(shared.stopping.cancelled()), pin!(link.revoked()));
     loop {
         let message = tokio::select! {
             biased;
             Some(_) = requests.join_next() => continue,
+            () = &mut revoked => return CloseCode::Policy,
             () = &mut stopping => {
                 requests.join_all().await;
                 return CloseCode::Away;
@@ -61,10 +68,8 @@ async fn converse(
             })
         };
         let answers = match message {
-            Some(Ok(AggregatedMessage::Text(frame))) => {
-                shared.bus.receive_unless(frame.as_bytes(), objection)
-            }
-            Some(Ok(AggregatedMessage::Binary(frame))) => shared.bus.receive_unless(&frame, objection),
+            Some(Ok(AggregatedMessage::Text(frame))) => link.bus.receive_unless(frame.as_bytes(), objection),
+            Some(Ok(AggregatedMessage::Binary(frame))) => link.bus.receive_unless(&frame, objection),
             Some(Err(ProtocolError::Overflow)) => Answers::refusal(None, Request::too_large()),
             Some(Ok(AggregatedMessage::Ping(bytes))) => {
                 _ = session.pong(&bytes).await;

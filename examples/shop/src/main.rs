@@ -62,9 +62,10 @@ async fn run(Arguments { home, listen, base_url, model }: Arguments) -> Result<(
         let _: Order = bus.ask("shop.orders", "place", NewOrder { item: item.into(), quantity }).await?;
     }
 
-    let server = app.serve(&listen)?;
+    app.serve(&listen)?;
     let mountbus = format!("mountbus --home {}", home.display());
-    println!("The shop is open at {}. Try:", server.url);
+    println!("The shop is open. Ask about it at {}&mount=shop.orders", app.chat_link()?);
+    println!("or from another terminal:");
     println!("  {mountbus} send --mount shop 'Which orders are waiting, and why?'");
     println!("  {mountbus} call shop.stock restock '{{\"item\":\"kettle\",\"quantity\":5}}'");
     tokio::signal::ctrl_c().await.map_err(Error::failed)?;

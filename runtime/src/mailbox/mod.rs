@@ -8,6 +8,7 @@
 mod cancel;
 mod health;
 mod lifecycle;
+mod recent;
 
 use std::{
     collections::VecDeque,
@@ -48,6 +49,7 @@ pub(crate) struct Mailbox {
     host: Option<Waker>,
     alarm: Option<Instant>,
     counters: Counters,
+    recent: recent::Recent,
 }
 
 pub(crate) struct Letter {
@@ -232,9 +234,13 @@ impl Cell {
     pub fn finish(self: &Arc<Self>, ticket: Ticket, outcome: Result<Output>) {
         let now = Instant::now();
         let closed = matches!(outcome, Ok(Output::Stream(_))).then(CancellationToken::new);
-        let mut mailbox = self.mailbox.lock();
+        let mut guard = self.mailbox.lock();
+        let mailbox = &mut *guard;
         let slot = &mut mailbox.slots[ticket.key];
         let (reply, op, latency) = (slot.reply.take(), slot.op, now - slot.sent);
+        if !self.class.ops[op].is_internal() {
+            mailbox.recent.note(slot, latency, outcome.as_ref().err().map(|error| error.code));
+        }
         match &closed {
             Some(closed) => (slot.stage, slot.deadline) = (Stage::Streaming(closed.clone()), None),
             None => _ = mailbox.slots.remove(ticket.key),
@@ -242,7 +248,7 @@ impl Cell {
         mailbox.counters.calls += 1;
         mailbox.counters.errors += u64::from(outcome.is_err());
         mailbox.counters.latency_micros += latency.as_micros() as u64;
-        drop(mailbox);
+        drop(guard);
 
         let outcome = match (outcome, closed) {
             (Ok(Output::Stream(stream)), Some(closed)) => {

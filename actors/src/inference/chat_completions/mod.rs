@@ -24,7 +24,26 @@ struct StreamOptions {
 #[derive(Serialize)]
 struct WireMessage<'a> {
     role: Role,
-    content: &'a str,
+    content: Content<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<Part<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: ImageUrl },
+}
+
+#[derive(Serialize)]
+struct ImageUrl {
+    url: String,
 }
 
 pub fn request_body(model: &str, messages: &[Message], ask_for_usage: bool) -> Vec<u8> {
@@ -36,9 +55,17 @@ pub fn request_body(model: &str, messages: &[Message], ask_for_usage: bool) -> V
         stream_options: ask_for_usage.then_some(StreamOptions { include_usage: true }),
         messages: messages
             .iter()
-            .map(|message| WireMessage { role: message.role, content: &message.text })
+            .map(|message| WireMessage { role: message.role, content: content(message) })
             .collect(),
     };
     serde_json::to_writer(&mut body, &request).expect("a request has only string keys");
     body
+}
+
+fn content(Message { text, images, .. }: &Message) -> Content<'_> {
+    if images.is_empty() {
+        return Content::Text(text);
+    }
+    let images = images.iter().map(|image| Part::ImageUrl { image_url: ImageUrl { url: image.to_string() } });
+    Content::Parts([Part::Text { text }].into_iter().chain(images).collect())
 }

@@ -1,0 +1,62 @@
+//! Where a prompt goes: its session's target and history, if it may go there.
+
+use mountbus_protocol::{Mount, SessionId, agents::Prompt, builtin::PING, config, sessions};
+use mountbus_runtime::{Call, Code, Error, Result};
+
+use crate::{
+    config::IN_FORCE,
+    session_state::ops::{CONTEXT, Context},
+};
+
+pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Context> {
+    let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let target = match prompt.target.as_deref() {
+        Some(typed) => Some(canonical(typed, call).await?),
+        None => None,
+    };
+    let project = prompt.project.as_deref().map(|project| project.trim().to_owned());
+    let context = if prompt.session_id.is_some() {
+        continued(session, target, project, call).await?
+    } else {
+        let target = target.unwrap_or_else(|| settings.chat.target.clone());
+        let project = project.or_else(|| call.caller().project.clone());
+        Context { target, project, turns: 0, model: None, closed: false, history: Vec::new() }
+    };
+    if !settings.features.retargeting && context.target != settings.chat.target {
+        let (pinned, other) = (&settings.chat.target, context.target);
+        let message = format!(
+            "the chat is pinned to {pinned} by `features.retargeting`, and cannot be aimed at {other}"
+        );
+        return Err(Error::new(Code::Forbidden, message));
+    }
+    Ok(context)
+}
+
+async fn canonical(typed: &str, call: &Call) -> Result<Mount> {
+    match Mount::parse(typed) {
+        // The router's refusal also names the nearest mounts.
+        Err(malformed) => call.bus().ask(typed, PING, ()).await.and(Err(malformed)),
+        mount => mount,
+    }
+}
+
+async fn continued(
+    session: &SessionId,
+    target: Option<Mount>,
+    project: Option<String>,
+    call: &Call,
+) -> Result<Context> {
+    let context = call.bus().ask(sessions::MOUNT, CONTEXT, session.clone()).await?;
+    let refuse = |code, why: String| Err(Error::new(code, format_args!("session {session} {why}")));
+    match (target, project) {
+        (Some(other), _) if other != context.target => refuse(
+            Code::WrongTarget,
+            format!("is aimed at {}, not {other}; start a new session to change the target", context.target),
+        ),
+        (_, Some(other)) if Some(&other) != context.project.as_ref() => {
+            refuse(Code::BadPayload, format!("is not in the project {other:?}; start a new session there"))
+        }
+        _ if context.closed => refuse(Code::Closed, "is closed; open it again, or start a new one".into()),
+        _ => Ok(context),
+    }
+}

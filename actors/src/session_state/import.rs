@@ -1,0 +1,82 @@
+//! Reads a JSON export back into records. Exporting those gives the same document.
+
+use mountbus_protocol::{
+    Activity,
+    inference::Role,
+    sessions::{Message, Transcript},
+};
+use mountbus_runtime::{Caller, Code, Error, Result};
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::{export::VERSION, summary::chosen_title, transcript::Turn};
+use crate::{
+    attachments,
+    reply::{Pieces, Run},
+    store::{Event, Opening, Prompted, Record},
+};
+
+/// The session keeps its id.
+pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
+    let Transcript { session, model, messages } = parse(document.trim_start_matches('\u{feff}'))?;
+    let mut turns = Vec::new();
+    let mut messages = messages.into_iter();
+    while let Some(prompt) = messages.next() {
+        let number = turns.len() as u32 + 1;
+        let reply =
+            messages.next().filter(|reply| (prompt.role, reply.role) == (Role::User, Role::Assistant));
+        let reply = reply.ok_or_else(|| {
+            refusal(format_args!("turn {number} is not a user's message and then the assistant's"))
+        })?;
+        turns.push(turn(number, prompt, reply, model.as_ref())?);
+    }
+
+    let owner = Caller { agent: Some(session.agent), project: session.project, ..importer.clone() };
+    let id = session.session_id.uuid().unwrap_or_else(Uuid::now_v7);
+    let title = chosen_title(&session.title)?;
+    let opening =
+        Opening { target: session.target_key, title, forked_from: session.forked_from, lineage: Vec::new() };
+    let opened = Record { at: session.created_at, ..Record::new(&owner, id, 0, Event::Opened(opening)) };
+    let mut records = Turn::rewrite(&owner, opened, turns);
+    records.extend(session.closed.then(|| Record::new(&owner, id, 0, Event::Closed(true))));
+    Ok(records)
+}
+
+fn parse(document: &str) -> Result<Transcript> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        mountbus: u32,
+    }
+    match serde_json::from_str(document).map_err(refusal)? {
+        Versioned { mountbus: VERSION } => serde_json::from_str(document).map_err(refusal),
+        Versioned { mountbus } => {
+            Err(refusal(format_args!("it has version {mountbus}, and this mountbus reads {VERSION}")))
+        }
+    }
+}
+
+fn refusal(cause: impl ToString) -> Error {
+    Error::new(
+        Code::BadPayload,
+        format_args!("this cannot be read as a JSON export of a session: {:.300}", cause.to_string()),
+    )
+}
+
+fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String>) -> Result<Turn> {
+    let whole = |text: &str| {
+        (!text.is_empty()).then(|| Pieces { text: text.into(), lengths: vec![text.len() as u32] })
+    };
+    let said =
+        whole(&reply.thinking).map(Run::Thinking).into_iter().chain(whole(&reply.text).map(Run::Tokens));
+    let rest = reply.notices.into_iter().map(Activity::notice).chain(reply.usage.map(Activity::Usage));
+    let runs = said.chain(rest.chain(reply.done.map(Activity::Done)).map(Run::Activity)).collect();
+    let prompted = Prompted {
+        text: prompt.text,
+        attachments: attachments::accept(prompt.attachments)?,
+        request: None,
+        keep_model: kept_model.is_some() && kept_model == reply.model.as_ref(),
+        model: reply.model,
+        snapshot_tree: prompt.snapshot_tree,
+    };
+    Ok(Turn { number, at: prompt.at, prompt: prompted, runs })
+}

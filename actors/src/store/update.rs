@@ -1,0 +1,126 @@
+//! Changes to the index that have not been applied yet.
+
+use std::{
+    collections::{BTreeMap, HashMap, hash_map::Entry},
+    io,
+};
+
+use uuid::Uuid;
+
+use super::{
+    Event, Head, Medium, Prompted, Recent, Record,
+    index::{self, CHECKPOINT, record_key},
+    now,
+    recent::RECENT_MS,
+    record::Span,
+};
+
+/// How many expired requests one update clears away.
+const SWEEP: usize = 1024;
+
+pub struct Update<'a> {
+    medium: &'a dyn Medium,
+    heads: HashMap<Uuid, Change>,
+    entries: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+    now: u64,
+}
+
+struct Change {
+    before: Option<Head>,
+    after: Option<Head>,
+}
+
+impl<'a> Update<'a> {
+    pub fn new(medium: &'a dyn Medium) -> Self {
+        Self { medium, heads: HashMap::new(), entries: BTreeMap::new(), now: now() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn knows(&self, session: Uuid) -> io::Result<bool> {
+        match self.heads.get(&session) {
+            Some(change) => Ok(change.after.is_some()),
+            None => Ok(self.medium.get(&index::head_key(session))?.is_some()),
+        }
+    }
+
+    fn head(&mut self, session: Uuid) -> io::Result<&mut Option<Head>> {
+        let change = match self.heads.entry(session) {
+            Entry::Occupied(change) => change.into_mut(),
+            Entry::Vacant(place) => {
+                let before = index::head(self.medium, session)?;
+                place.insert(Change { after: before.clone(), before })
+            }
+        };
+        Ok(&mut change.after)
+    }
+
+    /// Any record but `Deleted`.
+    pub fn add(&mut self, record: &Record, span: Span) -> io::Result<()> {
+        let &Record { session, turn, at, ref user, ref event, .. } = record;
+        self.entries.insert(record_key(session, turn, span.at), Some(span.len.to_be_bytes().into()));
+        if let Event::Prompted(Prompted { request: Some((id, payload)), .. }) = event
+            && at + RECENT_MS >= self.now
+        {
+            let key = Recent::new(user, id).key(at / RECENT_MS, payload.0);
+            self.entries.insert(key, Some(serde_json::to_vec(&(at, session, turn))?));
+        }
+        if let Event::Opened(opening) = event {
+            *self.head(session)? = Some(Head::opened(record, opening, span));
+        } else if Head::is_changed_by(event)
+            && let Some(head) = self.head(session)?
+        {
+            head.apply(record, span);
+        }
+        Ok(())
+    }
+
+    /// Overwrites the session's records in the journal, and forgets it. Nothing else may be pending.
+    pub fn erase(&mut self, session: Uuid) -> io::Result<()> {
+        let spans = index::spans(self.medium, session, 0..=u32::MAX)?;
+        if !spans.is_empty() {
+            // If this is cut short, the index must still know where the half-erased lines are.
+            self.medium.flush_index()?;
+            for (key, span) in spans {
+                self.medium.write(span.at, &vec![b' '; span.len as usize])?;
+                self.entries.insert(key, None);
+            }
+            self.medium.sync()?;
+            *self.head(session)? = None;
+        }
+        Ok(())
+    }
+
+    /// Applies the changes, and notes that the journal is indexed up to `end`.
+    pub fn apply(&mut self, end: u64) -> io::Result<()> {
+        for (_, Change { before, after }) in self.heads.drain() {
+            let [before, after] =
+                [before, after].map(|head| head.as_ref().map_or(Ok(Vec::new()), index::entries));
+            let (before, after) = (before?, after?);
+            let gone =
+                before.iter().filter(|entry| !after.contains(entry)).map(|(key, _)| (key.clone(), None));
+            self.entries.extend(gone);
+            self.entries.extend(
+                after
+                    .into_iter()
+                    .filter(|entry| !before.contains(entry))
+                    .map(|(key, value)| (key, Some(value))),
+            );
+        }
+        self.entries.insert(CHECKPOINT.into(), Some(end.to_be_bytes().into()));
+        self.medium.update(std::mem::take(&mut self.entries).into_iter().collect())
+    }
+
+    /// Clears away some expired requests. Returns the time at which there may be more.
+    pub fn sweep(&mut self) -> io::Result<u64> {
+        let mut swept = 0;
+        self.medium.scan_back(Recent::expired(self.now), &mut |key, _| {
+            self.entries.insert(key.into(), None);
+            swept += 1;
+            swept < SWEEP
+        })?;
+        Ok(if swept < SWEEP { self.now.next_multiple_of(RECENT_MS) } else { self.now })
+    }
+}

@@ -1,0 +1,143 @@
+//! The registry read as a tree. `/` sorts just after `.`, so all that is beneath `a` lies between `a.` and `a/`.
+
+use std::{
+    ops::Bound::{Excluded, Included, Unbounded},
+    sync::Arc,
+};
+
+use mountbus_protocol::{
+    Code, Error, Mount, Result,
+    mounts::{Children, Level, List, Node, Page, RecentFrame},
+};
+
+use crate::{
+    Bus,
+    cell::Cell,
+    registry::{Registry, Tree, shutting_down},
+};
+
+/// How many mounts on either side of an unknown one are weighed as suggestions.
+const NEIGHBOURS: usize = 500;
+
+impl Bus {
+    /// A page of the live tree, in the order of the addresses.
+    pub fn mounts(&self, List { under, search, cursor, limit }: List) -> Page {
+        let limit = page_size(limit);
+        let search = search.unwrap_or_default().trim().to_ascii_lowercase().replace('/', ".");
+        let cells = self
+            .core
+            .registry
+            .list(under.as_ref(), cursor.as_ref(), limit + 1, |mount| mount.contains(&search));
+        let next = (cells.len() > limit).then(|| cells[limit - 1].mount.clone());
+        Page { mounts: cells.iter().take(limit).map(|cell| cell.entry()).collect(), next }
+    }
+
+    /// A page of one level of the tree.
+    pub fn children(&self, Children { of, cursor, limit }: Children) -> Level {
+        let (registry, limit) = (&self.core.registry, page_size(limit));
+        let tree = registry.tree.read();
+        let prefix = of.map_or_else(String::new, |parent| format!("{parent}."));
+        let (mut from, mut nodes) = (cursor.unwrap_or_else(|| prefix.clone()), Vec::new());
+        while let Some(next) = tree.first_after(&from, &prefix) {
+            let address =
+                &next[..next[prefix.len()..].find('.').map_or(next.len(), |dot| prefix.len() + dot)];
+            let (is_beneath, cell) = (address.len() < next.len(), registry.get(address));
+            // An actor at this address has been listed already, before those beneath it.
+            if !(is_beneath && cell.is_some()) {
+                if nodes.len() == limit {
+                    return Level { nodes, next: Some(from) };
+                }
+                let beneath = format!("{address}.");
+                let (entry, has_children) =
+                    (cell.map(|cell| cell.entry()), tree.first_after(&beneath, &beneath).is_some());
+                nodes.extend(Mount::parse(address).map(|mount| Node { mount, entry, has_children }));
+            }
+            from = if is_beneath { format!("{address}/") } else { address.into() };
+        }
+        Level { nodes, next: None }
+    }
+
+    /// The latest calls that a mount has answered, the newest first.
+    pub fn recent_frames(&self, mount: &str) -> Result<Vec<RecentFrame>> {
+        Ok(self.core.registry.find(mount)?.recent_frames(&self.caller.user))
+    }
+}
+
+fn page_size(limit: Option<usize>) -> usize {
+    limit.unwrap_or(200).clamp(1, 1000)
+}
+
+impl Tree {
+    fn first_after(&self, from: &str, prefix: &str) -> Option<&Mount> {
+        let (next, _) = self.mounts.range::<str, _>((Excluded(from), Unbounded)).next()?;
+        next.starts_with(prefix).then_some(next)
+    }
+}
+
+impl Registry {
+    /// Mounts in order, from `root` down if it is given, that come after `after` and are `wanted`.
+    pub fn list(
+        &self,
+        root: Option<&Mount>,
+        after: Option<&Mount>,
+        limit: usize,
+        wanted: impl Fn(&Mount) -> bool,
+    ) -> Vec<Arc<Cell>> {
+        let start = match after.filter(|&after| Some(after) >= root) {
+            Some(after) => Excluded(after),
+            None => root.map_or(Unbounded, Included),
+        };
+        let tree = self.tree.read();
+        let near = tree.mounts.range::<Mount, _>((start, Unbounded)).map(|(mount, _)| mount);
+        near.take_while(|mount| root.is_none_or(|root| mount.starts_with(&**root)))
+            .filter(|mount| root.is_none_or(|root| mount.is_within(root)) && wanted(mount))
+            .filter_map(|mount| self.get(mount))
+            .take(limit)
+            .collect()
+    }
+
+    /// The actors beneath `parent` with no other between.
+    pub fn children(&self, parent: &Mount, limit: usize) -> Vec<Arc<Cell>> {
+        let (tree, prefix) = (self.tree.read(), format!("{parent}."));
+        let (mut from, mut children) = (prefix.clone(), Vec::new());
+        while children.len() < limit
+            && let Some(next) = tree.first_after(&from, &prefix)
+        {
+            let mut between = next.match_indices('.').map(|(dot, _)| &next[..dot]);
+            from = match between
+                .find(|&ancestor| ancestor.len() > parent.len() && tree.mounts.contains_key(ancestor))
+            {
+                Some(child) => format!("{child}/"),
+                None => {
+                    children.extend(self.get(next));
+                    next.to_string()
+                }
+            };
+        }
+        children
+    }
+
+    pub fn unknown(&self, wanted: &Mount) -> Error {
+        if self.tree.read().closed {
+            return shutting_down();
+        }
+        self.suggest(Error::new(Code::NoSuchMount, format_args!("nothing is mounted at {wanted}")), wanted)
+    }
+
+    /// Adds the mounts that are most like what was typed.
+    pub fn suggest(&self, mut error: Error, typed: &str) -> Error {
+        let (tree, typed) = (self.tree.read(), format!("{:.255}", typed.trim()).to_lowercase());
+        let before = tree.mounts.range::<str, _>((Unbounded, Excluded(&*typed))).rev().take(NEIGHBOURS);
+        let after = tree.mounts.range::<str, _>((Included(&*typed), Unbounded)).take(NEIGHBOURS);
+        let mut nearest: Vec<&Mount> = before.chain(after).map(|(mount, _)| mount).collect();
+        nearest.sort_by_cached_key(|&mount| {
+            (!mount.contains(&typed), strsim::levenshtein(mount, &typed), mount)
+        });
+        error.nearest = nearest.into_iter().take(3).cloned().collect();
+        if !error.nearest.is_empty() {
+            let names: Vec<&str> = error.nearest.iter().map(|mount| &**mount).collect();
+            error.message += &format!("; the nearest are {}", names.join(", "));
+        }
+        error
+    }
+}
