@@ -1,0 +1,94 @@
+// Typed handles on the mounts that the page talks to.
+
+import { signal } from "../vendor/preact.js";
+import { link, whenOnline } from "./connection.js";
+
+/** @import { BuiltinOps, ConfigOps, InferenceOps, MountsOps, SessionOps } from "../protocol.js" */
+
+/** However fast a mount publishes, its readers ask again no more often than this. */
+const REFRESH_MS = 150;
+const RESUBSCRIBE_MS = 250;
+
+/** @template Ops */
+class Actor {
+  /** @param {string} mount */
+  constructor(mount) {
+    this.mount = mount;
+  }
+
+  /**
+   * @template {keyof Ops & string} Op
+   * @param {Op} op
+   * @param {object} [payload]
+   * @returns {Promise<Ops[Op]>}
+   */
+  ask(op, payload) {
+    return link.request({ to: this.mount, op, payload });
+  }
+}
+
+/**
+ * An actor that publishes its changes.
+ * @template Ops
+ * @extends {Actor<Ops>}
+ */
+class Publisher extends Actor {
+  #revision = signal(0);
+  #isRefreshDue = false;
+  /** @type {Set<(change: any) => void>} */
+  #listeners = new Set();
+
+  /** @param {string} mount */
+  constructor(mount) {
+    super(mount);
+    this.#subscribe();
+  }
+
+  /** Makes the live query that calls this run again after each change. */
+  watch() {
+    void this.#revision.value;
+    return this;
+  }
+
+  /** @param {(change: any) => void} listener Gets `undefined` when changes may have been missed. */
+  listen(listener) {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  async #subscribe() {
+    for (;;) {
+      await whenOnline();
+      const subscription = link.request({ to: this.mount, op: "$subscribe" }, (frame) => {
+        if (frame.op === "$ack") this.#announce(undefined);
+        if (frame.op === "$activity" && frame.payload.kind === "item") this.#announce(frame.payload.value);
+      });
+      await Promise.allSettled([subscription]);
+      await new Promise((resolve) => setTimeout(resolve, RESUBSCRIBE_MS));
+    }
+  }
+
+  /** @param {unknown} change */
+  #announce(change) {
+    this.#listeners.forEach((listener) => listener(change));
+    if (this.#isRefreshDue) return;
+    this.#isRefreshDue = true;
+    setTimeout(() => {
+      this.#isRefreshDue = false;
+      this.#revision.value++;
+    }, REFRESH_MS);
+  }
+}
+
+/** @param {string} mount @returns {Actor<BuiltinOps>} */
+export const actorAt = (mount) => new Actor(mount);
+
+export const agents = actorAt("system.agents");
+/** @type {Actor<InferenceOps>} */
+export const inference = new Actor("system.inference");
+/** @type {Publisher<ConfigOps>} */
+export const config = new Publisher("system.config");
+/** @type {Publisher<MountsOps>} */
+export const mounts = new Publisher("system.mounts");
+/** @type {Publisher<SessionOps>} */
+export const sessions = new Publisher("system.session_state");

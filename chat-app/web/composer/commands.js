@@ -1,0 +1,129 @@
+// The slash commands. The menu, completion and /help are all drawn from this list.
+
+import { html } from "../vendor/preact.js";
+import { mounts } from "../bus/actors.js";
+import { chat, startNewChat } from "../conversation/current.js";
+import { fork } from "../conversation/forks.js";
+import { confirmDelete, rename, setClosed } from "../sessions/actions.js";
+import { enabledFormats, exportSession, importSession } from "../sessions/transfer.js";
+import { openSearch } from "../sessions/search.js";
+import { Help } from "../shell/help.js";
+import { inspectorPanel, theme, THEMES } from "../state/appearance.js";
+import { navigate, route } from "../state/route.js";
+import { canRetarget, models } from "../state/settings.js";
+import { openDialog } from "../ui/dialog.js";
+
+/**
+ * @typedef {{ value: string, hint?: string }} Choice
+ *
+ * @typedef {object} Command
+ * @property {string} name
+ * @property {string} summary
+ * @property {string} [argument] Its name, in brackets if it is optional.
+ * @property {(typed: string) => Choice[] | Promise<Choice[]>} [complete]
+ * @property {(argument: string) => unknown} run
+ */
+
+const MAX_CHOICES = 20;
+
+/** @type {Command[]} */
+export const COMMANDS = [
+  {
+    name: "retarget",
+    argument: "MOUNT",
+    summary: "Aim the chat at a mount",
+    complete: matchMounts,
+    run: retarget,
+  },
+  { name: "clear", summary: "Start a new conversation", run: startNewChat },
+  {
+    name: "model",
+    argument: "PROVIDER/MODEL",
+    summary: "Switch the model",
+    complete: (typed) => among(models.value, typed),
+    run: (model) => (chat.value.pickedModel.value = model),
+  },
+  { name: "search", argument: "[WORDS]", summary: "Search every conversation", run: openSearch },
+  {
+    name: "rename",
+    argument: "[TITLE]",
+    summary: "Rename this conversation",
+    run: (to) => rename(session(), to),
+  },
+  { name: "fork", summary: "Continue in a copy", run: () => fork(session().turns) },
+  {
+    name: "export",
+    argument: "[FORMAT]",
+    summary: "Download this conversation",
+    complete: (typed) => among(enabledFormats.value, typed),
+    run: (format) => exportSession(session(), format.toLowerCase()),
+  },
+  { name: "import", summary: "Load an exported JSON file", run: importSession },
+  { name: "close", summary: "Close this conversation", run: () => setClosed(session(), true) },
+  { name: "delete", summary: "Erase this conversation", run: () => confirmDelete(session()) },
+  { name: "inspect", summary: "Show or hide the inspector", run: inspectorPanel.toggle },
+  {
+    name: "theme",
+    argument: "NAME",
+    summary: "Choose light, dark or system",
+    complete: (typed) => among(THEMES, typed),
+    run: setTheme,
+  },
+  {
+    name: "settings",
+    summary: "Open the settings",
+    run: () => navigate({ ...route.value, view: "settings" }),
+  },
+  { name: "help", summary: "List commands and shortcuts", run: openHelp },
+];
+
+/** Text that only starts with a slash, such as a path, is no command. @param {string} text */
+export function parseCommand(text) {
+  const [isCommand, name = "", argument] = /^\/([a-z]*)(?: +(.*))?$/i.exec(text) ?? [];
+  if (!isCommand) return undefined;
+  const lowered = name.toLowerCase();
+  return {
+    name: lowered,
+    argument: argument?.trim(),
+    command: COMMANDS.find((each) => each.name === lowered),
+  };
+}
+
+/** @param {Command} command */
+export const needsArgument = ({ argument }) => argument !== undefined && !argument.startsWith("[");
+
+export function openHelp() {
+  openDialog("Commands and shortcuts", html`<${Help} commands=${COMMANDS} />`);
+}
+
+function session() {
+  const shown = chat.value.session.value;
+  if (!shown) throw new Error("This conversation has not started yet.");
+  return shown;
+}
+
+/** @param {string[]} values @param {string} typed */
+function among(values, typed) {
+  const matches = values.filter((value) => value.toLowerCase().includes(typed.toLowerCase()));
+  return matches.slice(0, MAX_CHOICES).map((value) => ({ value }));
+}
+
+/** @param {string} search */
+async function matchMounts(search) {
+  if (!canRetarget.value) return [];
+  const page = await mounts.ask("list", { search, limit: MAX_CHOICES });
+  return page.mounts.map(({ mount, description }) => ({ value: mount, hint: description }));
+}
+
+/** @param {string} mount */
+function retarget(mount) {
+  if (!canRetarget.value)
+    throw new Error(`Retargeting is switched off: this chat is pinned to ${chat.value.mount}.`);
+  navigate({ mount });
+}
+
+/** @param {string} name */
+function setTheme(name) {
+  if (!THEMES.includes(name)) throw new Error(`There is no theme “${name}”. Choose ${THEMES.join(", ")}.`);
+  theme.value = name;
+}

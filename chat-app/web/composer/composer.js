@@ -1,0 +1,125 @@
+import { html, useLayoutEffect, useRef } from "../vendor/preact.js";
+import { canPrompt, chat, draft, sendDraft } from "../conversation/current.js";
+import { isTouchScreen } from "../state/appearance.js";
+import { isAgent } from "../state/target.js";
+import { IconButton } from "../ui/buttons.js";
+import { pickFiles } from "../ui/files.js";
+import { isComposing, isSendKey } from "../ui/keys.js";
+import { TextArea } from "../ui/text-area.js";
+import { attempt } from "../ui/toasts.js";
+import { attach } from "./attach.js";
+import { AttachmentList } from "./attachment-list.js";
+import { needsArgument, parseCommand } from "./commands.js";
+import { SuggestionMenu, useSuggestions } from "./suggestions.js";
+
+/** @import { Attachment } from "../protocol.js" */
+
+export function Composer() {
+  const { mount, isBusy } = chat.value;
+  const { text, attachments } = draft.value;
+  const suggestions = useSuggestions(text.value);
+  const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
+
+  useLayoutEffect(() => {
+    // On a phone, the focus would raise the keyboard over what has just been opened.
+    const isWanted = !isTouchScreen.value && !document.activeElement?.closest("[role=tree]");
+    if (isWanted) box.current?.focus();
+  }, [chat.value]);
+
+  /** @param {KeyboardEvent} event */
+  function onKeyDown(event) {
+    const action = actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    attempt(action);
+  }
+
+  /** @param {KeyboardEvent} event @returns {(() => unknown) | undefined} */
+  function actionFor(event) {
+    const { list, chosen } = suggestions;
+    if (isSendKey(event)) return () => submit(chosen?.text);
+    if (list.length === 0 || event.shiftKey || isComposing(event)) return undefined;
+    return {
+      ArrowDown: () => suggestions.move(1),
+      ArrowUp: () => suggestions.move(-1),
+      Tab: () => draft.value.write((chosen ?? list[0]).text),
+      Escape: suggestions.dismiss,
+    }[event.key];
+  }
+
+  /** Send and Stop take each other's place, which would drop the focus. @param {() => unknown} action */
+  const thenFocus = (action) => () => {
+    if (!isTouchScreen.value) box.current?.focus();
+    return action();
+  };
+
+  const canSend = parseCommand(text.value) || (canPrompt.value && hasContent());
+  return html`<div class="composer">
+    <${SuggestionMenu}
+      list=${suggestions.list}
+      index=${suggestions.index}
+      onPick=${(/** @type {string} */ picked) => attempt(() => submit(picked))}
+    />
+    <${AttachmentList} attachments=${attachments.value} onRemove=${detach} />
+    <div class="composer-row">
+      <${IconButton} icon="paperclip" label="Attach files" onClick=${chooseFiles} />
+      <${TextArea}
+        box=${box}
+        id="message"
+        aria-label="Message"
+        enterkeyhint="send"
+        placeholder=${isAgent(mount) ? "Ask anything, or type /" : `Ask about ${mount}`}
+        value=${text.value}
+        onText=${(/** @type {string} */ typed) => draft.value.write(typed)}
+        onKeyDown=${onKeyDown}
+        onPaste=${onPaste}
+        ...${suggestions.boxAttributes}
+      />
+      ${
+        isBusy.value
+          ? html`<${IconButton} key="stop" class="icon-button send" icon="square" label="Stop" onClick=${thenFocus(() => chat.value.stop())} />`
+          : html`<${IconButton} key="send" class="icon-button send" icon="arrow-up" label="Send" disabled=${!canSend} onClick=${thenFocus(submit)} />`
+      }
+    </div>
+  </div>`;
+}
+
+const hasContent = () => draft.value.text.value.trim() !== "" || draft.value.attachments.value.length > 0;
+
+/** Runs a command, or sends the draft. A command that fails stays in the box. */
+async function submit(text = draft.value.text.value) {
+  const typed = parseCommand(text);
+  if (!typed) return canPrompt.value && hasContent() ? sendDraft() : undefined;
+
+  const { name, command, argument = "" } = typed;
+  if (!command) throw new Error(`There is no command /${name}. Type /help to list them.`);
+  const box = draft.value;
+  if (needsArgument(command) && !argument) return box.write(`/${name} `);
+  box.write("");
+  try {
+    await command.run(argument);
+  } catch (error) {
+    box.write(text);
+    throw error;
+  }
+}
+
+async function chooseFiles() {
+  await attach(draft.value, await pickFiles({ multiple: true }));
+}
+
+/** @param {Attachment} removed */
+function detach(removed) {
+  const { attachments } = draft.value;
+  attachments.value = attachments.value.filter((each) => each !== removed);
+}
+
+/** @param {ClipboardEvent} event */
+function onPaste(event) {
+  const { files = [], types = [] } = event.clipboardData ?? {};
+  // Office programs put a picture of the copied text beside the text itself.
+  const isRichText = types.includes("text/plain") && types.includes("text/html");
+  if (files.length === 0 || isRichText) return;
+  event.preventDefault();
+  attach(draft.value, [...files]);
+}

@@ -1,0 +1,175 @@
+// Keeps one conversation in step with the server: sends its prompts, reads its transcript, and follows
+// whichever turn is running, whoever started it.
+
+import { computed, signal } from "../vendor/preact.js";
+import { agents, sessions } from "../bus/actors.js";
+import { link, whenOnline } from "../bus/connection.js";
+import { isDisconnection, newId } from "../bus/link.js";
+import { track } from "../bus/live.js";
+import { defaultModel } from "../state/settings.js";
+import { fold, runningTurn } from "./fold.js";
+
+/** @import { BusError } from "../bus/link.js" */
+/** @import { Answer } from "../bus/live.js" */
+/** @import { Request, Transcript } from "../protocol.js" */
+/** @import { Conversation, Event, Prompt } from "./fold.js" */
+
+/** A session opens on its latest turns alone, so its length costs nothing. */
+const PAGE_TURNS = 10;
+const RESUME_RETRY_MS = 1000;
+
+export class Chat {
+  /** The conversation as it is drawn. While tokens arrive it trails by at most one animation frame. */
+  drawn = signal(/** @type {Conversation} */ ({ turns: [] }));
+  /** Why the session cannot be read. */
+  problem = signal(/** @type {BusError | undefined} */ (undefined));
+  /** A model that the next prompt switches the session to. */
+  pickedModel = signal(/** @type {string | undefined} */ (undefined));
+
+  sessionId = computed(() => this.drawn.value.sessionId);
+  session = computed(() => this.drawn.value.session);
+  isBusy = computed(() => runningTurn(this.drawn.value) !== undefined);
+  isBlank = computed(() => !this.sessionId.value && !this.isBusy.value);
+  ownModel = computed(() => this.pickedModel.value ?? this.session.value?.model);
+  model = computed(() => this.ownModel.value ?? defaultModel.value);
+
+  /** @type {Conversation} */
+  #conversation;
+  #revision = signal(0);
+  #isFollowing = false;
+  #drawRequest = 0;
+  #stops;
+
+  /** @param {string} mount @param {string} [sessionId] */
+  constructor(mount, sessionId) {
+    this.mount = mount;
+    this.drawn.value = this.#conversation = { sessionId, turns: [] };
+    this.#stops = [
+      track(
+        () => this.#readLatest(),
+        (answer) => this.#show(answer),
+      ),
+      sessions.listen((change) => {
+        if (!change || change.sessionId === this.#conversation.sessionId) this.#refresh();
+      }),
+    ];
+  }
+
+  /** Stops watching. A running turn runs on. */
+  leave() {
+    this.#stops.forEach((stop) => stop());
+  }
+
+  /** Resolves once the prompt is stored; the reply streams on. @param {Prompt} prompt @returns {Promise<void>} */
+  send(prompt) {
+    const request = {
+      id: newId(),
+      op: "$prompt",
+      payload: {
+        text: prompt.text.toWellFormed(),
+        attachments: prompt.attachments,
+        target: this.mount,
+        sessionId: this.#conversation.sessionId,
+        model: this.pickedModel.value,
+      },
+    };
+    this.#apply({ type: "sent", id: request.id, prompt });
+    return new Promise((stored, refused) => this.#deliver(request, stored).catch(refused));
+  }
+
+  async stop() {
+    const turn = runningTurn(this.#conversation);
+    if (!turn) return;
+    const { turnId } = turn;
+    await agents.ask("$cancel", turnId ? { turnId } : { requestId: this.#conversation.pending?.id });
+  }
+
+  async loadEarlier(limit = PAGE_TURNS) {
+    const { sessionId, turns } = this.#conversation;
+    const page = { sessionId, key: "transcript", limit, before: turns[0]?.turnId };
+    this.#apply({ type: "read", transcript: await sessions.ask("read", page) });
+  }
+
+  /** Loads earlier turns until this one is among them. @param {string} turnId */
+  async loadBackTo(turnId) {
+    const turns = () => this.#conversation.turns;
+    while (turns()[0]?.number > 1 && !turns().some((turn) => turn.turnId === turnId)) {
+      await this.loadEarlier(5 * PAGE_TURNS);
+    }
+  }
+
+  /**
+   * A prompt that lost its connection before the `$ack` may or may not have arrived. Sent again under the
+   * same id, it runs exactly once.
+   * @param {Omit<Request, "to">} request @param {() => void} onStored
+   */
+  async #deliver(request, onStored) {
+    while (this.#conversation.pending?.id === request.id) {
+      try {
+        await this.#follow(request, onStored);
+      } catch (error) {
+        if (!isDisconnection(error)) {
+          this.#apply({ type: "refused" });
+          this.#refresh();
+          throw error;
+        }
+        await whenOnline();
+      }
+    }
+  }
+
+  async #resume() {
+    const turn = runningTurn(this.#conversation);
+    if (!turn || this.#isFollowing || this.#conversation.pending) return;
+    const request = { op: "$resume", payload: { turnId: turn.turnId, after: turn.reply.seq } };
+    await this.#follow(request).catch(() => setTimeout(() => this.#refresh(), RESUME_RETRY_MS));
+  }
+
+  /** @param {Omit<Request, "to">} request @param {() => void} [onAck] */
+  async #follow(request, onAck) {
+    this.#isFollowing = true;
+    const stream = link.request({ ...request, to: agents.mount }, (frame) => {
+      this.#apply({ type: "frame", frame });
+      if (frame.op !== "$ack" || !onAck) return;
+      onAck();
+      // Only the store knows which snapshot and model the turn was given.
+      this.#refresh();
+    });
+    await stream.finally(() => (this.#isFollowing = false));
+    this.#refresh();
+  }
+
+  #refresh() {
+    this.#revision.value = this.#revision.peek() + 1;
+  }
+
+  async #readLatest() {
+    void this.#revision.value;
+    const { sessionId, session } = this.#conversation;
+    if (!sessionId) return undefined;
+    return sessions.ask("read", { sessionId, key: "transcript", limit: session ? 1 : PAGE_TURNS });
+  }
+
+  /** @param {Answer<Transcript | undefined>} answer */
+  #show({ value: transcript, error }) {
+    this.problem.value = error;
+    if (!transcript) return;
+    this.#apply({ type: "read", transcript });
+    if (transcript.model === this.pickedModel.value) this.pickedModel.value = undefined;
+    this.#resume();
+  }
+
+  /** @param {Event} event */
+  #apply(event) {
+    this.#conversation = fold(this.#conversation, event);
+    const draw = () => {
+      cancelAnimationFrame(this.#drawRequest);
+      this.#drawRequest = 0;
+      this.drawn.value = this.#conversation;
+    };
+    const canWait =
+      event.type === "frame" && event.frame.op === "$activity" && event.frame.payload.kind !== "done";
+    if (canWait) this.#drawRequest ||= requestAnimationFrame(draw);
+    else draw();
+  }
+}

@@ -1,0 +1,61 @@
+// The conversation on screen, kept in step with the address bar.
+
+import { computed, effect, signal, untracked } from "../vendor/preact.js";
+import { sessions } from "../bus/actors.js";
+import { connection } from "../bus/connection.js";
+import { navigate, redirect, route } from "../state/route.js";
+import { absence } from "../state/target.js";
+import { Chat } from "./chat.js";
+import { Draft } from "./draft.js";
+
+export const chat = signal(new Chat(""));
+
+/** @param {Chat} of */
+const draftOf = (of) => Draft.for(of.sessionId.peek() ?? `new:${of.mount}`);
+export const draft = signal(draftOf(chat.value));
+
+/** Whether a prompt could be sent now. */
+export const canPrompt = computed(() => {
+  const { isBusy, session, problem } = chat.value;
+  return !isBusy.value && !session.value?.closed && !problem.value && !absence.value;
+});
+
+export const startNewChat = () => navigate({ mount: chat.value.mount });
+
+export async function sendDraft() {
+  if (connection.value !== "online")
+    throw new Error("Not sent: the server cannot be reached. Your draft is kept.");
+  const [sender, sent] = [chat.value, draft.value];
+  const isNew = !sender.sessionId.value;
+  await sent.send((prompt) => sender.send(prompt));
+  const session = sender.sessionId.value;
+  if (!isNew || !session) return;
+  sent.moveTo(session);
+  if (sender === chat.value) redirect({ ...route.value, session });
+}
+
+effect(function openWhatTheRouteNames() {
+  const { mount = "", session } = route.value;
+  untracked(() => {
+    if (chat.value.mount === mount && chat.value.sessionId.value === session) return;
+    chat.value.leave();
+    chat.value = new Chat(mount, session);
+    draft.value = draftOf(chat.value);
+  });
+});
+
+effect(function aimAtTheSessionsOwnTarget() {
+  const session = chat.value.session.value;
+  if (session && session.targetKey !== chat.value.mount)
+    redirect({ ...route.peek(), mount: session.targetKey });
+});
+
+const isTabVisible = signal(!document.hidden);
+document.addEventListener("visibilitychange", () => (isTabVisible.value = !document.hidden));
+
+effect(function markWhatIsSeenAsRead() {
+  const session = chat.value.session.value;
+  if (!session?.unread || !isTabVisible.value || route.value.view) return;
+  // If this is lost, the next read of the session finds it unread and tries again.
+  sessions.ask("mark_read", { sessionId: session.sessionId }).catch(() => {});
+});

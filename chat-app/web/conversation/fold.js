@@ -1,0 +1,144 @@
+// The one reducer: a conversation is what its events add up to. Pure, and free of the DOM.
+
+/** @import { Activity, Attachment, Ending, Frame, Message, Session, Transcript, Usage } from "../protocol.js" */
+
+/**
+ * @typedef {{ text: string, attachments: Attachment[], snapshotTree?: unknown }} Prompt
+ * @typedef {{ kind: "thinking" | "token" | "notice", text: string }} TextPart
+ * @typedef {Extract<Activity, { kind: "tool_result" }>} ToolResult
+ * @typedef {Extract<Activity, { kind: "tool_call" }> & { result?: ToolResult }} ToolPart
+ * @typedef {TextPart | ToolPart} Part
+ * @typedef {{ parts: Part[], seq: number, model?: string, usage?: Usage, done?: Ending }} Reply
+ * @typedef {{ number: number, turnId?: string, prompt: Prompt, reply: Reply }} Turn
+ *
+ * @typedef {object} Conversation
+ * @property {string} [sessionId] A new conversation has none until its first `$ack`.
+ * @property {Session & { model?: string }} [session]
+ * @property {Turn[]} turns The latest turns, without gaps.
+ * @property {{ id: string, prompt: Prompt }} [pending] A prompt that is sent but not yet stored.
+ * @property {{ id: string, turnId: string }} [stream] The request whose activity is being folded.
+ *
+ * @typedef {{ type: "read", transcript: Transcript }
+ *   | { type: "sent", id: string, prompt: Prompt }
+ *   | { type: "refused" }
+ *   | { type: "frame", frame: Frame }} Event
+ */
+
+/** @type {Reply} */
+const NO_REPLY = { parts: [], seq: 0 };
+
+/** @param {Conversation} conversation @param {Event} event @returns {Conversation} */
+export function fold(conversation, event) {
+  switch (event.type) {
+    case "read":
+      return withTranscript(conversation, event.transcript);
+    case "sent":
+      return { ...conversation, pending: { id: event.id, prompt: event.prompt } };
+    case "refused":
+      return { ...conversation, pending: undefined };
+    case "frame":
+      return withFrame(conversation, event.frame);
+  }
+}
+
+/** The turns to draw: a pending prompt shows at once. @param {Conversation} conversation @returns {Turn[]} */
+export function visibleTurns({ turns, pending }) {
+  if (!pending) return turns;
+  return [...turns, { number: (turns.at(-1)?.number ?? 0) + 1, prompt: pending.prompt, reply: NO_REPLY }];
+}
+
+/** @param {Conversation} conversation */
+export const runningTurn = (conversation) => visibleTurns(conversation).find((turn) => !turn.reply.done);
+
+/** @param {Reply} reply */
+export const answerText = ({ parts }) =>
+  parts.flatMap((part) => (part.kind === "token" ? [part.text] : [])).join("\n\n");
+
+/** @param {Conversation} conversation @param {Frame} frame @returns {Conversation} */
+function withFrame(conversation, frame) {
+  const { pending, stream, turns } = conversation;
+  if (frame.op === "$ack") {
+    const { sessionId, turnId } = frame.payload;
+    const following = { ...conversation, sessionId, stream: { id: frame.id, turnId } };
+    if (frame.id !== pending?.id) return following;
+    const stored = visibleTurns(conversation).map((turn) => (turn.turnId ? turn : { ...turn, turnId }));
+    return { ...following, turns: stored, pending: undefined };
+  }
+  if (frame.op !== "$activity" || frame.id !== stream?.id) return conversation;
+  const index = turns.findLastIndex((turn) => turn.turnId === stream.turnId);
+  const turn = turns[index];
+  if (!turn || turn.reply.done) return conversation;
+  // After a crash the server may have kept less than was seen, so an ending counts whatever its `seq`.
+  if (frame.seq <= turn.reply.seq && frame.payload.kind !== "done") return conversation;
+  const reply = withActivity({ ...turn.reply, seq: frame.seq }, frame.payload);
+  return { ...conversation, turns: turns.with(index, { ...turn, reply }) };
+}
+
+/** @param {Reply} reply @param {Activity} activity @returns {Reply} */
+function withActivity(reply, activity) {
+  const { parts } = reply;
+  switch (activity.kind) {
+    case "thinking":
+    case "token": {
+      const last = parts.at(-1);
+      if (last?.kind !== activity.kind) return { ...reply, parts: [...parts, activity] };
+      return { ...reply, parts: parts.with(-1, { kind: last.kind, text: last.text + activity.text }) };
+    }
+    case "notice":
+    case "tool_call":
+      return { ...reply, parts: [...parts, activity] };
+    case "tool_result": {
+      /** @param {Part} part */
+      const answer = (part) =>
+        part.kind === "tool_call" && part.callId === activity.callId && !part.result
+          ? { ...part, result: activity }
+          : part;
+      return { ...reply, parts: parts.map(answer) };
+    }
+    case "usage":
+      return { ...reply, usage: activity };
+    case "done":
+      return { ...reply, done: activity };
+    default:
+      return reply;
+  }
+}
+
+/** @param {Conversation} conversation @param {Transcript} transcript @returns {Conversation} */
+function withTranscript(conversation, { messages, ...session }) {
+  const turns = new Map(conversation.turns.map((turn) => [turn.turnId, turn]));
+  for (let index = 0; index + 1 < messages.length; index += 2) {
+    const [asked, answered] = [messages[index], messages[index + 1]];
+    // The pending prompt's own stream will deliver that turn, from its start.
+    if (conversation.pending && asked.requestId === conversation.pending.id) continue;
+    turns.set(asked.turnId, mergeTurn(turns.get(asked.turnId), storedTurn(asked, answered)));
+  }
+  const ordered = [...turns.values()].sort((a, b) => a.number - b.number);
+  const afterGap = ordered.findLastIndex((turn, index) => ordered[index - 1]?.number !== turn.number - 1);
+  return { ...conversation, session, turns: ordered.slice(afterGap) };
+}
+
+/**
+ * A reply that is on screen belongs to its stream, which must not be overtaken, until the store has all of it.
+ * @param {Turn | undefined} shown @param {Turn} stored @returns {Turn}
+ */
+function mergeTurn(shown, stored) {
+  if (!shown || (stored.reply.done && !shown.reply.done)) return stored;
+  return { ...stored, reply: { ...shown.reply, model: stored.reply.model } };
+}
+
+/** @param {Message} asked @param {Message} answered @returns {Turn} */
+function storedTurn(asked, { text, thinking = "", notices = [], seq = 0, model, usage, done }) {
+  /** @type {TextPart[]} */
+  const parts = [
+    ...notices.map((text) => /** @type {const} */ ({ kind: "notice", text })),
+    { kind: "thinking", text: thinking },
+    { kind: "token", text },
+  ];
+  return {
+    number: asked.turn,
+    turnId: asked.turnId,
+    prompt: { text: asked.text, attachments: asked.attachments ?? [], snapshotTree: asked.snapshotTree },
+    reply: { parts: parts.filter((part) => part.text), seq, model, usage, done },
+  };
+}

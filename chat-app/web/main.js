@@ -1,0 +1,15 @@
+import { effect, html, render } from "./vendor/preact.js";
+import { chat } from "./conversation/current.js";
+import { countUnread } from "./sessions/unread.js";
+import { App } from "./shell/app.js";
+import { runShortcut } from "./shell/shortcuts.js";
+
+render(html`<${App} />`, document.body);
+
+addEventListener("keydown", runShortcut);
+
+effect(function nameTheTab() {
+  const unread = countUnread(() => true);
+  const names = [chat.value.session.value?.title, chat.value.mount, "mountbus"].filter(Boolean);
+  document.title = `${unread > 0 ? `(${unread}) ` : ""}${names.join(" · ")}`;
+});

@@ -1,0 +1,158 @@
+// The payloads that the page reads and sends. `protocol/schema.json` is the full contract.
+
+export type Request = { id?: string; to: string; op: string; payload?: unknown };
+
+export type Frame =
+  | { id: string; op: "$reply"; payload: unknown }
+  | { id: string; op: "$error"; payload: Failure }
+  | { id: string; op: "$ack"; payload: { sessionId: string; turnId: string } }
+  | { id: string; op: "$activity"; seq: number; payload: Activity };
+
+export type Failure = { code: string; message: string; nearest?: string[] };
+
+export type Activity =
+  | { kind: "thinking" | "token" | "notice"; text: string }
+  | { kind: "tool_call"; callId: string; mount: string; op: string; arguments: unknown }
+  | { kind: "tool_result"; callId: string; output: unknown; error?: Failure | string }
+  | { kind: "item"; value: unknown }
+  | ({ kind: "usage" } & Usage)
+  | ({ kind: "done" } & Ending);
+
+export type Usage = { inputTokens: number; outputTokens: number };
+
+export type Ending = {
+  reason: "complete" | "cancelled" | "length" | "step_limit" | "interrupted" | "error";
+  error?: Failure;
+};
+
+export type Attachment = { name: string; text: string } | { name: string; mediaType: string; data: string };
+
+export type Session = {
+  sessionId: string;
+  title: string;
+  targetKey: string;
+  turns: number;
+  updatedAt: number;
+  closed: boolean;
+  unread: number;
+};
+
+export type Message = {
+  role: "user" | "assistant";
+  text: string;
+  turn: number;
+  turnId: string;
+  requestId?: string;
+  attachments?: Attachment[];
+  snapshotTree?: unknown;
+  model?: string;
+  thinking?: string;
+  notices?: string[];
+  usage?: Usage;
+  seq?: number;
+  done?: Ending;
+};
+
+export type Transcript = Session & { model?: string; messages: Message[] };
+export type Branch = { turn: number; sessions: string[]; current: number };
+export type Hit = { session: Session; turnId?: string; snippet: string };
+export type Format = "md" | "json" | "html";
+
+export type Health = { status: string; detail?: string };
+
+export type Counters = {
+  calls: number;
+  errors: number;
+  latencyMicros: number;
+  restarts: number;
+  queued: number;
+  active: number;
+};
+
+export type MountEntry = Health & {
+  mount: string;
+  componentClass: string;
+  description: string;
+  counters: Counters;
+};
+
+export type MountNode = { mount: string; entry?: MountEntry; hasChildren: boolean };
+export type RecentFrame = { at: number; op: string; user: string; micros: number; error?: string };
+export type SnapshotTree = { state?: unknown; abridged?: boolean; unavailable?: string };
+
+export type Schema = {
+  type?: string | string[];
+  description?: string;
+  default?: unknown;
+  const?: unknown;
+  enum?: unknown[];
+  minimum?: number;
+  maximum?: number;
+  properties?: Record<string, Schema | boolean>;
+  required?: string[];
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  $ref?: string;
+  $defs?: Record<string, Schema>;
+};
+
+export type OpDescription = {
+  name: string;
+  description: string;
+  effect: "read" | "write" | "dangerous";
+  inputSchema: Schema | boolean;
+  itemSchema?: Schema | boolean;
+};
+
+export type Introspection = {
+  mount: string;
+  componentClass: string;
+  description: string;
+  ops: OpDescription[];
+};
+
+export type Settings = {
+  default_model?: string | null;
+  providers: Record<string, { base_url: string }>;
+  features: { retargeting: boolean };
+  chat: { target: string; pinned: string[] };
+  export: Record<Format, boolean>;
+};
+
+export type Setting = { key: string; value: unknown; source: string; variable?: string };
+
+// Each mount's ops, with their replies.
+
+export type BuiltinOps = {
+  $ping: Health;
+  $introspect: Introspection;
+  $snapshot: { snapshotTree: SnapshotTree };
+  $cancel: { cancelled: boolean };
+};
+
+export type ConfigOps = {
+  get: Settings;
+  list: { file?: string; settings: Setting[]; problem?: Failure };
+  set: { keys: string[] };
+};
+
+export type InferenceOps = {
+  "models.list": { models: string[]; errors: Failure[] };
+  "status.get": { ok: boolean; error?: Failure };
+};
+
+export type MountsOps = {
+  list: { mounts: MountEntry[]; next?: string };
+  children: { nodes: MountNode[]; next?: string };
+  frames: { frames: RecentFrame[] };
+};
+
+export type SessionOps = {
+  read: Transcript;
+  list: { sessions: Session[]; next?: string };
+  search: { hits: Hit[]; next?: string };
+  branches: { branches: Branch[] };
+  unread: { targets: Record<string, number> };
+  export: { mediaType: string; content: string };
+  delete: { deleted: string };
+} & Record<"rename" | "close" | "fork" | "import" | "mark_read", Session>;

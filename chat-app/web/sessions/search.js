@@ -1,0 +1,77 @@
+import { html, useSignal } from "../vendor/preact.js";
+import { sessions } from "../bus/actors.js";
+import { href } from "../state/route.js";
+import { canRetarget } from "../state/settings.js";
+import { targetMount } from "../state/target.js";
+import { moveFocus } from "../ui/arrows.js";
+import { closeDialog, openDialog } from "../ui/dialog.js";
+import { Pages } from "../ui/pages.js";
+import { SearchField } from "../ui/search-field.js";
+
+/** @import { Hit } from "../protocol.js" */
+
+const PAGE_HITS = 20;
+
+export function openSearch(words = "") {
+  openDialog("Search conversations", html`<${Search} words=${words} />`);
+}
+
+/** @param {{ words: string }} props */
+function Search({ words }) {
+  const query = useSignal(words);
+
+  /** @param {KeyboardEvent & { currentTarget: HTMLElement }} event */
+  function onKeyDown(event) {
+    const opensFirst =
+      event.key === "Enter" && !event.isComposing && event.target instanceof HTMLInputElement;
+    if (opensFirst) event.currentTarget.querySelector("a")?.click();
+    // A search field would take the first Escape to empty itself.
+    else if (event.key === "Escape") closeDialog();
+    else return moveFocus(event, "input, .row");
+    event.preventDefault();
+  }
+
+  /** @param {{ hits: Hit[] }} page @param {boolean} isFirst */
+  const draw = ({ hits }, isFirst) =>
+    isFirst && hits.length === 0
+      ? html`<p class="empty" role="status">No conversation has all of those words.</p>`
+      : hits.map((hit) => html`<${HitRow} hit=${hit} query=${query.value} />`);
+
+  return html`<div class="search" onKeyDown=${onKeyDown}>
+    <${SearchField} label="Words to find" query=${query} autofocus />
+    <div class="hits">
+      ${
+        query.value
+          ? html`<${Pages} key=${query.value} load=${findHits(query.value)} draw=${draw} />`
+          : html`<p class="empty">Searches the titles and the text of every conversation.</p>`
+      }
+    </div>
+  </div>`;
+}
+
+/** The server reads a bounded amount for each call, so a page of hits may take several. @param {string} query */
+const findHits = (query) => async (/** @type {string | undefined} */ cursor) => {
+  const targetKey = canRetarget.value ? undefined : targetMount.value;
+  for (;;) {
+    const page = await sessions.ask("search", { query, targetKey, cursor, limit: PAGE_HITS });
+    if (page.hits.length > 0 || !page.next) return page;
+    cursor = page.next;
+  }
+};
+
+/** @param {{ hit: Hit, query: string }} props */
+function HitRow({ hit: { session, turnId, snippet }, query }) {
+  const address = href({ mount: session.targetKey, session: session.sessionId, turn: turnId });
+  return html`<a class="row hit" href=${address} onClick=${closeDialog}>
+    <strong>${marked(session.title, query)}</strong>
+    <code>${session.targetKey}</code>
+    <span class="hint">${marked(snippet, query)}</span>
+  </a>`;
+}
+
+/** @param {string} text @param {string} query */
+function marked(text, query) {
+  const words = query.split(/\s+/).map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const pieces = text.split(new RegExp(`(${words.join("|")})`, "i"));
+  return pieces.map((piece, index) => (index % 2 === 1 ? html`<mark>${piece}</mark>` : piece));
+}

@@ -1,0 +1,62 @@
+import { html, useLayoutEffect, useRef } from "../vendor/preact.js";
+import { connection } from "../bus/connection.js";
+import { Inspector } from "../inspector/inspector.js";
+import { SettingsPage } from "../settings/settings-page.js";
+import { Sidebar } from "../sidebar/sidebar.js";
+import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
+import { route } from "../state/route.js";
+import { settings } from "../state/settings.js";
+import { Dialog } from "../ui/dialog.js";
+import { Icon } from "../ui/icon.js";
+import { Toasts } from "../ui/toasts.js";
+import { ChatPage } from "./chat-page.js";
+
+/** @import { ComponentChildren } from "preact" */
+/** @import { Panel } from "../state/appearance.js" */
+
+export function App() {
+  if (connection.value === "signed-out") return html`<${SignedOut} />`;
+  return html`
+    ${settings.value && html`<${Workspace} />`}
+    <div class="offline" role="status">${connection.value === "offline" && "Connection lost. Reconnecting…"}</div>
+    <${Dialog} />
+    <${Toasts} />
+  `;
+}
+
+function Workspace() {
+  const isSettings = route.value.view === "settings";
+  return html`
+    <${SidePanel} panel=${sidebarPanel} label="Sidebar"><${Sidebar} /><//>
+    <main><${isSettings ? SettingsPage : ChatPage} /></main>
+    ${!isSettings && html`<${SidePanel} panel=${inspectorPanel} label="Inspector"><${Inspector} /><//>`}
+  `;
+}
+
+/** @param {{ panel: Panel, label: string, children: ComponentChildren }} props */
+function SidePanel({ panel, label, children }) {
+  if (panel.isDrawer.value) return html`<${Drawer} label=${label} onClose=${panel.close}>${children}<//>`;
+  return panel.isColumn.value ? children : null;
+}
+
+/** @param {{ label: string, onClose: () => void, children: ComponentChildren }} props */
+function Drawer({ label, onClose, children }) {
+  const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  useLayoutEffect(() => {
+    const drawer = element.current;
+    drawer?.showModal();
+    // Closing, unlike removing, gives the focus back.
+    return () => drawer?.close();
+  }, []);
+  /** @param {MouseEvent} event */
+  const closeOnBackdrop = (event) => event.target === element.current && onClose();
+  return html`<dialog ref=${element} class="drawer" aria-label=${label} onClose=${onClose} onClick=${closeOnBackdrop}>${children}</dialog>`;
+}
+
+function SignedOut() {
+  return html`<main class="notice-page">
+    <${Icon} name="log-out" />
+    <h1>You are signed out</h1>
+    <p>Run <code>mountbus</code> to open this page again. Your conversations and your draft are kept.</p>
+  </main>`;
+}

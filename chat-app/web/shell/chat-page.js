@@ -1,0 +1,91 @@
+import { html, useSignal } from "../vendor/preact.js";
+import { attach } from "../composer/attach.js";
+import { Composer } from "../composer/composer.js";
+import { chat, draft, startNewChat } from "../conversation/current.js";
+import { setClosed } from "../sessions/actions.js";
+import { href } from "../state/route.js";
+import { about, absence } from "../state/target.js";
+import { Transcript } from "../transcript/transcript.js";
+import { Button } from "../ui/buttons.js";
+import { Callout } from "../ui/callout.js";
+import { Icon } from "../ui/icon.js";
+import { Header } from "./header.js";
+
+/** @import { BusError } from "../bus/link.js" */
+
+export function ChatPage() {
+  const { isDragging, ...dropHandlers } = useFileDrop();
+  return html`<div class="chat-page" ...${dropHandlers}>
+    <${Header} />
+    <${Conversation} />
+    <div class="column dock"><${Obstacle} /><${Composer} /></div>
+    ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop text files or images to attach them</div>`}
+  </div>`;
+}
+
+function Conversation() {
+  const { problem, isBlank, mount } = chat.value;
+  if (problem.value) return html`<${MissingSession} error=${problem.value} />`;
+  if (isBlank.value && absence.value && !about.value) {
+    return html`<${MissingMount} mount=${mount} error=${absence.value} />`;
+  }
+  return html`<${Transcript} key=${chat.value} chat=${chat.value} />`;
+}
+
+/** @param {{ mount: string, error: BusError }} props */
+function MissingMount({ mount, error: { code, message, nearest } }) {
+  const isMalformed = code === "bad_mount";
+  return html`<div class="notice-page">
+    <${Icon} name="unplug" />
+    <h2>${isMalformed ? html`<code>${mount}</code> is not a valid mount` : html`Nothing is mounted at <code>${mount}</code>`}</h2>
+    ${isMalformed && html`<p>${message}</p>`}
+    <div class="choices">
+      ${nearest.length > 0 && html`<p>Did you mean one of these?</p>`}
+      ${nearest.map((each) => html`<a class="button" href=${href({ mount: each })}>${each}</a>`)}
+    </div>
+  </div>`;
+}
+
+/** @param {{ error: BusError }} props */
+function MissingSession({ error }) {
+  return html`<div class="notice-page">
+    <${Icon} name="circle-exclamation-point" />
+    <h2>This conversation cannot be opened</h2>
+    <p>${error.message}</p>
+    <div class="choices"><${Button} onClick=${startNewChat}>Start a new one<//></div>
+  </div>`;
+}
+
+/** Why nothing can be sent, if that is so. */
+function Obstacle() {
+  const session = chat.value.session.value;
+  if (absence.value && (session || about.value)) {
+    return html`<${Callout} tone="warning" icon="unplug" title="${chat.value.mount} is gone">
+      It is no longer mounted. Its conversations stay readable, and go on if it comes back.
+    <//>`;
+  }
+  if (!session?.closed) return null;
+  const reopen = html`<${Button} onClick=${() => setClosed(session, false)}>Reopen<//>`;
+  return html`<${Callout} icon="archive" title="This conversation is closed" action=${reopen} />`;
+}
+
+function useFileDrop() {
+  // Entering a child fires before leaving its parent, so the two are counted.
+  const depth = useSignal(0);
+  /** @param {(event: DragEvent) => unknown} handle */
+  const forFiles = (handle) => (/** @type {DragEvent} */ event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    handle(event);
+  };
+  return {
+    isDragging: depth.value > 0,
+    onDragEnter: forFiles(() => depth.value++),
+    onDragLeave: forFiles(() => depth.value--),
+    onDragOver: forFiles(() => {}),
+    onDrop: forFiles(({ dataTransfer }) => {
+      depth.value = 0;
+      attach(draft.value, [...(dataTransfer?.files ?? [])]);
+    }),
+  };
+}

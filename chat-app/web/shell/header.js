@@ -1,0 +1,63 @@
+import { html } from "../vendor/preact.js";
+import { connection } from "../bus/connection.js";
+import { chat } from "../conversation/current.js";
+import { sessionMenu } from "../sessions/actions.js";
+import { enabledFormats, exportSession } from "../sessions/transfer.js";
+import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
+import { canRetarget, pinned, togglePin } from "../state/settings.js";
+import { about, absence, health, targetMount } from "../state/target.js";
+import { HealthBadge } from "../ui/badges.js";
+import { IconButton } from "../ui/buttons.js";
+import { Menu } from "../ui/menu.js";
+import { ModelSelect } from "./model-select.js";
+
+export function Header() {
+  const { model, pickedModel } = chat.value;
+  const session = chat.value.session.value;
+  /** @param {string} picked */
+  const pickModel = (picked) => (pickedModel.value = picked);
+
+  return html`<header class="bar chat-bar">
+    <${SidebarButton} />
+    <div class="target">
+      <h1>${targetMount.value}</h1>
+      <span class="component-class">${about.value?.componentClass}</span>
+      <${TargetHealth} />
+      <${PinButton} />
+    </div>
+    <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
+    ${
+      session &&
+      enabledFormats.value.length > 0 &&
+      html`<${IconButton} icon="download" label="Export" onClick=${() => exportSession(session)} />`
+    }
+    ${session && html`<${Menu} label="Conversation actions" items=${sessionMenu(session)} />`}
+    ${
+      !inspectorPanel.isColumn.value &&
+      html`<${IconButton} icon="panel-right" label="Show the inspector" onClick=${inspectorPanel.toggle} />`
+    }
+  </header>`;
+}
+
+export function SidebarButton() {
+  if (sidebarPanel.isColumn.value) return null;
+  return html`<${IconButton} icon="panel-left" label="Show the sidebar" onClick=${sidebarPanel.toggle} />`;
+}
+
+function TargetHealth() {
+  if (connection.value !== "online") return html`<${HealthBadge} status="offline" />`;
+  if (absence.value) {
+    const hasExisted = about.value || chat.value.session.value;
+    return html`<${HealthBadge} status=${hasExisted ? "gone" : "unknown"} />`;
+  }
+  return health.value && html`<${HealthBadge} ...${health.value} />`;
+}
+
+function PinButton() {
+  const mount = targetMount.value;
+  const isPinned = pinned.value.includes(mount);
+  // A mount that has gone can still be unpinned.
+  if (!canRetarget.value || !(isPinned || about.value)) return null;
+  const look = isPinned ? { icon: "pin-off", label: "Unpin" } : { icon: "pin", label: "Pin" };
+  return html`<${IconButton} ...${look} onClick=${() => togglePin(mount)} />`;
+}

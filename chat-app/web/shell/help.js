@@ -1,0 +1,32 @@
+import { html } from "../vendor/preact.js";
+
+/** @import { Command } from "../composer/commands.js" */
+
+const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
+const KEYS = [
+  ["Enter", "Send"],
+  ["Shift Enter", "Break the line"],
+  ["Esc", "Stop the reply"],
+  ["Shift Esc", "Go to the message box"],
+  ["Tab", "Complete a command"],
+  [`${MOD} K`, "Search every conversation"],
+  [`${MOD} Shift O`, "Start a new conversation"],
+  [`${MOD} B`, "Show or hide the sidebar"],
+  [`${MOD} I`, "Show or hide the inspector"],
+  [`${MOD} /`, "Show this help"],
+];
+
+/** @param {{ commands: Command[] }} props */
+export function Help({ commands }) {
+  return html`<div class="help" tabindex="0">
+    <h3 class="caption">Commands</h3>
+    <dl>
+      ${commands.map(({ name, argument, summary }) => html`<dt><code>/${name} <var>${argument}</var></code></dt><dd>${summary}</dd>`)}
+    </dl>
+    <h3 class="caption">Shortcuts</h3>
+    <dl>
+      ${KEYS.map(([keys, summary]) => html`<dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt><dd>${summary}</dd>`)}
+    </dl>
+  </div>`;
+}

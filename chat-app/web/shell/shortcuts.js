@@ -1,0 +1,33 @@
+import { openHelp } from "../composer/commands.js";
+import { chat, startNewChat } from "../conversation/current.js";
+import { openSearch } from "../sessions/search.js";
+import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
+import { isComposing } from "../ui/keys.js";
+import { attempt } from "../ui/toasts.js";
+
+/** Keyed as `chord` spells them. @type {Record<string, () => unknown>} */
+const SHORTCUTS = {
+  escape: () => chat.value.stop(),
+  "shift+escape": () => document.getElementById("message")?.focus(),
+  "mod+k": () => openSearch(),
+  "mod+shift+o": startNewChat,
+  "mod+b": sidebarPanel.toggle,
+  "mod+i": inspectorPanel.toggle,
+  "mod+/": openHelp,
+};
+
+/** @param {KeyboardEvent} event */
+export function runShortcut(event) {
+  const isTaken =
+    event.defaultPrevented || isComposing(event) || document.querySelector(":modal, :popover-open");
+  const action = isTaken ? undefined : SHORTCUTS[chord(event)];
+  if (!action) return;
+  event.preventDefault();
+  attempt(action);
+}
+
+/** @param {KeyboardEvent} event */
+function chord({ ctrlKey, metaKey, altKey, shiftKey, key = "" }) {
+  const held = [(ctrlKey || metaKey) && "mod", altKey && "alt", shiftKey && "shift"];
+  return [...held.filter(Boolean), key.toLowerCase()].join("+");
+}

@@ -1,0 +1,47 @@
+import { html } from "../vendor/preact.js";
+import { sessions } from "../bus/actors.js";
+import { sessionMenu } from "../sessions/actions.js";
+import { href, route } from "../state/route.js";
+import { UnreadBadge } from "../ui/badges.js";
+import { Icon } from "../ui/icon.js";
+import { Menu } from "../ui/menu.js";
+import { Pages } from "../ui/pages.js";
+
+/** @import { Session } from "../protocol.js" */
+
+const PAGE_SESSIONS = 30;
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** One target's sessions, the latest first. @param {{ mount: string }} props */
+export function Conversations({ mount }) {
+  /** @param {string} [cursor] */
+  const load = (cursor) => sessions.watch().ask("list", { targetKey: mount, cursor, limit: PAGE_SESSIONS });
+  /** @param {{ sessions: Session[] }} page @param {boolean} isFirst */
+  const draw = (page, isFirst) =>
+    isFirst && page.sessions.length === 0
+      ? html`<p class="empty">None yet with ${mount}.</p>`
+      : page.sessions.map((session) => html`<${SessionRow} key=${session.sessionId} session=${session} />`);
+
+  return html`<div class="rows"><${Pages} key=${mount} load=${load} draw=${draw} /></div>`;
+}
+
+/** @param {{ session: Session }} props */
+function SessionRow({ session }) {
+  const { sessionId, targetKey, title, closed, unread, updatedAt } = session;
+  const isOpen = sessionId === route.value.session;
+  return html`<div class="session">
+    <a class="row" href=${href({ mount: targetKey, session: sessionId })} title=${title} aria-current=${isOpen}>
+      ${closed && html`<${Icon} name="archive" /><span class="visually-hidden">Closed:</span>`}
+      <span class="label" dir="auto">${title}</span>
+      <${UnreadBadge} count=${unread} />
+      <time aria-hidden="true">${shortTime(updatedAt)}</time>
+    </a>
+    <${Menu} label="Actions for ${title}" items=${sessionMenu(session)} />
+  </div>`;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CALENDAR = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+/** @param {number} at */
+const shortTime = (at) => (Date.now() - at < DAY_MS / 2 ? CLOCK : CALENDAR).format(at);

@@ -1,0 +1,90 @@
+import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
+import { AttachmentList } from "../composer/attachment-list.js";
+import { chat } from "../conversation/current.js";
+import { askAgain, forkBefore } from "../conversation/forks.js";
+import { navigate } from "../state/route.js";
+import { Button, CopyButton, IconButton } from "../ui/buttons.js";
+import { openDialog } from "../ui/dialog.js";
+import { Form } from "../ui/form.js";
+import { Json } from "../ui/json.js";
+import { isSendKey } from "../ui/keys.js";
+import { TextArea } from "../ui/text-area.js";
+
+/** @import { Turn } from "../conversation/fold.js" */
+/** @import { Branch } from "../protocol.js" */
+
+/** The user's half of a turn. @param {{ turn: Turn, branch?: Branch }} props */
+export function PromptRow({ turn, branch }) {
+  const isEditing = useSignal(false);
+  const { text, attachments, snapshotTree } = turn.prompt;
+  const showSnapshot = () =>
+    openDialog(
+      "The snapshot that the model was given",
+      html`<${Json} value=${snapshotTree} openLevels=${3} />`,
+    );
+
+  return html`<article class="prompt" aria-label="You">
+    <${AttachmentList} attachments=${attachments} />
+    ${
+      isEditing.value
+        ? html`<${Editor} turn=${turn} onCancel=${() => (isEditing.value = false)} />`
+        : text && html`<p class="bubble" dir="auto">${text}</p>`
+    }
+    <div class="actions">
+      ${
+        turn.turnId &&
+        html`<div class="on-hover">
+        <${CopyButton} text=${() => text} />
+        <${IconButton} icon="pencil" label="Edit" onClick=${() => (isEditing.value = true)} />
+        <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
+      </div>`
+      }
+      ${snapshotTree !== undefined && html`<${IconButton} icon="eye" label="Snapshot" onClick=${showSnapshot} />`}
+      ${branch && html`<${BranchStepper} ...${branch} />`}
+    </div>
+  </article>`;
+}
+
+/** @param {{ turn: Turn, onCancel: () => void }} props */
+function Editor({ turn, onCancel }) {
+  const text = useSignal(turn.prompt.text);
+  const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
+  useLayoutEffect(() => box.current?.focus(), []);
+  const isEmpty = !text.value.trim() && turn.prompt.attachments.length === 0;
+
+  /** @param {KeyboardEvent} event */
+  function onKeyDown(event) {
+    if (event.key === "Escape") onCancel();
+    else if (!isSendKey(event)) return;
+    else if (!isEmpty) box.current?.form?.requestSubmit();
+    event.preventDefault();
+  }
+
+  return html`<${Form} class="form editor" onSubmit=${() => askAgain(turn, text.value)}>
+    <${TextArea}
+      box=${box}
+      aria-label="Edited text"
+      value=${text.value}
+      onText=${(/** @type {string} */ typed) => (text.value = typed)}
+      onKeyDown=${onKeyDown}
+    />
+    <div class="form-buttons">
+      <${Button} onClick=${onCancel}>Cancel<//>
+      <button class="button primary" disabled=${isEmpty}>Save and ask</button>
+    </div>
+  <//>`;
+}
+
+/** @param {Branch} branch */
+function BranchStepper({ sessions, current }) {
+  /** @param {number} index */
+  const stepTo = (index) => ({
+    disabled: !sessions[index],
+    onClick: () => navigate({ mount: chat.value.mount, session: sessions[index] }),
+  });
+  return html`<div class="branches" role="group" aria-label="Branches">
+    <${IconButton} icon="chevron-left" label="Previous branch" ...${stepTo(current - 1)} />
+    <span>${current + 1} / ${sessions.length}</span>
+    <${IconButton} icon="chevron-right" label="Next branch" ...${stepTo(current + 1)} />
+  </div>`;
+}

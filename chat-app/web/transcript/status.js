@@ -1,0 +1,86 @@
+// Why a reply is silent, and why it ended early.
+
+import { html, useEffect, useSignal } from "../vendor/preact.js";
+import { agents, inference } from "../bus/actors.js";
+import { connection } from "../bus/connection.js";
+import { BusError } from "../bus/link.js";
+import { chat } from "../conversation/current.js";
+import { askAgain } from "../conversation/forks.js";
+import { Button } from "../ui/buttons.js";
+import { Callout } from "../ui/callout.js";
+import { Icon } from "../ui/icon.js";
+import { messageOf } from "../ui/toasts.js";
+
+/** @import { Turn } from "../conversation/fold.js" */
+/** @import { Ending } from "../protocol.js" */
+
+const SILENCE_MS = 2000;
+const REPROBE_MS = 5000;
+const UNAVAILABLE = "Dependency Unavailable";
+const DEPENDENCY_CODES = ["provider_unreachable", "unavailable", "no_such_mount"];
+
+const ENDINGS = {
+  cancelled: "The reply was cancelled.",
+  length: "The reply was cut off at the length limit.",
+  step_limit: "The reply stopped at the step limit.",
+  interrupted: "The reply was interrupted: mountbus stopped.",
+};
+
+/** @param {{ turn: Turn, ending: Ending }} props */
+export function EndingNote({ turn, ending: { reason, error } }) {
+  if (reason === "complete") return null;
+  if (reason !== "error") {
+    return html`<p class="note"><${Icon} name="circle-exclamation-point" />${ENDINGS[reason] ?? "The reply ended early."}</p>`;
+  }
+  const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
+  const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
+  return html`<${Failure} turn=${turn} title=${title} cause=${error?.message} />`;
+}
+
+/** @param {{ turn: Turn, title: string, cause?: string }} props */
+function Failure({ turn, title, cause }) {
+  const retry = turn.turnId && html`<${Button} onClick=${() => askAgain(turn)}>Retry<//>`;
+  return html`<${Callout} tone="danger" title=${title} action=${retry}>${cause}<//>`;
+}
+
+/** @param {{ turn: Turn }} props A turn that is running. */
+export function Waiting({ turn }) {
+  const { parts, seq } = turn.reply;
+  const last = parts.at(-1);
+  const awaitsTool = last?.kind === "tool_call" && !last.result;
+  const finding = useDiagnosis(seq, !awaitsTool && connection.value === "online");
+
+  if (finding?.cause) return html`<${Failure} turn=${turn} title=${UNAVAILABLE} cause=${finding.cause} />`;
+  return html`<div class="actions waiting"><span class="pulse" />${finding && "Waiting for the model…"}</div>`;
+}
+
+/**
+ * Probes once activity has stood at `seq` for a while, and goes on probing while something is wrong.
+ * @param {number} seq @param {boolean} isEnabled
+ */
+function useDiagnosis(seq, isEnabled) {
+  const finding = useSignal(/** @type {{ seq: number, cause?: string } | undefined} */ (undefined));
+  const current = finding.value?.seq === seq && isEnabled ? finding.value : undefined;
+
+  useEffect(() => {
+    if (!isEnabled || (current && !current.cause)) return;
+    async function diagnose() {
+      finding.value = { seq, cause: await probe().then(() => undefined, messageOf) };
+    }
+    const timer = setTimeout(diagnose, current ? REPROBE_MS : SILENCE_MS);
+    return () => clearTimeout(timer);
+  }, [seq, isEnabled, current]);
+  return current;
+}
+
+/** Fails with the first thing that a turn needs and that is not working. */
+async function probe() {
+  await Promise.all([
+    agents.ask("$ping").then(({ status, detail }) => {
+      if (status !== "ok") throw new Error(`${agents.mount} is ${status}. ${detail ?? ""}`);
+    }),
+    inference.ask("status.get", { model: chat.value.model.value }).then(({ ok, error }) => {
+      if (!ok) throw error ? new BusError(error) : new Error("The model is not available.");
+    }),
+  ]);
+}

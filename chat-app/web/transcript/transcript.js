@@ -1,0 +1,92 @@
+import { html, useEffect, useLayoutEffect, useMemo, useRef } from "../vendor/preact.js";
+import { sessions } from "../bus/actors.js";
+import { useLive } from "../bus/live.js";
+import { visibleTurns } from "../conversation/fold.js";
+import { route } from "../state/route.js";
+import { Button, IconButton } from "../ui/buttons.js";
+import { attempt } from "../ui/toasts.js";
+import { useFollower } from "./follow.js";
+import { PromptRow } from "./prompt.js";
+import { ReplyRow } from "./reply.js";
+import { Welcome } from "./welcome.js";
+
+/** @import { Chat } from "../conversation/chat.js" */
+/** @import { Turn } from "../conversation/fold.js" */
+/** @import { Branch } from "../protocol.js" */
+
+/** @param {{ chat: Chat }} props */
+export function Transcript({ chat }) {
+  const conversation = chat.drawn.value;
+  const turns = visibleTurns(conversation);
+  const first = turns[0]?.number;
+  const branches = useBranches(conversation.sessionId);
+  const scroller = useRef(/** @type {HTMLElement | null} */ (null));
+  const follower = useFollower(scroller, first);
+
+  useLayoutEffect(() => conversation.pending && follower.follow(), [conversation.pending]);
+
+  // A search hit links to its turn.
+  const linked = route.value.turn;
+  useEffect(() => void (linked && attempt(() => chat.loadBackTo(linked))), [linked, first === undefined]);
+  const isLinkedLoaded = turns.some((turn) => linked && turn.turnId === linked);
+  useLayoutEffect(() => {
+    if (!isLinkedLoaded) return;
+    follower.release();
+    scroller.current?.querySelector(".turn.linked")?.scrollIntoView();
+  }, [linked, isLinkedLoaded]);
+
+  /** Opening a row must not scroll it out of sight. @param {MouseEvent & { target: Element }} event */
+  const onClick = (event) => event.target.closest("summary") && follower.release();
+
+  return html`<div class="transcript">
+    <div class="scroller" ref=${scroller} onScroll=${follower.onScroll} onWheel=${follower.onWheel} onClick=${onClick}>
+      <div class="column">
+        ${chat.isBlank.value && html`<${Welcome} />`}
+        ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
+        <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex="0">
+          ${turns.map(
+            (turn) => html`<${TurnRows}
+              key=${turn.number}
+              turn=${turn}
+              branch=${branches.find((branch) => branch.turn === turn.number)}
+              isLinked=${linked !== undefined && turn.turnId === linked}
+            />`,
+          )}
+        </div>
+      </div>
+    </div>
+    ${
+      !follower.isFollowing.value &&
+      html`<${IconButton} class="icon-button to-latest" icon="arrow-down" label="Jump to the latest" onClick=${follower.follow} />`
+    }
+  </div>`;
+}
+
+/** @param {string | undefined} sessionId */
+function useBranches(sessionId) {
+  const query = async () => (sessionId ? sessions.watch().ask("branches", { sessionId }) : undefined);
+  return useLive(query, [sessionId]).value?.branches ?? [];
+}
+
+/** Only the turn that changed is drawn again. @param {{ turn: Turn, branch?: Branch, isLinked: boolean }} props */
+function TurnRows({ turn, branch, isLinked }) {
+  const prompt = useMemo(
+    () => html`<${PromptRow} turn=${turn} branch=${branch} />`,
+    [turn.prompt, turn.turnId, branch],
+  );
+  const reply = useMemo(() => html`<${ReplyRow} turn=${turn} />`, [turn]);
+  return html`<div class="turn ${isLinked ? "linked" : ""}">${prompt}${reply}</div>`;
+}
+
+/** Loads the page before, when it is pressed or scrolled into view. @param {{ chat: Chat }} props */
+function Earlier({ chat }) {
+  const row = useRef(/** @type {HTMLElement | null} */ (null));
+  useEffect(() => {
+    const sightings = new IntersectionObserver(([{ isIntersecting }]) => {
+      if (isIntersecting) row.current?.querySelector("button")?.click();
+    });
+    if (row.current) sightings.observe(row.current);
+    return () => sightings.disconnect();
+  }, []);
+  return html`<div class="earlier" ref=${row}><${Button} onClick=${() => chat.loadEarlier()}>Show earlier<//></div>`;
+}

@@ -1,0 +1,46 @@
+import { html } from "../vendor/preact.js";
+import { draft, sendDraft } from "../conversation/current.js";
+import { href, route } from "../state/route.js";
+import { defaultModel } from "../state/settings.js";
+import { about, isAgent } from "../state/target.js";
+import { Button } from "../ui/buttons.js";
+import { Icon } from "../ui/icon.js";
+
+const OPENERS = ["What is it doing right now?", "Does anything look wrong?", "Explain its state"];
+
+/** What a new conversation shows. */
+export function Welcome() {
+  if (!about.value) return null;
+  const { mount, description } = about.value;
+  const heading = isAgent(mount)
+    ? html`<${Icon} name="bot" />
+        <h2>How can I help?</h2>
+        <p>Ask anything, or aim the chat at a live part of the program with <code>/retarget</code>.</p>`
+    : html`<${Icon} name="box" />
+        <h2>Ask about <code>${mount}</code></h2>
+        <p>${description}</p>`;
+
+  return html`<div class="notice-page">
+    ${heading}
+    ${defaultModel.value ? !isAgent(mount) && html`<${Openers} />` : html`<${NoModel} />`}
+  </div>`;
+}
+
+function Openers() {
+  /** @param {string} text */
+  function ask(text) {
+    draft.value.write(text);
+    return sendDraft();
+  }
+  if (draft.value.text.value) return null;
+  return html`<div class="choices">
+    ${OPENERS.map((text) => html`<${Button} onClick=${() => ask(text)}>${text}<//>`)}
+  </div>`;
+}
+
+function NoModel() {
+  return html`<div class="choices">
+    <p>No model is chosen yet. The inspector works without one.</p>
+    <a class="button primary" href=${href({ ...route.value, view: "settings" })}>Set up a model</a>
+  </div>`;
+}

@@ -1,0 +1,9 @@
+/**
+ * Whether a key press belongs to an input method. Safari ends the composition before it reports the Enter
+ * that confirmed it, and gives only the code 229 away.
+ * @param {KeyboardEvent} event
+ */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** @param {KeyboardEvent} event */
+export const isSendKey = (event) => event.key === "Enter" && !event.shiftKey && !isComposing(event);
