@@ -29,21 +29,20 @@ pub fn inert_markdown(text: &str) -> String {
 /// Where raw HTML, images and unsafe links open.
 fn live_starts(text: &str) -> Vec<usize> {
     let is_escaped = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
-    let mut starts: Vec<_> = Parser::new_ext(text, EXTENSIONS)
-        .into_offset_iter()
-        .flat_map(|(event, range)| {
-            let openers: &[char] = match event {
-                Event::Html(_) | Event::InlineHtml(_) => &['<'],
-                Event::Start(Tag::Image { .. }) => &['!', '['],
-                Event::Start(Tag::Link { dest_url, .. }) if !is_safe_link(&dest_url) => &['<', '['],
-                _ => &[],
-            };
-            text[range.clone()].match_indices(openers).map(move |(at, _)| range.start + at)
-        })
-        .filter(|&at| !is_escaped(at))
-        .collect();
-    starts.sort_unstable();
-    starts.dedup();
+    // The definition of a reference may be in another message of the same document.
+    let defined_elsewhere = |_| Some(("https://example.com".into(), "".into()));
+    let (mut starts, mut searched) = (Vec::new(), 0);
+    for (event, range) in Parser::new_with_broken_link_callback(text, EXTENSIONS, Some(defined_elsewhere)).into_offset_iter() {
+        let openers: &[char] = match event {
+            Event::Html(_) | Event::InlineHtml(_) => &['<'],
+            Event::Start(Tag::Image { .. }) => &['<', '['],
+            Event::Start(Tag::Link { dest_url, .. }) if !is_safe_link(&dest_url) => &['<', '['],
+            _ => continue,
+        };
+        let from = range.start.max(searched);
+        searched = range.end.max(searched);
+        starts.extend(text[from..searched].match_indices(openers).map(|(at, _)| from + at).filter(|&at| !is_escaped(at)));
+    }
     starts
 }
 

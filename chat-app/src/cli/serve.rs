@@ -31,7 +31,7 @@ impl Serve {
             Some(address) => app.serve(address)?,
             None => app.serve(USUAL_ADDRESS).or_else(|_| app.serve("127.0.0.1:0"))?,
         };
-        note(format_args!("Serving {} at {}", home.path().display(), server.url));
+        note(format_args!("Serving {} at {}. Ctrl-C stops it.", home.path().display(), server.url));
         when_ready(&app)?;
         let settings = app.bus().ask(config::MOUNT, config::LIST, ()).await?.settings;
         if let Some(model) = settings
