@@ -6,6 +6,7 @@ mod attachments;
 mod config;
 mod durable;
 mod inference;
+mod lock;
 mod mounts;
 mod reply;
 mod session_state;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 
 pub use config::Sources;
 pub use durable::write_durably;
+pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 
 /// Mounts the system actors. Sessions are kept in the folder `store`, or without one in memory.

@@ -1,13 +1,14 @@
 //! The folder that holds a user's settings and sessions. One process owns it, and the others attach to that one.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, TryLockError},
+    fs::{self, DirBuilder, File, OpenOptions},
     io::{self, Write},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
 use etcetera::BaseStrategy;
+use mountbus_actors::Lock;
 use mountbus_runtime::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -25,10 +26,9 @@ pub struct Announcement {
     pub standalone: bool,
 }
 
-/// The lock on a home. The kernel releases it however the process ends.
 pub(crate) struct Ownership {
     pub home: Home,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Home {
@@ -64,8 +64,7 @@ impl Home {
 
     /// The announcement of a server that owns the home now, and will stay.
     pub fn running_server(&self) -> Option<Announcement> {
-        let is_owned =
-            matches!(File::open(self.0.join("lock")).ok()?.try_lock(), Err(TryLockError::WouldBlock));
+        let is_owned = File::open(self.0.join("lock")).and_then(Lock::take).ok()?.is_none();
         self.announcement().filter(|owner| is_owned && !owner.standalone)
     }
 
@@ -80,15 +79,16 @@ impl Home {
             .mode(0o700)
             .create(&self.0)
             .map_err(|cause| self.unusable(&cause))?;
-        let lock = private_file(&self.0.join("lock")).map_err(|cause| self.unusable(&cause))?;
-        match lock.try_lock() {
-            Ok(()) => {
+        match private_file(&self.0.join("lock"))
+            .and_then(Lock::take)
+            .map_err(|cause| self.unusable(&cause))?
+        {
+            Some(lock) => {
                 let ownership = Ownership { home: self.clone(), _lock: lock };
                 ownership.withdraw();
                 Ok(ownership)
             }
-            Err(TryLockError::Error(cause)) => Err(self.unusable(&cause)),
-            Err(TryLockError::WouldBlock) => {
+            None => {
                 let owner = self.announcement().map_or_else(
                     || "another process".into(),
                     |owner| format!("process {} at {}", owner.pid, owner.url),

@@ -91,7 +91,7 @@ pub struct SnapshotTree {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counters {
-    /// Calls whose handler has ended.
+    /// Calls whose handler has ended, not counting `$snapshot`.
     pub calls: u64,
     /// Calls that failed, timed out or were refused as `overloaded`.
     pub errors: u64,

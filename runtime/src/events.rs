@@ -3,10 +3,14 @@
 use std::{any::Any, sync::Arc};
 
 use futures::stream;
-use mountbus_protocol::{Code, Error, Mount, Result, UserId};
+use mountbus_protocol::{Code, Error, Mount, RequestId, Result, UserId};
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer, de::DeserializeOwned, ser};
-use tokio::sync::broadcast::{self, error::RecvError};
+use slab::Slab;
+use tokio::sync::{
+    broadcast::{self, error::RecvError},
+    oneshot,
+};
 
 use crate::{
     Streamed,
@@ -15,10 +19,32 @@ use crate::{
 
 /// How far a subscriber may fall behind.
 const BACKLOG: usize = 1024;
+const MAX_SUBSCRIPTIONS: usize = 4096;
 
-/// The channel exists only once someone has subscribed.
+/// Empty until someone subscribes.
 #[derive(Default)]
-pub(crate) struct Events(Mutex<Option<broadcast::Sender<Event>>>);
+pub(crate) struct Events(Mutex<Option<Arc<Channel>>>);
+
+struct Channel {
+    sender: broadcast::Sender<Event>,
+    subscribers: Arc<Mutex<Slab<Subscriber>>>,
+}
+
+struct Subscriber {
+    user: UserId,
+    request_id: Option<RequestId>,
+    /// Dropping it ends the subscription.
+    cancel: Option<oneshot::Sender<()>>,
+}
+
+struct Subscription {
+    mount: Mount,
+    user: UserId,
+    events: broadcast::Receiver<Event>,
+    cancelled: oneshot::Receiver<()>,
+    subscribers: Arc<Mutex<Slab<Subscriber>>>,
+    key: usize,
+}
 
 #[derive(Clone)]
 pub(crate) struct Event {
@@ -28,31 +54,54 @@ pub(crate) struct Event {
 
 impl Events {
     pub fn publish(&self, audience: Option<&UserId>, value: impl Serialize + Send + Sync + 'static) {
-        if let Some(sender) = &*self.0.lock() {
-            _ = sender.send(Event { audience: audience.cloned(), value: Arc::new(value) });
+        if let Some(channel) = &*self.0.lock() {
+            _ = channel.sender.send(Event { audience: audience.cloned(), value: Arc::new(value) });
         }
     }
 
-    pub fn subscribe(&self, mount: Mount, user: UserId) -> Streamed<(), Event> {
-        let receiver = self.0.lock().get_or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
-        let events = stream::try_unfold((receiver, mount, user), |(mut receiver, mount, user)| async move {
-            loop {
-                match receiver.recv().await {
-                    Ok(event) if event.audience.as_ref().is_some_and(|audience| *audience != user) => {}
-                    Ok(event) => return Ok(Some((event, (receiver, mount, user)))),
-                    Err(RecvError::Closed) => {
-                        return Err(Error::new(Code::Unavailable, format_args!("{mount} was unmounted")));
-                    }
-                    Err(RecvError::Lagged(missed)) => {
-                        let message = format!(
-                            "this subscription to {mount} fell behind and missed {missed} events; subscribe again"
-                        );
-                        return Err(Error::new(Code::Overloaded, message).retryable());
-                    }
-                }
-            }
+    pub fn subscribe(
+        &self,
+        mount: Mount,
+        user: UserId,
+        request_id: Option<RequestId>,
+    ) -> Result<Streamed<(), Event>> {
+        let open =
+            || Arc::new(Channel { sender: broadcast::Sender::new(BACKLOG), subscribers: Arc::default() });
+        let channel = self.0.lock().get_or_insert_with(open).clone();
+        let mut subscribers = channel.subscribers.lock();
+        if subscribers.len() >= MAX_SUBSCRIPTIONS {
+            return Err(Error::new(
+                Code::Overloaded,
+                format_args!("{mount} has {MAX_SUBSCRIPTIONS} subscriptions already"),
+            )
+            .retryable());
+        }
+        let (cancel, cancelled) = oneshot::channel();
+        let key = subscribers.insert(Subscriber { user: user.clone(), request_id, cancel: Some(cancel) });
+        let (events, subscribers) = (channel.sender.subscribe(), channel.subscribers.clone());
+        let subscription = Subscription { mount, user, events, cancelled, subscribers, key };
+        let events = stream::try_unfold(subscription, |mut subscription| async {
+            Ok(Some((subscription.next().await?, subscription)))
         });
-        Streamed::new((), events)
+        Ok(Streamed::new((), events))
+    }
+
+    /// Returns whether the user had a subscription with that id.
+    pub fn cancel(&self, user: &UserId, id: &RequestId) -> Result<bool> {
+        let Some(channel) = self.0.lock().clone() else { return Ok(false) };
+        let mut subscribers = channel.subscribers.lock();
+        let mut open = subscribers.iter_mut().map(|(_, subscriber)| subscriber).filter(|subscriber| {
+            subscriber.cancel.is_some()
+                && subscriber.user == *user
+                && subscriber.request_id.as_ref() == Some(id)
+        });
+        match (open.next(), open.next()) {
+            (Some(_), Some(_)) => Err(Error::new(
+                Code::Ambiguous,
+                format_args!("several of your subscriptions have the id {id}"),
+            )),
+            (found, _) => Ok(found.and_then(|subscriber| subscriber.cancel.take()).is_some()),
+        }
     }
 
     /// Subscriptions follow a mount from one actor to its replacement.
@@ -62,6 +111,38 @@ impl Events {
 
     pub fn close(&self) {
         self.0.lock().take();
+    }
+}
+
+impl Subscription {
+    async fn next(&mut self) -> Result<Event> {
+        let mount = &self.mount;
+        loop {
+            let received = tokio::select! {
+                biased;
+                _ = &mut self.cancelled => return Err(Error::new(Code::Cancelled, "the subscription was cancelled")),
+                received = self.events.recv() => received,
+            };
+            match received {
+                Ok(event) if event.audience.as_ref().is_some_and(|audience| *audience != self.user) => {}
+                Ok(event) => return Ok(event),
+                Err(RecvError::Closed) => {
+                    return Err(Error::new(Code::Unavailable, format_args!("{mount} was unmounted")));
+                }
+                Err(RecvError::Lagged(missed)) => {
+                    let message = format!(
+                        "this subscription to {mount} fell behind and missed {missed} events; subscribe again"
+                    );
+                    return Err(Error::new(Code::Overloaded, message).retryable());
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.subscribers.lock().remove(self.key);
     }
 }
 

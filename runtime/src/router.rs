@@ -29,6 +29,15 @@ pub(crate) enum Via {
     Link(RequestId),
 }
 
+impl Via {
+    fn request_id(&self) -> Option<RequestId> {
+        match self {
+            Self::Link(id) => Some(id.clone()),
+            Self::Ask | Self::Tell => None,
+        }
+    }
+}
+
 /// An answer on its way. Dropping it cancels the call.
 pub(crate) enum Pending {
     Ready(Option<Result<Output>>),
@@ -81,9 +90,10 @@ impl Bus {
             _ if op == INTROSPECT.name => return Ok(Pending::reply(cell.class.introspect(&cell.mount))),
             _ if op == SNAPSHOT.name => return Ok(Pending::Gathering(snapshot::gather(self, cell))),
             SUBSCRIBE => {
-                return Ok(Pending::reply(
-                    cell.events.subscribe(cell.mount.clone(), self.caller.user.clone()),
-                ));
+                return cell
+                    .events
+                    .subscribe(cell.mount.clone(), self.caller.user.clone(), via.request_id())
+                    .map(Pending::reply);
             }
             _ if op == CANCEL.name => {
                 let select: Select = input.into_payload()?;
@@ -123,10 +133,7 @@ impl Bus {
     ) -> Result<Result<Pending, (Arc<Cell>, Packet)>> {
         let (reply, answer) = (!matches!(via, Via::Tell)).then(oneshot::channel).unzip();
         let patience = reply.as_ref().map(|_| self.patience.unwrap_or(cell.class.ops[op].deadline));
-        let request_id = match via {
-            Via::Link(id) => Some(id.clone()),
-            Via::Ask | Via::Tell => None,
-        };
+        let request_id = via.request_id();
         match cell.post(Letter {
             op,
             input,
@@ -150,7 +157,8 @@ impl Bus {
         let has_own = cell.class.op(CANCEL.name).is_some();
         match &select.request_id {
             Some(id) if select.turn_id.is_none() && select.session_id.is_none() => {
-                let cancelled = cell.cancel(&self.caller.user, id, has_own)?;
+                let cancelled = cell.events.cancel(&self.caller.user, id)?
+                    || cell.cancel(&self.caller.user, id, has_own)?;
                 Ok((cancelled || !has_own).then_some(cancelled))
             }
             _ if has_own => Ok(None),

@@ -10,7 +10,7 @@ use std::{
 use futures::{
     FutureExt, Stream, StreamExt,
     future::{BoxFuture, ready},
-    stream::{self, BoxStream},
+    stream::{self, AbortRegistration, Abortable, BoxStream},
 };
 use mountbus_protocol::{Activity, Code, Ending, Error, Numbered, Reason, Result};
 use serde::{Serialize, de::DeserializeOwned};
@@ -74,22 +74,22 @@ impl Drop for Feeder {
 /// A [`Streamed`] of any types.
 pub trait AnyStream: Any + Send {
     /// Ties the stream to its mount, whose `$cancel` and unmount then end it.
-    fn tie(self: Box<Self>, open: OpenStream) -> Box<dyn AnyStream>;
+    fn tie(self: Box<Self>, open: OpenStream, closed: AbortRegistration) -> Box<dyn AnyStream>;
     /// The stream as a link sends it: numbered, with exactly one `done`.
     fn into_activity(self: Box<Self>) -> (Packet, BoxStream<'static, Numbered>);
 }
 
 impl<Ack: Serialize + Send + 'static, Item: Serialize + Send + 'static> AnyStream for Streamed<Ack, Item> {
-    fn tie(self: Box<Self>, open: OpenStream) -> Box<dyn AnyStream> {
+    fn tie(self: Box<Self>, open: OpenStream, closed: AbortRegistration) -> Box<dyn AnyStream> {
         let Self { ack, items, feeder } = *self;
         if open.cell.policy.system {
-            return Box::new(Self { ack, items: until_closed(items, open).boxed(), feeder });
+            return Box::new(Self { ack, items: until_closed(items, open, closed).boxed(), feeder });
         }
         // A host's code may block, so it stays on its own thread.
         let (sender, mut receiver) = mpsc::channel(READ_AHEAD);
         actix::spawn(async move {
             let forward = async {
-                let mut items = pin!(until_closed(items, open));
+                let mut items = pin!(until_closed(items, open, closed));
                 while let Some(item) = items.next().await
                     && sender.send(item).await.is_ok()
                 {}
@@ -127,20 +127,18 @@ impl<Ack: Serialize + Send + 'static, Item: Serialize + Send + 'static> AnyStrea
 fn until_closed<Item>(
     items: BoxStream<'static, Result<Item>>,
     open: OpenStream,
+    closed: AbortRegistration,
 ) -> impl Stream<Item = Result<Item>> {
-    let mut closed = Box::pin(open.closed.clone().cancelled_owned());
-    let mut live = Some((AssertUnwindSafe(items).catch_unwind(), open));
+    let mut live = Some((Abortable::new(AssertUnwindSafe(items).catch_unwind(), closed), open));
     stream::poll_fn(move |cx| {
         let Some((items, open)) = &mut live else { return Poll::Ready(None) };
-        let next = match closed.poll_unpin(cx) {
-            Poll::Ready(()) => Some(Err(open.why_closed())),
-            Poll::Pending => std::task::ready!(items.poll_next_unpin(cx)).map(|item| {
-                item.unwrap_or_else(|panic| {
-                    let message =
-                        format!("a stream of {} panicked: {}", open.cell.mount, panic_text(&*panic));
-                    Err(Error::new(Code::Panicked, message))
-                })
-            }),
+        let next = match std::task::ready!(items.poll_next_unpin(cx)) {
+            None => items.is_aborted().then(|| Err(open.why_closed())),
+            Some(Ok(item)) => Some(item),
+            Some(Err(panic)) => {
+                let message = format!("a stream of {} panicked: {}", open.cell.mount, panic_text(&*panic));
+                Some(Err(Error::new(Code::Panicked, message)))
+            }
         };
         if !matches!(next, Some(Ok(_))) {
             live = None;

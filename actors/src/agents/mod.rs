@@ -1,5 +1,6 @@
 mod cancel;
 mod context;
+mod feed;
 mod history;
 mod prompt;
 mod recorder;

@@ -50,7 +50,7 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
         begin(&mut turn, prompt, call).await.inspect_err(|error| turn.admit(Err(error.clone())))?;
     turn.admit(Ok(recorder.id.clone()));
     let (watcher, (ended, ending)) = (turn.watch(0).await?, oneshot::channel());
-    let relay = relay(turn.turn.clone(), reply, ended).in_current_span();
+    let relay = relay(turn.feed.clone(), reply, ended).in_current_span();
     tokio::spawn(recorder.record(turn, ending).in_current_span());
     Ok(watcher.fed_by(relay))
 }
@@ -105,7 +105,7 @@ async fn begin(
     let reply = bus.stream(inference::MOUNT, COMPLETE, completion).await;
     let chosen = reply.as_ref().ok().map(|reply| &reply.ack);
     if let Some(note) = chosen.and_then(|chosen| chosen.note.as_ref()).filter(|_| turns == 0) {
-        turn.add(Activity::notice(note));
+        turn.feed.add(Activity::notice(note));
     }
 
     prompted.model = chosen.map(|chosen| chosen.model.clone());

@@ -34,14 +34,15 @@ impl Recorder {
         let ending: Ending = loop {
             tokio::select! {
                 biased;
-                reason = turn.stopped() => break reason.into(),
+                reason = turn.asked_to_stop() => break reason.into(),
                 ending = &mut relayed => break ending.unwrap_or_else(|_| Reason::Interrupted.into()),
                 () = next_tick() => if let Err(error) = self.save(&turn, None).await {
                     break error.into();
                 },
             }
         };
-        turn.stop(ending.reason);
+        drop(relayed);
+        turn.feed.seal();
         let Err(mut error) = self.save(&turn, Some(ending.clone())).await else {
             turn.release();
             return turn.end(ending);
@@ -57,7 +58,7 @@ impl Recorder {
     }
 
     async fn save(&mut self, turn: &Turn, ending: Option<Ending>) -> Result<()> {
-        let mut runs = turn.runs_after(self.saved);
+        let mut runs = turn.feed.runs_after(self.saved);
         let saving: usize = runs.iter().map(Run::len).sum();
         runs.extend(ending.map(Run::done));
         if !runs.is_empty() {

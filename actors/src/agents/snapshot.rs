@@ -31,7 +31,7 @@ pub async fn take(
     }
     let tree = bus.within(PATIENCE).ask(target, SNAPSHOT, ()).await?.snapshot_tree;
     if let Some(cause) = &tree.unavailable {
-        turn.add(Activity::notice(format!(
+        turn.feed.add(Activity::notice(format!(
             "The model was shown only the description and counters of {target}, not its state: {cause}"
         )));
     }

@@ -30,7 +30,7 @@ pub enum Entry {
 /// A turn's place among the running. However it comes to be dropped, its watchers get their one ending.
 pub struct Registration {
     turns: Arc<Turns>,
-    pub turn: Arc<Turn>,
+    turn: Arc<Turn>,
     session: Option<SessionId>,
 }
 

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{self, Read},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -19,6 +20,8 @@ use crate::write_durably;
 const MAX_BYTES: u64 = 1 << 20;
 /// An editor saves in several steps.
 const SETTLE: Duration = Duration::from_millis(50);
+
+pub type Stamp = (u64, u64, i64, i64);
 
 #[derive(Clone)]
 pub enum File {
@@ -43,6 +46,12 @@ impl File {
                 _ => return Ok(text),
             };
         Err(bad_config(format_args!("cannot read {}: {cause}", path.display())))
+    }
+
+    /// Differs once the file has changed, and is far cheaper than reading it.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let Self::Disk(path) = self else { return None };
+        fs::metadata(path).ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
     }
 
     pub fn write(&self, text: &str) -> Result<()> {

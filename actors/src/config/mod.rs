@@ -17,7 +17,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use settings::{ModelName, Provider, Secret, Settings};
 
-use self::{file::File, layers::Resolved};
+use self::{
+    file::{File, Stamp},
+    layers::Resolved,
+};
 use crate::off_thread;
 
 /// The settings in force, keys included. No link can call it.
@@ -49,6 +52,7 @@ struct Config {
     file: File,
     /// The file's text when it was last read.
     text: Result<String>,
+    stamp: Option<Stamp>,
     in_force: Resolved,
     problem: Option<Error>,
     _watcher: Option<notify::RecommendedWatcher>,
@@ -66,10 +70,10 @@ pub async fn mount(bus: &Bus, sources: Sources) -> Result<()> {
 impl Config {
     fn load(scope: Scope, sources: Arc<Sources>, file: File) -> Result<Self> {
         let bus = scope.bus().clone();
-        let watcher = file.watch(move || _ = bus.tell(MOUNT, "refresh", ()));
-        let text = file.read()?;
+        let watcher = file.watch(move || _ = bus.tell(MOUNT, "reread", ()));
+        let (stamp, text) = (file.stamp(), file.read()?);
         let in_force = Resolved::new(&sources, &text)?;
-        Ok(Self { scope, sources, file, text: Ok(text), in_force, problem: None, _watcher: watcher })
+        Ok(Self { scope, sources, file, text: Ok(text), stamp, in_force, problem: None, _watcher: watcher })
     }
 
     /// One setting or one table, by its dotted key.
@@ -90,7 +94,7 @@ impl Config {
     /// Writes one setting or one table to the file, keeping its comments. It applies from the next turn.
     #[op(write)]
     async fn set(&mut self, Set { key, value }: Set, call: &Call) -> Result<Changed> {
-        self.refresh();
+        self.reread();
         let key = layers::canonical(&key);
         let text =
             edit::set(&self.text.clone()?, &key, &value).map_err(|problem| problem.in_file(&self.sources))?;
@@ -119,9 +123,16 @@ impl Config {
         }
     }
 
-    /// Every op reads the file first, so that none can act on settings that have just been edited.
-    #[op(read, internal)]
+    /// Every op looks at the file first, so that none acts on settings that have just been edited.
     fn refresh(&mut self) {
+        if self.file.stamp() != self.stamp {
+            self.reread();
+        }
+    }
+
+    #[op(read, internal)]
+    fn reread(&mut self) {
+        self.stamp = self.file.stamp();
         let text = self.file.read();
         if text == self.text {
             return;

@@ -20,6 +20,8 @@ use super::{
 const TAIL_PATIENCE: Duration = Duration::from_secs(2);
 /// The most that is read in one go, before the text so far is passed on.
 const MAX_GULP_BYTES: usize = 64 << 10;
+/// A chunk that comes this soon after the last probably has more behind it.
+const BUSY_GAP: Duration = Duration::from_millis(1);
 
 /// Nothing is sent until the stream is polled. Dropping it closes the connection.
 pub fn stream(
@@ -63,13 +65,17 @@ pub fn stream(
             }
         };
         drop(messages);
-        silence.heard(false);
+        silence.heard();
 
         let mut reader = Reader::default();
         let mut connection_fault = None;
         while !reader.has_ended() {
             match silence.or(response.chunk()).await {
-                Ok(chunk) => connection_fault = gulp(&mut reader, &mut response, chunk).await.err().map(|cause| dropped(&endpoint, &root_cause(&cause))),
+                Ok(chunk) => {
+                    let is_busy = silence.heard() < BUSY_GAP;
+                    let read = gulp(&mut reader, &mut response, chunk, is_busy).await;
+                    connection_fault = read.err().map(|cause| dropped(&endpoint, &root_cause(&cause)));
+                }
                 Err(Quiet::Long) => {
                     yield waiting(&endpoint);
                     continue;
@@ -79,7 +85,9 @@ pub fn stream(
                     reader.close();
                 }
             }
-            silence.heard(reader.has_output());
+            if reader.has_output() {
+                silence.shown();
+            }
             if reader.is_finishing() {
                 silence.hurry(TAIL_PATIENCE);
             }
@@ -98,11 +106,12 @@ pub fn stream(
     }
 }
 
-/// Reads `first`, and whatever else has already arrived. A token that arrives alone is not held back.
+/// Reads `first`, and on a busy stream whatever else has already arrived. Nothing is ever waited for.
 async fn gulp(
     reader: &mut Reader,
     response: &mut Response,
     first: reqwest::Result<Option<Bytes>>,
+    is_busy: bool,
 ) -> reqwest::Result<()> {
     let (mut next, mut bytes) = (Some(first), 0);
     while let Some(chunk) = next {
@@ -111,8 +120,8 @@ async fn gulp(
             return chunk.map(drop);
         };
         bytes += chunk.len();
-        reader.read(chunk);
-        next = if reader.has_ended() || bytes > MAX_GULP_BYTES {
+        reader.read(&chunk);
+        next = if !is_busy || reader.has_ended() || bytes > MAX_GULP_BYTES {
             None
         } else {
             already_here(response.chunk()).await

@@ -27,11 +27,15 @@ impl Silence {
         Self { limit, heard: now, shown: Some(now), timer: Box::pin(sleep(VISIBLE_AFTER.min(limit / 2))) }
     }
 
-    pub fn heard(&mut self, output: bool) {
-        self.heard = Instant::now();
-        if output {
-            self.shown = Some(self.heard);
-        }
+    /// Returns how long the silence was.
+    pub fn heard(&mut self) -> Duration {
+        let before = std::mem::replace(&mut self.heard, Instant::now());
+        self.heard - before
+    }
+
+    /// What was last heard was for the person to see.
+    pub fn shown(&mut self) {
+        self.shown = Some(self.heard);
     }
 
     /// From now on there is nothing to wait for but the tail of the stream.

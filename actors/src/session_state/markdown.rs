@@ -32,7 +32,9 @@ fn live_starts(text: &str) -> Vec<usize> {
     // The definition of a reference may be in another message of the same document.
     let defined_elsewhere = |_| Some(("https://example.com".into(), "".into()));
     let (mut starts, mut searched) = (Vec::new(), 0);
-    for (event, range) in Parser::new_with_broken_link_callback(text, EXTENSIONS, Some(defined_elsewhere)).into_offset_iter() {
+    for (event, range) in
+        Parser::new_with_broken_link_callback(text, EXTENSIONS, Some(defined_elsewhere)).into_offset_iter()
+    {
         let openers: &[char] = match event {
             Event::Html(_) | Event::InlineHtml(_) => &['<'],
             Event::Start(Tag::Image { .. }) => &['<', '['],
@@ -41,7 +43,12 @@ fn live_starts(text: &str) -> Vec<usize> {
         };
         let from = range.start.max(searched);
         searched = range.end.max(searched);
-        starts.extend(text[from..searched].match_indices(openers).map(|(at, _)| from + at).filter(|&at| !is_escaped(at)));
+        starts.extend(
+            text[from..searched]
+                .match_indices(openers)
+                .map(|(at, _)| from + at)
+                .filter(|&at| !is_escaped(at)),
+        );
     }
     starts
 }

@@ -12,8 +12,8 @@ mod transcript;
 use std::path::PathBuf;
 
 use mountbus_protocol::{
-    Mount, RequestId, SessionId, TurnId,
-    builtin::Select,
+    Mount, RequestId, SessionId, TurnId, agents,
+    builtin::{CANCEL, Select},
     config::MOUNT as CONFIG,
     sessions::{
         Branches, Change, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List,
@@ -174,6 +174,9 @@ impl SessionState {
         )
         .await?;
         self.contexts.forget(&head);
+        // A turn that is waiting on a silent provider would not find out for itself.
+        let running = Select { session_id: Some(session_id.clone()), ..Select::default() };
+        _ = call.bus().ask(agents::MOUNT, CANCEL, running).await;
         Ok(Deleted { deleted: session_id })
     }
 

@@ -9,36 +9,31 @@ use mountbus_runtime::{Code, Error, Result};
 
 use crate::store::{Event, Head, Prompted, Record, Store};
 
+/// Stands for text whose record cannot be read.
+pub const DAMAGED: &str = "(damaged on disk)";
 const FIRST_TITLE_CHARS: usize = 60;
 const MAX_TITLE_CHARS: usize = 200;
 
 pub fn summarise(store: &Store, head: &Head) -> Result<Session> {
-    let Record { event: Event::Opened(opening), at, agent, project, .. } = store.record(head, head.opened)?
-    else {
-        return Err(Error::new(
-            Code::Storage,
-            format_args!("the index of {} does not match it; delete the folder `index`", store.describe()),
-        ));
-    };
-    let title = match head.renamed.map(|renamed| store.record(head, renamed)).transpose()? {
-        Some(Record { event: Event::Renamed(title), .. }) => title,
-        _ => opening.title,
-    };
-    Ok(Session {
-        title,
-        agent: agent.unwrap_or_else(default_agent),
-        project,
-        created_at: at,
-        forked_from: opening.forked_from,
-        ..from_index(head)
-    })
+    let Record { event, at, agent, project, .. } = store.record(head, head.opened)?;
+    let mut session =
+        Session { agent: agent.unwrap_or_else(default_agent), project, created_at: at, ..from_index(head) };
+    if let Event::Opened(opening) = event {
+        (session.title, session.forked_from) = (opening.title, opening.forked_from);
+    }
+    if let Some(Record { event: Event::Renamed(title), .. }) =
+        head.renamed.map(|span| store.record(head, span)).transpose()?
+    {
+        session.title = title;
+    }
+    Ok(session)
 }
 
 /// What can be said of a session without reading the journal.
 fn from_index(head: &Head) -> Session {
     Session {
         session_id: head.session.into(),
-        title: "(damaged)".into(),
+        title: DAMAGED.into(),
         target_key: head.target.clone(),
         user: head.user.clone(),
         agent: default_agent(),

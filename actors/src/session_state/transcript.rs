@@ -9,7 +9,7 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Caller, Result};
 
-use super::summary::summarise;
+use super::summary::{DAMAGED, summarise};
 use crate::{
     reply::Run,
     store::{Event, Head, Prompted, Record, Store},
@@ -28,6 +28,15 @@ pub fn turns(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result
         match (event, turns.last_mut()) {
             (Event::Prompted(prompt), _) => turns.push(Turn { number, at, prompt, runs: Vec::new() }),
             (Event::Streamed(runs), Some(turn)) if turn.number == number => turn.runs.extend(runs),
+            // The index was rebuilt without this turn's prompt.
+            (Event::Streamed(runs), _) => {
+                turns.push(Turn {
+                    number,
+                    at,
+                    prompt: Prompted { text: DAMAGED.into(), ..Prompted::default() },
+                    runs,
+                });
+            }
             _ => {}
         }
     }

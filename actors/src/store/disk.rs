@@ -1,7 +1,7 @@
 //! A store's place on disk: a folder with `format`, `journal`, and sled's files in `index`.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError},
+    fs::{self, DirBuilder, File, OpenOptions, Permissions},
     io,
     ops::Range,
     os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt},
@@ -11,10 +11,11 @@ use std::{
 
 use mountbus_runtime::{Code, Error, Result};
 
-use super::{FORMAT, Medium, index};
-use crate::durable::write_durably;
+use super::{Entries, FORMAT, Medium, Visit, index, write_behind::WriteBehind};
+use crate::{Lock, write_durably};
 
 const CACHE_BYTES: u64 = 4 << 20;
+const MAX_HELD_ENTRIES: usize = 1024;
 /// sled never really syncs, so its files are trusted only if this file in its folder says `closed`, or names the
 /// present boot: a killed process loses nothing that the kernel has, but a power cut may.
 const TRUST: &str = "trust";
@@ -22,9 +23,10 @@ const CLOSED: &str = "closed";
 
 pub struct Disk {
     folder: PathBuf,
-    index: sled::Db,
-    // Last, because its lock guards the index too.
+    index: WriteBehind,
     journal: File,
+    // Last, because it guards the index too.
+    _lock: Lock,
 }
 
 impl Disk {
@@ -44,10 +46,8 @@ impl Disk {
             .truncate(false)
             .mode(0o600)
             .open(folder.join("journal"))?;
-        journal.try_lock().map_err(|cause| match cause {
-            TryLockError::WouldBlock => io::Error::other("another process is using it"),
-            TryLockError::Error(cause) => cause,
-        })?;
+        let lock = Lock::take(journal.try_clone()?)?
+            .ok_or_else(|| io::Error::other("another process is using it"))?;
         if is_new {
             write_durably(&folder.join("format"), &format!("{FORMAT}\n"))?;
             File::open(folder.join(".."))?.sync_all()?;
@@ -59,28 +59,15 @@ impl Disk {
         let opened =
             trust.as_ref().filter(|&trust| trust == CLOSED || Some(trust) == boot.as_ref()).and_then(|_| {
                 let index = open_index(&index_folder, boot.as_deref()).ok()?;
-                let disk = Self { folder: folder.into(), index, journal: journal.try_clone().ok()? };
                 // An index that is ahead of the journal belongs to another one.
-                (index::checkpoint(&disk).ok()? <= disk.journal_len().ok()?).then_some(disk)
+                (index::end_of(index.get(index::CHECKPOINT).ok()?) <= journal.metadata().ok()?.len())
+                    .then_some(index)
             });
-        opened.map_or_else(
-            || {
-                if index_folder.exists() {
-                    tracing::info!(folder = %folder.display(), "the index is being rebuilt from the journal");
-                    // Renamed first, so that a kill leaves no half of an index behind.
-                    let discarded = folder.join("index.old");
-                    _ = fs::remove_dir_all(&discarded);
-                    fs::rename(&index_folder, &discarded)?;
-                    fs::remove_dir_all(discarded)?;
-                }
-                Ok(Self {
-                    folder: folder.into(),
-                    index: open_index(&index_folder, boot.as_deref())?,
-                    journal,
-                })
-            },
-            Ok,
-        )
+        let index = match opened {
+            Some(index) => index,
+            None => discard(&index_folder).and_then(|()| open_index(&index_folder, boot.as_deref()))?,
+        };
+        Ok(Self { folder: folder.into(), index, journal, _lock: lock })
     }
 
     fn mark_closed(&self) -> io::Result<()> {
@@ -114,7 +101,19 @@ fn has_our_format(folder: &Path) -> io::Result<bool> {
     }
 }
 
-fn open_index(folder: &Path, boot: Option<&str>) -> io::Result<sled::Db> {
+fn discard(index_folder: &Path) -> io::Result<()> {
+    if !index_folder.exists() {
+        return Ok(());
+    }
+    tracing::info!(folder = %index_folder.display(), "the index is being rebuilt from the journal");
+    // Renamed first, so that a kill leaves no half of an index behind.
+    let discarded = index_folder.with_extension("old");
+    _ = fs::remove_dir_all(&discarded);
+    fs::rename(index_folder, &discarded)?;
+    fs::remove_dir_all(discarded)
+}
+
+fn open_index(folder: &Path, boot: Option<&str>) -> io::Result<WriteBehind> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     write_durably(&folder.join(TRUST), boot.unwrap_or_default())?;
     // A kill during an earlier opening leaves these, and sled would take them for corruption.
@@ -124,12 +123,12 @@ fn open_index(folder: &Path, boot: Option<&str>) -> io::Result<sled::Db> {
     {
         fs::remove_file(unfinished)?;
     }
-    let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(Some(1000));
+    let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(None);
     let index = catch_unwind(|| config().open()).map_err(|_| io::Error::other("the index is damaged"))??;
     for path in files_in(folder)? {
         fs::set_permissions(&path, Permissions::from_mode(if path.is_dir() { 0o700 } else { 0o600 }))?;
     }
-    Ok(index)
+    Ok(WriteBehind::new(index))
 }
 
 fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -157,33 +156,28 @@ impl Medium for Disk {
         self.journal.sync_data()
     }
 
-    fn scan_back(&self, keys: Range<Vec<u8>>, visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> io::Result<()> {
-        for entry in self.index.range(keys).rev() {
-            let (key, value) = entry?;
-            if !visit(&key, &value) {
-                break;
-            }
-        }
-        Ok(())
+    fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
+        self.index.scan_back(keys, visit)
     }
 
     fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {
-        Ok(self.index.get(key)?.map(|value| value.to_vec()))
+        self.index.get(key)
     }
 
-    fn update(&self, entries: Vec<(Vec<u8>, Option<Vec<u8>>)>) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in entries {
-            match value {
-                Some(value) => batch.insert(key, value),
-                None => batch.remove(key),
-            }
+    fn update(&self, entries: Entries) {
+        self.index.update(entries);
+    }
+
+    fn tend_index(&self) {
+        if self.index.held() >= MAX_HELD_ENTRIES
+            && let Err(cause) = self.index.settle()
+        {
+            tracing::warn!(%cause, "the index cannot be written, and is kept in memory");
         }
-        Ok(self.index.apply_batch(batch)?)
     }
 
     fn flush_index(&self) -> io::Result<()> {
-        Ok(self.index.flush().map(drop)?)
+        self.index.flush()
     }
 
     fn describe(&self) -> String {

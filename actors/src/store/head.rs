@@ -1,10 +1,10 @@
 //! What the index knows of a session. It holds no text.
 
-use mountbus_protocol::{Activity, Mount, Reason, UserId};
+use mountbus_protocol::{Activity, Mount, Reason, UserId, agents};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Event, Lineage, Opening, Record, record::Span};
+use super::{Event, Lineage, Record, record::Span};
 use crate::reply::Run;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,11 +26,11 @@ pub struct Head {
 }
 
 impl Head {
-    pub(super) fn opened(record: &Record, opening: &Opening, span: Span) -> Self {
+    pub(super) fn first(record: &Record, span: Span) -> Self {
         Self {
             session: record.session,
             user: record.user.clone(),
-            target: opening.target.clone(),
+            target: Mount::parse(agents::MOUNT).expect("a valid mount"),
             turns: 0,
             updated_at: record.at,
             place: span.at,
@@ -39,7 +39,7 @@ impl Head {
             model: None,
             closed: false,
             unread: 0,
-            lineage: opening.lineage.clone(),
+            lineage: Lineage::new(),
         }
     }
 
@@ -63,11 +63,14 @@ impl Head {
                     self.model.clone_from(&prompt.model);
                 }
             }
-            Event::Streamed(_) => self.unread += 1,
+            Event::Streamed(_) => (self.turns, self.unread) = (self.turns.max(record.turn), self.unread + 1),
             Event::Read => self.unread = 0,
             Event::Renamed(_) => self.renamed = Some(span),
             Event::Closed(closed) => self.closed = *closed,
-            Event::Opened(_) | Event::Deleted => {}
+            Event::Opened(opening) => {
+                (self.target, self.lineage) = (opening.target.clone(), opening.lineage.clone())
+            }
+            Event::Deleted => {}
         }
     }
 

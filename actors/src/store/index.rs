@@ -63,8 +63,9 @@ fn tail<const N: usize>(bytes: &[u8]) -> [u8; N] {
     bytes.last_chunk().copied().unwrap_or([0; N])
 }
 
-pub fn checkpoint(medium: &dyn Medium) -> io::Result<u64> {
-    Ok(medium.get(CHECKPOINT)?.map_or(0, |end| u64::from_be_bytes(tail(&end))))
+/// How much of the journal is indexed, given the value at [`CHECKPOINT`].
+pub fn end_of(checkpoint: Option<Vec<u8>>) -> u64 {
+    checkpoint.map_or(0, |end| u64::from_be_bytes(tail(&end)))
 }
 
 pub fn head(medium: &dyn Medium, session: Uuid) -> io::Result<Option<Head>> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, io, ops::Range};
 
 use parking_lot::RwLock;
 
-use super::Medium;
+use super::{Entries, Medium, Visit};
 
 #[derive(Default)]
 pub struct Memory {
@@ -37,7 +37,7 @@ impl Medium for Memory {
         Ok(())
     }
 
-    fn scan_back(&self, keys: Range<Vec<u8>>, visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> io::Result<()> {
+    fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
         self.index.read().range(keys).rev().all(|(key, value)| visit(key, value));
         Ok(())
     }
@@ -46,7 +46,7 @@ impl Medium for Memory {
         Ok(self.index.read().get(key).cloned())
     }
 
-    fn update(&self, entries: Vec<(Vec<u8>, Option<Vec<u8>>)>) -> io::Result<()> {
+    fn update(&self, entries: Entries) {
         let mut index = self.index.write();
         for (key, value) in entries {
             match value {
@@ -54,8 +54,9 @@ impl Medium for Memory {
                 None => index.remove(&key),
             };
         }
-        Ok(())
     }
+
+    fn tend_index(&self) {}
 
     fn flush_index(&self) -> io::Result<()> {
         Ok(())

@@ -11,6 +11,7 @@ mod recent;
 mod record;
 mod replay;
 mod update;
+mod write_behind;
 mod writer;
 
 use std::{
@@ -34,6 +35,11 @@ use self::{recent::Recent, record::Span, writer::Request};
 /// The layout of a store and of its records. A newer one is refused, untouched.
 pub const FORMAT: u32 = 1;
 
+/// Changes to the index. An entry without a value is removed.
+type Entries = Vec<(Vec<u8>, Option<Vec<u8>>)>;
+/// Takes a key and its value, and returns whether to go on.
+type Visit<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> bool;
+
 /// What a store needs of the place that it lives in.
 trait Medium: Send + Sync {
     fn journal_len(&self) -> io::Result<u64>;
@@ -42,11 +48,14 @@ trait Medium: Send + Sync {
     fn truncate(&self, len: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
 
-    /// Visits the index's entries in `keys`, from the last, for as long as `visit` returns true.
-    fn scan_back(&self, keys: Range<Vec<u8>>, visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> io::Result<()>;
+    /// Visits the index's entries in `keys`, from the last.
+    fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()>;
     fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>>;
-    /// All or nothing. An entry without a value is removed.
-    fn update(&self, entries: Vec<(Vec<u8>, Option<Vec<u8>>)>) -> io::Result<()>;
+    /// A crash keeps all of these changes or none, and none without those before them.
+    fn update(&self, entries: Entries);
+    /// Does the index's own writing, if enough is waiting. It is called when no commit is kept waiting by it.
+    fn tend_index(&self);
+    /// Makes the index's changes so far survive a kill.
     fn flush_index(&self) -> io::Result<()>;
 
     fn describe(&self) -> String;

@@ -55,7 +55,7 @@ pub struct Opening {
     pub lineage: Lineage,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prompted {
     pub text: Arc<str>,

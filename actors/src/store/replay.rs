@@ -8,7 +8,7 @@ const ENTRIES_PER_UPDATE: usize = 4096;
 
 /// Returns where the next record goes.
 pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
-    let (start, len) = (index::checkpoint(medium)?, medium.journal_len()?);
+    let (start, len) = (index::end_of(medium.get(index::CHECKPOINT)?), medium.journal_len()?);
     let mut lines = BufReader::with_capacity(256 << 10, Journal { medium, at: start, len });
     let (mut update, mut end, mut line) = (Update::new(medium), start, Vec::new());
     while lines.read_until(b'\n', &mut line)? > 0 && line.pop_if(|last| *last == b'\n').is_some() {
@@ -30,6 +30,7 @@ pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
         }
         if update.len() >= ENTRIES_PER_UPDATE {
             update.apply(end)?;
+            medium.tend_index();
         }
         line.clear();
     }

@@ -67,12 +67,9 @@ impl<'a> Update<'a> {
             let key = Recent::new(user, id).key(at / RECENT_MS, payload.0);
             self.entries.insert(key, Some(serde_json::to_vec(&(at, session, turn))?));
         }
-        if let Event::Opened(opening) = event {
-            *self.head(session)? = Some(Head::opened(record, opening, span));
-        } else if Head::is_changed_by(event)
-            && let Some(head) = self.head(session)?
-        {
-            head.apply(record, span);
+        if Head::is_changed_by(event) {
+            // Any record will do for the first, so that damage to the opening does not hide the whole session.
+            self.head(session)?.get_or_insert_with(|| Head::first(record, span)).apply(record, span);
         }
         Ok(())
     }
@@ -110,7 +107,8 @@ impl<'a> Update<'a> {
             );
         }
         self.entries.insert(CHECKPOINT.into(), Some(end.to_be_bytes().into()));
-        self.medium.update(std::mem::take(&mut self.entries).into_iter().collect())
+        self.medium.update(std::mem::take(&mut self.entries).into_iter().collect());
+        Ok(())
     }
 
     /// Clears away some expired requests. Returns the time at which there may be more.

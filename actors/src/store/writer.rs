@@ -58,6 +58,7 @@ pub fn run(medium: Arc<dyn Medium>, end: u64, requests: &Receiver<Request>) {
             }
         }
         writer.commit(group);
+        writer.medium.tend_index();
     }
     if !writer.in_doubt {
         _ = writer.medium.truncate(writer.end);
@@ -108,12 +109,14 @@ impl Writer {
                 }
             }
         }
+        if now() >= self.next_sweep && deleted.is_none() {
+            self.next_sweep = update.sweep()?;
+        }
+        // The index has been read by now, so a commit that is refused is not in the journal. A deletion may be, and
+        // is then finished before the next commit.
         self.append(&lines)?;
         if let Some(session) = deleted {
             update.erase(session)?;
-        }
-        if now() >= self.next_sweep {
-            self.next_sweep = update.sweep()?;
         }
         update.apply(self.end)?;
         Ok(accepted)

@@ -26,7 +26,7 @@ pub async fn post(request: HttpRequest, body: web::Payload, shared: web::Data<Sh
     let first = answers.next().await;
     let lines =
         stream::iter(first).chain(answers).map(|frame| Ok::<_, Infallible>(Bytes::from(frame + "\n")));
-    let lines = lines.take_until(async move { link.revoked().await });
+    let lines = lines.take_until(link.into_revocation());
     HttpResponse::Ok()
         .insert_header((header::CONTENT_TYPE, header::HeaderValue::from_static("application/x-ndjson")))
         .insert_header((header::CACHE_CONTROL, header::HeaderValue::from_static("no-store")))

@@ -1,6 +1,6 @@
 //! Who may open a link: the holder of the token or a signed-in browser, and never a page from another site.
 
-use std::net::IpAddr;
+use std::{future::poll_fn, net::IpAddr, task::Poll};
 
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -19,16 +19,18 @@ pub struct Admission {
     pub bus: Bus,
     /// Present for a browser.
     signed_out: Option<CancellationToken>,
-    /// The link counts as attached for as long as this is held.
-    _attached: TaskTrackerToken,
+
+    attached: TaskTrackerToken,
 }
 
 impl Admission {
-    pub async fn revoked(&self) {
-        match &self.signed_out {
-            Some(signed_out) => signed_out.cancelled().await,
-            None => std::future::pending().await,
-        }
+    /// Completes if the link's browser is signed out. The link counts as attached until this is dropped.
+    pub fn into_revocation(self) -> impl Future<Output = ()> + Unpin {
+        let mut signed_out = self.signed_out.map(|signed_out| Box::pin(signed_out.cancelled_owned()));
+        poll_fn(move |cx| {
+            let _held = &self.attached;
+            signed_out.as_mut().map_or(Poll::Pending, |signed_out| signed_out.as_mut().poll(cx))
+        })
     }
 }
 
@@ -54,7 +56,7 @@ impl Shared {
                 return Err(Error::new(Code::Unauthorized, message));
             }
         };
-        let admission = Admission { bus, signed_out, _attached: self.links.token() };
+        let admission = Admission { bus, signed_out, attached: self.links.token() };
         if self.turning_away.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping").retryable());
         }

@@ -6,13 +6,10 @@ use actix_web::{HttpRequest, HttpResponse, rt, web};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, ProtocolError, Session};
 use futures::StreamExt;
 use mountbus_protocol::Request;
-use mountbus_runtime::{Answers, Code, Error};
+use mountbus_runtime::{Answers, Bus, Code, Error};
 use tokio::task::JoinSet;
 
-use super::{
-    MAX_READ_BYTES, Shared,
-    guard::{Admission, refuse},
-};
+use super::{MAX_READ_BYTES, Shared, guard::refuse};
 
 const MAX_OPEN_REQUESTS: usize = 8192;
 
@@ -31,29 +28,34 @@ pub async fn open(
         .aggregate_continuations()
         .max_continuation_size(MAX_READ_BYTES);
     rt::spawn(async move {
-        let code = converse(&shared, &link, &mut session, messages).await;
+        let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+        let code = tokio::select! {
+            biased;
+            () = &mut revoked => CloseCode::Policy,
+            code = converse(&shared, &bus, &mut session, messages) => code,
+        };
         _ = session.close(Some(code.into())).await;
         // The close frame is written before the server hears that the link is gone.
         rt::task::yield_now().await;
-        drop(link);
+        drop(revoked);
     });
     Ok(response)
 }
 
 async fn converse(
     shared: &Shared,
-    link: &Admission,
+    bus: &Bus,
     session: &mut Session,
     mut messages: AggregatedMessageStream,
 ) -> CloseCode {
     // Dropping these when the client leaves cancels its calls. Its turns run on.
     let mut requests = JoinSet::new();
-    let (mut stopping, mut revoked) = (pin!(shared.stopping.cancelled()), pin!(link.revoked()));
+    let mut stopping = pin!(shared.stopping.cancelled());
     loop {
         let message = tokio::select! {
             biased;
             Some(_) = requests.join_next() => continue,
-            () = &mut revoked => return CloseCode::Policy,
+
             () = &mut stopping => {
                 requests.join_all().await;
                 return CloseCode::Away;
@@ -68,8 +70,8 @@ async fn converse(
             })
         };
         let answers = match message {
-            Some(Ok(AggregatedMessage::Text(frame))) => link.bus.receive_unless(frame.as_bytes(), objection),
-            Some(Ok(AggregatedMessage::Binary(frame))) => link.bus.receive_unless(&frame, objection),
+            Some(Ok(AggregatedMessage::Text(frame))) => bus.receive_unless(frame.as_bytes(), objection),
+            Some(Ok(AggregatedMessage::Binary(frame))) => bus.receive_unless(&frame, objection),
             Some(Err(ProtocolError::Overflow)) => Answers::refusal(None, Request::too_large()),
             Some(Ok(AggregatedMessage::Ping(bytes))) => {
                 _ = session.pong(&bytes).await;

@@ -38,7 +38,7 @@ impl Mailbox {
                 self.wake_host();
             }
             Stage::Running(signals) => signals.iter().for_each(|signals| signals.cancel.cancel()),
-            Stage::Streaming(closed) => closed.cancel(),
+            Stage::Streaming(close) => close.abort(),
         }
     }
 

@@ -18,6 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures::stream::AbortHandle;
 use mountbus_protocol::{
     Code, Effect, Error, RequestId, Result,
     builtin::{self, Counters},
@@ -81,7 +82,7 @@ enum Stage {
     Queued(Packet, Span),
     /// A handler that neither awaits nor takes its `Call` could not notice a signal, and has none.
     Running(Option<Signals>),
-    Streaming(CancellationToken),
+    Streaming(AbortHandle),
 }
 
 #[derive(Clone)]
@@ -134,7 +135,7 @@ pub(crate) struct Job {
 /// A stream's slot, held until the stream is dropped.
 pub struct OpenStream {
     pub(crate) cell: Arc<Cell>,
-    pub(crate) closed: CancellationToken,
+
     ticket: Ticket,
 }
 
@@ -233,7 +234,7 @@ impl Cell {
 
     pub fn finish(self: &Arc<Self>, ticket: Ticket, outcome: Result<Output>) {
         let now = Instant::now();
-        let closed = matches!(outcome, Ok(Output::Stream(_))).then(CancellationToken::new);
+        let (close, closed) = matches!(outcome, Ok(Output::Stream(_))).then(AbortHandle::new_pair).unzip();
         let mut guard = self.mailbox.lock();
         let mailbox = &mut *guard;
         let slot = &mut mailbox.slots[ticket.key];
@@ -241,18 +242,21 @@ impl Cell {
         if !self.class.ops[op].is_internal() {
             mailbox.recent.note(slot, latency, outcome.as_ref().err().map(|error| error.code));
         }
-        match &closed {
-            Some(closed) => (slot.stage, slot.deadline) = (Stage::Streaming(closed.clone()), None),
+        match close {
+            Some(close) => (slot.stage, slot.deadline) = (Stage::Streaming(close), None),
             None => _ = mailbox.slots.remove(ticket.key),
         }
-        mailbox.counters.calls += 1;
         mailbox.counters.errors += u64::from(outcome.is_err());
-        mailbox.counters.latency_micros += latency.as_micros() as u64;
+        // Watching an idle actor must not make it look busy.
+        if self.class.ops[op].name != builtin::SNAPSHOT.name {
+            mailbox.counters.calls += 1;
+            mailbox.counters.latency_micros += latency.as_micros() as u64;
+        }
         drop(guard);
 
         let outcome = match (outcome, closed) {
             (Ok(Output::Stream(stream)), Some(closed)) => {
-                Ok(Output::Stream(stream.tie(OpenStream { cell: self.clone(), closed, ticket })))
+                Ok(Output::Stream(stream.tie(OpenStream { cell: self.clone(), ticket }, closed)))
             }
             (outcome, _) => outcome,
         };

@@ -2,7 +2,6 @@
 
 use std::{collections::VecDeque, num::NonZeroUsize};
 
-use bytes::Bytes;
 use mountbus_protocol::{Activity, Reason, Usage};
 use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
@@ -17,8 +16,10 @@ const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).expect("not ze
 
 pub struct Reader {
     events: SseDecoder,
-    /// The body so far, until an event shows that it is a stream.
-    whole_body: Option<Vec<u8>>,
+    /// What has come since the last event. The decoder passes over lines that are not part of one, but a server
+    /// may put an error there, or its whole reply.
+    between_events: Vec<u8>,
+    is_stream: bool,
     tags: ThinkTags,
     output: VecDeque<Activity>,
     usage: Option<Usage>,
@@ -39,7 +40,8 @@ impl Default for Reader {
     fn default() -> Self {
         Self {
             events: SseDecoder::with_limit(MAX_EVENT_BYTES),
-            whole_body: Some(Vec::new()),
+            between_events: Vec::new(),
+            is_stream: false,
             tags: ThinkTags::default(),
             output: VecDeque::new(),
             usage: None,
@@ -50,17 +52,24 @@ impl Default for Reader {
 }
 
 impl Reader {
-    pub fn read(&mut self, mut bytes: Bytes) {
-        if let Some(body) = self.whole_body.as_mut().filter(|body| body.len() < MAX_EVENT_BYTES.get()) {
-            body.extend_from_slice(&bytes);
-        }
-        while !self.ended
-            && let Some(event) = self.events.next(&mut bytes)
-        {
+    pub fn read(&mut self, mut bytes: &[u8]) {
+        while !self.ended && !bytes.is_empty() {
+            let before = bytes;
+            let event = self.events.next(&mut bytes);
+            let taken = &before[..before.len() - bytes.len()];
+            let is_plain_event =
+                event.is_some() && self.between_events.is_empty() && taken.starts_with(b"data:");
+            if !is_plain_event && self.between_events.len() < MAX_EVENT_BYTES.get() {
+                self.between_events.extend_from_slice(taken);
+            }
             match event {
-                Ok(SseEvent::Message(message)) => self.event(&message.event, message.data.trim()),
-                Ok(SseEvent::Retry(_)) => {}
-                Err(_) => self.end(Some(Fault::Unreadable("an event of more than 16 MiB".into()))),
+                Some(Ok(SseEvent::Message(message))) => {
+                    self.is_stream = true;
+                    self.read_stray_lines();
+                    self.event(&message.event, message.data.trim());
+                }
+                Some(Err(_)) => self.end(Some(Fault::Unreadable("an event of more than 16 MiB".into()))),
+                Some(Ok(SseEvent::Retry(_))) | None => {}
             }
         }
     }
@@ -69,34 +78,53 @@ impl Reader {
     pub fn close(&mut self) {
         // The last event may lack its blank line. If it is cut short, that is a dropped connection, not nonsense.
         if let Some(Ok(SseEvent::Message(last))) = self.events.next(&mut &b"\n\n"[..]) {
-            self.whole_body = None;
+            self.is_stream = true;
             if last.data.trim() == "[DONE]" || serde_json::from_str::<Value>(&last.data).is_ok() {
                 self.event(&last.event, last.data.trim());
             }
         }
-        let body = self.whole_body.take().unwrap_or_default();
-        let body = String::from_utf8_lossy(&body);
-        let is_stream = |line: &str| {
-            line.is_empty()
-                || [":", "data", "event", "id:", "retry"]
-                    .iter()
-                    .any(|field| line.starts_with(field) || field.starts_with(line))
-        };
-        if !body.lines().all(is_stream) {
-            self.event("message", body.trim());
-            if self.finish.is_none() {
-                self.finish = Some(if self.output.is_empty() {
-                    Err(Fault::Unreadable(body.into()))
-                } else {
-                    Ok(Reason::Complete)
-                });
-            }
-        }
+        self.read_stray_lines();
         self.end(None);
     }
 
+    fn read_stray_lines(&mut self) {
+        if self.between_events.is_empty() {
+            return;
+        }
+        let between = std::mem::take(&mut self.between_events);
+        let is_stray = |line: &&str| {
+            ![":", "data:", "event:", "id:", "retry:"]
+                .iter()
+                .any(|field| line.starts_with(field) || field.starts_with(line))
+        };
+        let stray = String::from_utf8_lossy(&between)
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .filter(is_stray)
+            .collect::<Vec<_>>()
+            .join("\n");
+        match stray.strip_prefix("error:") {
+            Some(error) => self.event("error", error.trim()),
+            None if stray.trim().is_empty() => {}
+            None if self.is_stream
+                && !serde_json::from_str::<Value>(&stray).is_ok_and(|stray| stray.is_object()) => {}
+            None => {
+                self.event("message", &stray);
+                if !self.is_stream && self.finish.is_none() {
+                    self.finish = Some(if self.has_output() {
+                        Ok(Reason::Complete)
+                    } else {
+                        Err(Fault::Unreadable(stray))
+                    });
+                }
+            }
+        }
+    }
+
     fn event(&mut self, name: &str, data: &str) {
-        self.whole_body = None;
+        if self.ended {
+            return;
+        }
         if data == "[DONE]" {
             self.finish.get_or_insert(Ok(Reason::Complete));
             return self.end(None);

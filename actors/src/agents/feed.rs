@@ -1,0 +1,105 @@
+//! A turn's one log of activity, which each watcher reads at its own pace. Every token passes through here.
+
+use std::{
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+};
+
+use futures::Stream;
+use mountbus_protocol::{Activity, Ending, Numbered};
+use parking_lot::Mutex;
+use slab::Slab;
+
+use crate::reply::{Reply, Run};
+
+#[derive(Clone, Default)]
+pub struct Feed(Arc<Mutex<Log>>);
+
+#[derive(Default)]
+struct Log {
+    reply: Reply,
+    is_sealed: bool,
+    watchers: Slab<Waker>,
+}
+
+impl Log {
+    fn push(&mut self, activity: Activity) {
+        self.reply.push(activity);
+        self.watchers.iter().for_each(|(_, watcher)| watcher.wake_by_ref());
+    }
+}
+
+impl Feed {
+    /// Returns the size of the text so far.
+    pub fn add(&self, activity: Activity) -> usize {
+        let mut log = self.0.lock();
+        if !log.is_sealed {
+            log.push(activity);
+        }
+        log.reply.text_bytes()
+    }
+
+    /// Nothing more is added but the ending, so what watchers see is exactly what is stored.
+    pub fn seal(&self) {
+        self.0.lock().is_sealed = true;
+    }
+
+    /// Only the first ending counts, and that is returned.
+    pub fn end(&self, ending: Ending) -> Ending {
+        let mut log = self.0.lock();
+        log.is_sealed = true;
+        log.reply.ending().cloned().unwrap_or_else(|| {
+            log.push(Activity::Done(ending.clone()));
+            ending
+        })
+    }
+
+    pub fn restore(&self, runs: Vec<Run>) {
+        self.0.lock().reply = runs.into_iter().collect();
+    }
+
+    pub fn runs_after(&self, seq: usize) -> Vec<Run> {
+        self.0.lock().reply.runs_after(seq)
+    }
+
+    pub fn watch(&self, after: usize) -> Watcher {
+        Watcher {
+            key: self.0.lock().watchers.insert(Waker::noop().clone()),
+            feed: self.clone(),
+            seen: Some(after),
+        }
+    }
+}
+
+pub struct Watcher {
+    feed: Feed,
+    key: usize,
+    /// The last `seq` that it has had; `None` once that was the `done`.
+    seen: Option<usize>,
+}
+
+impl Stream for Watcher {
+    type Item = Numbered;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Numbered>> {
+        let Self { feed, key, seen } = self.get_mut();
+        let Some(last) = *seen else { return Poll::Ready(None) };
+        let mut log = feed.0.lock();
+        // After a crash, a client may have seen more than was stored. It is still owed its `done`.
+        let Some(activity) =
+            log.reply.after(last).or_else(|| log.reply.ending().cloned().map(Activity::Done))
+        else {
+            log.watchers[*key].clone_from(cx.waker());
+            return Poll::Pending;
+        };
+        *seen = (!matches!(activity, Activity::Done(_))).then_some(last + 1);
+        Poll::Ready(Some(Numbered { seq: last as u64 + 1, activity }))
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.feed.0.lock().watchers.remove(self.key);
+    }
+}
