@@ -1,1 +1,28 @@
+//! The kit of the end-to-end suites: a scripted provider, a client that speaks frames, and mountbus itself, either
+//! in this process ([`Chat`]) or as the real binary ([`Folder`]).
+//!
+//! Nothing here reaches beyond loopback. Whatever goes wrong is a panic that says what was awaited.
 
+mod binary;
+mod chat;
+mod folder;
+mod link;
+mod process;
+mod provider;
+mod wait;
+mod wording;
+
+pub use binary::binary;
+pub use chat::Chat;
+pub use folder::{Folder, Server};
+pub use link::{Exchange, Link, Outcome, column, http_client};
+pub use process::{Output, Process};
+pub use provider::{End, Provider, Received, Script, event, token};
+pub use wait::{Gate, eventually, soon};
+pub use wording::{assert_error, assert_mentions};
+
+pub const AGENTS: &str = "system.agents";
+pub const CONFIG: &str = "system.config";
+pub const INFERENCE: &str = "system.inference";
+pub const MOUNTS: &str = "system.mounts";
+pub const SESSIONS: &str = "system.session_state";

@@ -1,0 +1,28 @@
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+const ADVICE: &str = "`cargo test` does not build it. Run `cargo build --workspace` first, or `scripts/test`";
+
+/// One of the workspace's programs. Testing an old build would prove nothing, so that is a failure.
+pub fn binary(name: &str) -> PathBuf {
+    let test = env::current_exe().expect("the test knows its own path");
+    let path = test.ancestors().nth(2).expect("a test is built in target/PROFILE/deps").join(name);
+    let (Some(built), Ok(rule)) = (modified(&path), fs::read_to_string(path.with_extension("d"))) else {
+        panic!("{} IS MISSING. {ADVICE}", path.display());
+    };
+    // Cargo lists every source beside the program, as a rule for make.
+    let rule = rule.replace("\\ ", "\0");
+    let mut sources = rule.split_whitespace().skip(1).map(|source| source.replace('\0', " "));
+    if let Some(newer) = sources.find(|source| modified(source.as_ref()).is_none_or(|edited| edited > built))
+    {
+        panic!("{} IS STALE: {newer} has changed. {ADVICE}", path.display());
+    }
+    path
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
+}

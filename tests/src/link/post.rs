@@ -1,0 +1,40 @@
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use mountbus::Announcement;
+use reqwest::{Client, redirect::Policy};
+
+use crate::soon;
+
+pub struct Post {
+    client: Client,
+    url: String,
+    token: String,
+}
+
+/// It goes straight to loopback, and shows a redirect instead of following it.
+pub fn http_client() -> Client {
+    Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().expect("a client")
+}
+
+impl Post {
+    pub fn new(server: &Announcement) -> Self {
+        Self { client: http_client(), url: format!("{}/frames", server.url), token: server.token.clone() }
+    }
+
+    pub async fn send(&self, frame: Vec<u8>) -> BoxStream<'static, String> {
+        let request = self.client.post(&self.url).bearer_auth(&self.token).body(frame);
+        let response = soon("an answer from /frames", request.send()).await.expect("/frames answers");
+        assert_eq!(response.status(), 200);
+        let lines = stream::unfold((response, Vec::new()), async |(mut response, mut unread)| {
+            while !unread.contains(&b'\n') {
+                unread.extend(response.chunk().await.ok()??);
+            }
+            let end = unread.iter().position(|&byte| byte == b'\n')?;
+            let line = String::from_utf8(unread.drain(..=end).collect()).expect("a frame is UTF-8");
+            Some((line, (response, unread)))
+        });
+        lines.boxed()
+    }
+}

@@ -1,0 +1,176 @@
+//! A Chat Completions server on loopback, which plays scripts and is as strict as the hosted ones.
+
+mod connection;
+mod rules;
+mod script;
+
+use std::{collections::VecDeque, sync::Arc};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, sync::watch, task::JoinSet};
+
+pub use self::script::{Script, event, token};
+use crate::soon;
+
+/// It has one model, `small`. With no script left, it answers `re: ` and the prompt's last line.
+pub struct Provider {
+    /// Ends in `/v1`.
+    pub url: String,
+    shared: Arc<Shared>,
+    _listening: JoinSet<()>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Received {
+    /// The method and the path.
+    pub line: String,
+    pub authorization: Option<String>,
+    pub body: Value,
+    end: Option<End>,
+}
+
+/// How a response ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Finished,
+    ClosedByClient,
+    /// The script dropped the connection.
+    Disconnected,
+}
+
+#[derive(Default)]
+struct Shared {
+    plan: Mutex<Plan>,
+    received: watch::Sender<Vec<Received>>,
+}
+
+#[derive(Default)]
+struct Plan {
+    scripts: VecDeque<Script>,
+    improvise: Option<fn(&str) -> Script>,
+    key: Option<String>,
+    refuse_unknown_fields: bool,
+}
+
+impl Provider {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+        let url = format!("http://{}/v1", listener.local_addr().expect("it is bound"));
+        let (shared, mut listening) = (Arc::<Shared>::default(), JoinSet::new());
+        let served = shared.clone();
+        listening.spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((connection, _)) = listener.accept().await {
+                connections.spawn(connection::serve(connection, served.clone()));
+            }
+        });
+        Self { url, shared, _listening: listening }
+    }
+
+    /// TOML that names it `mock`, and makes its model the default.
+    pub fn settings(&self) -> String {
+        format!("default_model = \"mock/small\"\nproviders.mock.base_url = {:?}\n", self.url)
+    }
+
+    /// Queues the response to a request that passes the rules.
+    pub fn will(&self, script: Script) -> &Self {
+        self.shared.plan.lock().scripts.push_back(script);
+        self
+    }
+
+    /// What to play, given the prompt's last line, when nothing is queued.
+    pub fn improvise(&self, script: fn(&str) -> Script) {
+        self.shared.plan.lock().improvise = Some(script);
+    }
+
+    pub fn require_key(&self, key: &str) {
+        self.shared.plan.lock().key = Some(key.into());
+    }
+
+    pub fn refuse_unknown_fields(&self) {
+        self.shared.plan.lock().refuse_unknown_fields = true;
+    }
+
+    pub fn requests(&self) -> Vec<Received> {
+        self.shared.received.borrow().clone()
+    }
+
+    pub fn last(&self) -> Received {
+        self.shared.received.borrow().last().expect("the provider has been asked").clone()
+    }
+
+    /// Waits for the response to the request at `place`, from 0, to end.
+    pub async fn end_of(&self, place: usize) -> End {
+        let end = |received: &Vec<Received>| received.get(place)?.end;
+        let mut received = self.shared.received.subscribe();
+        let ended = soon("a response to end", received.wait_for(|received| end(received).is_some())).await;
+        end(&ended.expect("the sender is ours")).expect("it has ended")
+    }
+}
+
+impl Shared {
+    /// Records the request, and returns its place and its response.
+    fn receive(&self, request: Received) -> (usize, Script) {
+        let (script, mut place) = (self.plan.lock().respond(&request), 0);
+        self.received.send_modify(|received| {
+            place = received.len();
+            received.push(request);
+        });
+        (place, script)
+    }
+}
+
+impl Plan {
+    fn respond(&mut self, request: &Received) -> Script {
+        let given = request.authorization.as_deref().and_then(|value| value.strip_prefix("Bearer "));
+        if self.key.as_deref().is_some_and(|key| Some(key) != given) {
+            // Some providers repeat the key.
+            return Script::error(401, &format!("Incorrect API key provided: {}", given.unwrap_or_default()));
+        }
+        match &*request.line {
+            "GET /v1/models" => Script::json(200, &json!({"data": [{"id": "small"}]})),
+            "POST /v1/chat/completions" => match rules::check(&request.body, self.refuse_unknown_fields) {
+                Err(complaint) => Script::error(400, &complaint),
+                Ok(()) => self.scripts.pop_front().unwrap_or_else(|| {
+                    let improvise = self.improvise.unwrap_or(|line| Script::says(&format!("re: {line}")));
+                    improvise(request.prompt().lines().last().unwrap_or_default())
+                }),
+            },
+            _ => Script::error(404, "no such path"),
+        }
+    }
+}
+
+impl Received {
+    fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().expect("a request for a completion")
+    }
+
+    /// The messages after the system prompt, as lines: `user: one`.
+    pub fn dialogue(&self) -> Vec<String> {
+        let spoken = self.messages().iter().filter(|message| message["role"] != "system");
+        spoken.map(|message| format!("{}: {}", text(&message["role"]), text(&message["content"]))).collect()
+    }
+
+    /// The text of the last message.
+    pub fn prompt(&self) -> String {
+        text(&self.messages().last().expect("a message")["content"])
+    }
+
+    /// The `snapshotTree` that came with the prompt.
+    #[track_caller]
+    pub fn snapshot(&self) -> Value {
+        let prompt = self.prompt();
+        let tree = prompt.strip_prefix("<snapshot>").and_then(|rest| rest.split_once("</snapshot>"));
+        serde_json::from_str(tree.unwrap_or_else(|| panic!("no snapshot in {prompt}")).0).expect("JSON")
+    }
+}
+
+/// A string, or the text of a list of parts.
+fn text(content: &Value) -> String {
+    match content {
+        Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
+        _ => content.as_str().unwrap_or_default().into(),
+    }
+}
