@@ -1,0 +1,23 @@
+//! mountbus from the outside, a module for each topic. They are one program, because linking takes longer than
+//! most of them do.
+
+mod access;
+mod attachments;
+mod bad_input;
+mod browsers;
+mod cancel;
+mod cli;
+mod config;
+mod crashes;
+mod exports;
+mod history;
+mod ollama;
+mod prompt;
+mod provider_failures;
+mod provider_streams;
+mod resume;
+mod runtime;
+mod search;
+mod sessions;
+mod shop;
+mod store;

@@ -1,0 +1,12 @@
+//! The runtime as an actor's author and a host program see it.
+
+mod calls;
+mod cancellation;
+mod introspection;
+mod isolation;
+mod mounting;
+mod probe;
+mod snapshots;
+mod starting;
+mod streams;
+mod supervision;
