@@ -5,7 +5,11 @@ import { Link } from "./link.js";
 
 export const connection = signal(/** @type {LinkStatus} */ ("connecting"));
 
-export const link = new Link(document.baseURI, (status) => (connection.value = status));
+export const link = new Link(document.baseURI, (status) => {
+  connection.value = status;
+  // The server's own page then says how to sign in again.
+  if (status === "signed-out") location.reload();
+});
 
 /** Resolves once the link is online. @returns {Promise<void>} */
 export function whenOnline() {

@@ -78,7 +78,7 @@ export function Composer() {
       ${
         isBusy.value
           ? html`<${IconButton} key="stop" class="icon-button send" icon="square" label="Stop" onClick=${thenFocus(() => chat.value.stop())} />`
-          : html`<${IconButton} key="send" class="icon-button send" icon="arrow-up" label="Send" disabled=${!canSend} onClick=${thenFocus(submit)} />`
+          : html`<${IconButton} key="send" class="icon-button send" icon="arrow-up" label="Send" disabled=${!canSend} onClick=${thenFocus(() => submit(suggestions.chosen?.text))} />`
       }
     </div>
   </div>`;

@@ -12,11 +12,11 @@ import { fold, runningTurn } from "./fold.js";
 /** @import { BusError } from "../bus/link.js" */
 /** @import { Answer } from "../bus/live.js" */
 /** @import { Request, Transcript } from "../protocol.js" */
-/** @import { Conversation, Event, Prompt } from "./fold.js" */
+/** @import { Conversation, Event, Prompt, Turn } from "./fold.js" */
 
 /** A session opens on its latest turns alone, so its length costs nothing. */
 const PAGE_TURNS = 10;
-const RESUME_RETRY_MS = 1000;
+const RETRY_MS = 1000;
 
 export class Chat {
   /** The conversation as it is drawn. While tokens arrive it trails by at most one animation frame. */
@@ -90,10 +90,10 @@ export class Chat {
     this.#apply({ type: "read", transcript: await sessions.ask("read", page) });
   }
 
-  /** Loads earlier turns until this one is among them. @param {string} turnId */
-  async loadBackTo(turnId) {
+  /** Loads earlier turns until the wanted one is among them. @param {(turn: Turn) => boolean} isWanted */
+  async loadBackTo(isWanted) {
     const turns = () => this.#conversation.turns;
-    while (turns()[0]?.number > 1 && !turns().some((turn) => turn.turnId === turnId)) {
+    while (turns()[0]?.number > 1 && !turns().some(isWanted)) {
       await this.loadEarlier(5 * PAGE_TURNS);
     }
   }
@@ -122,7 +122,7 @@ export class Chat {
     const turn = runningTurn(this.#conversation);
     if (!turn || this.#isFollowing || this.#conversation.pending) return;
     const request = { op: "$resume", payload: { turnId: turn.turnId, after: turn.reply.seq } };
-    await this.#follow(request).catch(() => setTimeout(() => this.#refresh(), RESUME_RETRY_MS));
+    await this.#follow(request).catch(() => this.#refreshLater());
   }
 
   /** @param {Omit<Request, "to">} request @param {() => void} [onAck] */
@@ -143,6 +143,10 @@ export class Chat {
     this.#revision.value = this.#revision.peek() + 1;
   }
 
+  #refreshLater() {
+    setTimeout(() => this.#refresh(), RETRY_MS);
+  }
+
   async #readLatest() {
     void this.#revision.value;
     const { sessionId, session } = this.#conversation;
@@ -152,7 +156,10 @@ export class Chat {
 
   /** @param {Answer<Transcript | undefined>} answer */
   #show({ value: transcript, error }) {
-    this.problem.value = error;
+    const isFinal = error?.code === "no_such_session" || error?.code === "bad_payload";
+    // A passing failure must not take away what is being read.
+    this.problem.value = isFinal || !this.#conversation.session ? error : undefined;
+    if (error && !isFinal) this.#refreshLater();
     if (!transcript) return;
     this.#apply({ type: "read", transcript });
     if (transcript.model === this.pickedModel.value) this.pickedModel.value = undefined;

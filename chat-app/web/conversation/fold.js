@@ -9,7 +9,13 @@
  * @typedef {Extract<Activity, { kind: "tool_call" }> & { result?: ToolResult }} ToolPart
  * @typedef {TextPart | ToolPart} Part
  * @typedef {{ parts: Part[], seq: number, model?: string, usage?: Usage, done?: Ending }} Reply
- * @typedef {{ number: number, turnId?: string, prompt: Prompt, reply: Reply }} Turn
+ *
+ * @typedef {object} Turn
+ * @property {number} number
+ * @property {boolean} [isNumberGuessed] Until the turn has been read back from the store.
+ * @property {string} [turnId]
+ * @property {Prompt} prompt
+ * @property {Reply} reply
  *
  * @typedef {object} Conversation
  * @property {string} [sessionId] A new conversation has none until its first `$ack`.
@@ -44,7 +50,8 @@ export function fold(conversation, event) {
 /** The turns to draw: a pending prompt shows at once. @param {Conversation} conversation @returns {Turn[]} */
 export function visibleTurns({ turns, pending }) {
   if (!pending) return turns;
-  return [...turns, { number: (turns.at(-1)?.number ?? 0) + 1, prompt: pending.prompt, reply: NO_REPLY }];
+  const number = (turns.at(-1)?.number ?? 0) + 1;
+  return [...turns, { number, isNumberGuessed: true, prompt: pending.prompt, reply: NO_REPLY }];
 }
 
 /** @param {Conversation} conversation */
@@ -106,7 +113,11 @@ function withActivity(reply, activity) {
 
 /** @param {Conversation} conversation @param {Transcript} transcript @returns {Conversation} */
 function withTranscript(conversation, { messages, ...session }) {
-  const turns = new Map(conversation.turns.map((turn) => [turn.turnId, turn]));
+  const afterThese = (messages.at(-1)?.turn ?? 0) + 1;
+  /** A turn that was just sent comes after whatever was read without it. @param {Turn} turn */
+  const renumber = (turn) =>
+    turn.isNumberGuessed ? { ...turn, number: Math.max(turn.number, afterThese) } : turn;
+  const turns = new Map(conversation.turns.map((turn) => [turn.turnId, renumber(turn)]));
   for (let index = 0; index + 1 < messages.length; index += 2) {
     const [asked, answered] = [messages[index], messages[index + 1]];
     // The pending prompt's own stream will deliver that turn, from its start.

@@ -2,6 +2,7 @@
 
 import { sessions } from "../bus/actors.js";
 import { navigate } from "../state/route.js";
+import { absence } from "../state/target.js";
 import { chat, draft, sendDraft } from "./current.js";
 
 /** @import { Turn } from "./fold.js" */
@@ -23,6 +24,7 @@ export async function forkBefore({ number, prompt }) {
 
 /** Asks a turn's question again in a fork, in other words if `text` is given. @param {Turn} turn */
 export async function askAgain(turn, text = turn.prompt.text) {
+  if (absence.value) throw absence.value;
   await chat.value.stop();
   await forkBefore({ ...turn, prompt: { ...turn.prompt, text } });
   await sendDraft();

@@ -9,6 +9,8 @@
 
 /** A cut nearer the start than this gains too little. */
 const MIN_PIECE_CHARS = 500;
+/** Text this near the end may yet turn out to be inside emphasis or a link. */
+const UNCLOSED_SPAN_CHARS = 200;
 const FENCE = /^[\s>]*(?:```|~~~)/gm;
 const ITEM_MARKER = /^\s*(?:[-*+]|\d+[.)]) +/;
 
@@ -52,25 +54,21 @@ function listSeam({ items }, source) {
 }
 
 /**
- * A sentence's end if there is one, and never inside emphasis, a link or inline code.
+ * A sentence's end if there is one, else a word's; never inside emphasis, a link or inline code.
  * @param {string} source @param {Tokens.Paragraph} paragraph
  */
 function proseBreak(source, { tokens }) {
-  let [offset, sentenceEnd] = [source.length - source.replace(/^\n+/, "").length, -1];
-  for (const { type, raw } of tokens) {
-    if (type === "text") {
-      const end = lastMatchEnd(raw, /[.!?] (?=\p{L})|[。！？](?=.)/gu);
-      if (end > 0) sentenceEnd = offset + end;
-    }
-    offset += raw.length;
-  }
-  return sentenceEnd >= MIN_PIECE_CHARS ? sentenceEnd : wordBreak(source);
+  const indent = source.length - source.replace(/^\n+/, "").length;
+  const masked = tokens.map(({ type, raw }) => (type === "text" ? raw : "x".repeat(raw.length))).join("");
+  const plain = masked.slice(0, -UNCLOSED_SPAN_CHARS);
+  const sentenceEnd = lastMatchEnd(plain, /[.!?] (?=\p{L})|[。！？](?=.)/gu);
+  return indent + (sentenceEnd >= MIN_PIECE_CHARS ? sentenceEnd : wordBreak(plain));
 }
 
 /** Before the last word or, in text without spaces, the last character. @param {string} source */
 function wordBreak(source) {
   const at = lastMatchEnd(source, / (?=[\p{L}\p{N}])/gu);
-  return at >= MIN_PIECE_CHARS ? at : lastMatchEnd(source, /.(?=\S)/gu);
+  return at >= MIN_PIECE_CHARS ? at : lastMatchEnd(source, /.(?=[\p{L}\p{N}])/gu);
 }
 
 /** @param {string} text @param {RegExp} pattern */

@@ -7,7 +7,6 @@ import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { route } from "../state/route.js";
 import { settings } from "../state/settings.js";
 import { Dialog } from "../ui/dialog.js";
-import { Icon } from "../ui/icon.js";
 import { Toasts } from "../ui/toasts.js";
 import { ChatPage } from "./chat-page.js";
 
@@ -15,7 +14,6 @@ import { ChatPage } from "./chat-page.js";
 /** @import { Panel } from "../state/appearance.js" */
 
 export function App() {
-  if (connection.value === "signed-out") return html`<${SignedOut} />`;
   return html`
     ${settings.value && html`<${Workspace} />`}
     <div class="offline" role="status">${connection.value === "offline" && "Connection lost. Reconnecting…"}</div>
@@ -51,12 +49,4 @@ function Drawer({ label, onClose, children }) {
   /** @param {MouseEvent} event */
   const closeOnBackdrop = (event) => event.target === element.current && onClose();
   return html`<dialog ref=${element} class="drawer" aria-label=${label} onClose=${onClose} onClick=${closeOnBackdrop}>${children}</dialog>`;
-}
-
-function SignedOut() {
-  return html`<main class="notice-page">
-    <${Icon} name="log-out" />
-    <h1>You are signed out</h1>
-    <p>Run <code>mountbus</code> to open this page again. Your conversations and your draft are kept.</p>
-  </main>`;
 }

@@ -1,8 +1,9 @@
 import { html } from "../vendor/preact.js";
+import { IS_APPLE } from "../ui/keys.js";
 
 /** @import { Command } from "../composer/commands.js" */
 
-const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+const MOD = IS_APPLE ? "⌘" : "Ctrl";
 
 const KEYS = [
   ["Enter", "Send"],

@@ -2,7 +2,7 @@ import { openHelp } from "../composer/commands.js";
 import { chat, startNewChat } from "../conversation/current.js";
 import { openSearch } from "../sessions/search.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
-import { isComposing } from "../ui/keys.js";
+import { IS_APPLE, isComposing } from "../ui/keys.js";
 import { attempt } from "../ui/toasts.js";
 
 /** Keyed as `chord` spells them. @type {Record<string, () => unknown>} */
@@ -28,6 +28,6 @@ export function runShortcut(event) {
 
 /** @param {KeyboardEvent} event */
 function chord({ ctrlKey, metaKey, altKey, shiftKey, key = "" }) {
-  const held = [(ctrlKey || metaKey) && "mod", altKey && "alt", shiftKey && "shift"];
+  const held = [(IS_APPLE ? metaKey : ctrlKey) && "mod", altKey && "alt", shiftKey && "shift"];
   return [...held.filter(Boolean), key.toLowerCase()].join("+");
 }

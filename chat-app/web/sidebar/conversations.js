@@ -2,6 +2,7 @@ import { html } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { sessionMenu } from "../sessions/actions.js";
 import { href, route } from "../state/route.js";
+import { absence } from "../state/target.js";
 import { UnreadBadge } from "../ui/badges.js";
 import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
@@ -22,6 +23,7 @@ export function Conversations({ mount }) {
       ? html`<p class="empty">None yet with ${mount}.</p>`
       : page.sessions.map((session) => html`<${SessionRow} key=${session.sessionId} session=${session} />`);
 
+  if (absence.value?.code === "bad_mount") return null;
   return html`<div class="rows"><${Pages} key=${mount} load=${load} draw=${draw} /></div>`;
 }
 

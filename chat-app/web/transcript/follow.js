@@ -19,6 +19,11 @@ class Follower {
     return /** @type {HTMLElement} */ (this.#scroller.current);
   }
 
+  get #gapToEnd() {
+    const { scrollHeight, scrollTop, clientHeight } = this.#element;
+    return scrollHeight - scrollTop - clientHeight;
+  }
+
   start() {
     const resizes = new ResizeObserver(() => {
       // A scroll's event may come after the growth that would undo it.
@@ -43,12 +48,20 @@ class Follower {
   onWheel = (event) => event.deltaY < 0 && this.release();
 
   onScroll = () => {
-    const { scrollTop, scrollHeight, clientHeight } = this.#element;
-    const isAtEnd = scrollHeight - scrollTop - clientHeight < END_SLACK_PX;
-    if (scrollTop < this.#lastTop && !isAtEnd) this.release();
-    if (isAtEnd && (scrollTop > this.#lastTop || scrollHeight <= clientHeight)) this.isFollowing.value = true;
-    this.#lastTop = scrollTop;
+    const [top, gap] = [this.#element.scrollTop, this.#gapToEnd];
+    // Content that shrinks also moves the top up, but leaves no gap.
+    if (top < this.#lastTop) this.isFollowing.value = gap <= 1;
+    if (top > this.#lastTop && gap < END_SLACK_PX) this.isFollowing.value = true;
+    this.#lastTop = top;
   };
+
+  /** Scrolls to a row, if it is there. @param {string} selector */
+  reveal(selector) {
+    const row = this.#element.querySelector(selector);
+    if (!row) return;
+    row.scrollIntoView();
+    this.isFollowing.value = this.#gapToEnd < END_SLACK_PX;
+  }
 
   /** Call before rows are added above, and call the result after. */
   holdPlace() {

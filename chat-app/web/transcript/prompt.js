@@ -1,14 +1,15 @@
 import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
 import { AttachmentList } from "../composer/attachment-list.js";
-import { chat } from "../conversation/current.js";
 import { askAgain, forkBefore } from "../conversation/forks.js";
-import { navigate } from "../state/route.js";
 import { Button, CopyButton, IconButton } from "../ui/buttons.js";
 import { openDialog } from "../ui/dialog.js";
 import { Form } from "../ui/form.js";
+import { Icon } from "../ui/icon.js";
 import { Json } from "../ui/json.js";
 import { isSendKey } from "../ui/keys.js";
 import { TextArea } from "../ui/text-area.js";
+import { attempt } from "../ui/toasts.js";
+import { BranchStepper } from "./branches.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
 /** @import { Branch } from "../protocol.js" */
@@ -39,7 +40,10 @@ export function PromptRow({ turn, branch }) {
         <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
       </div>`
       }
-      ${snapshotTree !== undefined && html`<${IconButton} icon="eye" label="Snapshot" onClick=${showSnapshot} />`}
+      ${
+        snapshotTree !== undefined &&
+        html`<${Button} class="quiet-button" onClick=${showSnapshot}><${Icon} name="eye" />Snapshot<//>`
+      }
       ${branch && html`<${BranchStepper} ...${branch} />`}
     </div>
   </article>`;
@@ -60,7 +64,7 @@ function Editor({ turn, onCancel }) {
     event.preventDefault();
   }
 
-  return html`<${Form} class="form editor" onSubmit=${() => askAgain(turn, text.value)}>
+  return html`<${Form} class="form editor" onSubmit=${() => attempt(() => askAgain(turn, text.value))}>
     <${TextArea}
       box=${box}
       aria-label="Edited text"
@@ -73,18 +77,4 @@ function Editor({ turn, onCancel }) {
       <button class="button primary" disabled=${isEmpty}>Save and ask</button>
     </div>
   <//>`;
-}
-
-/** @param {Branch} branch */
-function BranchStepper({ sessions, current }) {
-  /** @param {number} index */
-  const stepTo = (index) => ({
-    disabled: !sessions[index],
-    onClick: () => navigate({ mount: chat.value.mount, session: sessions[index] }),
-  });
-  return html`<div class="branches" role="group" aria-label="Branches">
-    <${IconButton} icon="chevron-left" label="Previous branch" ...${stepTo(current - 1)} />
-    <span>${current + 1} / ${sessions.length}</span>
-    <${IconButton} icon="chevron-right" label="Next branch" ...${stepTo(current + 1)} />
-  </div>`;
 }

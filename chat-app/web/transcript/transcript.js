@@ -25,15 +25,12 @@ export function Transcript({ chat }) {
 
   useLayoutEffect(() => conversation.pending && follower.follow(), [conversation.pending]);
 
-  // A search hit links to its turn.
+  // A search hit links to a turn by its id, and a step between branches by its number.
   const linked = route.value.turn;
-  useEffect(() => void (linked && attempt(() => chat.loadBackTo(linked))), [linked, first === undefined]);
-  const isLinkedLoaded = turns.some((turn) => linked && turn.turnId === linked);
-  useLayoutEffect(() => {
-    if (!isLinkedLoaded) return;
-    follower.release();
-    scroller.current?.querySelector(".turn.linked")?.scrollIntoView();
-  }, [linked, isLinkedLoaded]);
+  /** @param {Turn} turn */
+  const isLinked = ({ turnId, number }) => linked !== undefined && [turnId, String(number)].includes(linked);
+  useEffect(() => void (linked && attempt(() => chat.loadBackTo(isLinked))), [linked, first === undefined]);
+  useLayoutEffect(() => follower.reveal(".turn.linked"), [linked, turns.some(isLinked)]);
 
   /** Opening a row must not scroll it out of sight. @param {MouseEvent & { target: Element }} event */
   const onClick = (event) => event.target.closest("summary") && follower.release();
@@ -43,13 +40,13 @@ export function Transcript({ chat }) {
       <div class="column">
         ${chat.isBlank.value && html`<${Welcome} />`}
         ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
-        <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex="0">
+        <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex=${first ? 0 : -1}>
           ${turns.map(
             (turn) => html`<${TurnRows}
               key=${turn.number}
               turn=${turn}
               branch=${branches.find((branch) => branch.turn === turn.number)}
-              isLinked=${linked !== undefined && turn.turnId === linked}
+              isLinked=${isLinked(turn)}
             />`,
           )}
         </div>

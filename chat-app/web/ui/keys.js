@@ -1,3 +1,5 @@
+export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+
 /**
  * Whether a key press belongs to an input method. Safari ends the composition before it reports the Enter
  * that confirmed it, and gives only the code 229 away.

@@ -15,8 +15,9 @@ import { useLive } from "../bus/live.js";
  * @returns {ComponentChild}
  */
 export function Pages({ load, draw, more, cursor }) {
-  const { value: page } = useLive(() => load(cursor), [cursor]);
+  const { value: page, error } = useLive(() => load(cursor), [cursor]);
   const showsNext = useSignal(false);
+  if (error) return html`<p class="empty problem">${error.message}</p>`;
   if (!page) return null;
 
   /** @param {MouseEvent & { currentTarget: HTMLElement }} event */

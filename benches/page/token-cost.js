@@ -1,0 +1,108 @@
+// The main thread's CPU time (script, style, layout and paint) for each update of a streaming reply, near
+// its start and at its end. In the two measured stretches tokens come slowly enough to be drawn one by one.
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../../tests/web/kit/until.js";
+import { World } from "../../tests/web/kit/world.js";
+
+const TOKENS = 20_000;
+/** By this token the screen is full and the code is warm. */
+const EARLY = 1000;
+const STRETCH = 400;
+const PACE_MS = 20;
+/** How many tokens come at once between the stretches. */
+const BURST = 80;
+/** Measuring the same stretch twice can differ by a good part of this. */
+const MAX_GROWTH = 1.5;
+
+const SECTION = [
+  (n) => `\n\n## w${n}\n\n`,
+  ...Array(60).fill((n) => `w${n} `),
+  ...Array(20).fill((n) => (n % 5 === 1 ? `\n- w${n}` : ` **w${n}**`)),
+  (n) => `\n\n\`\`\`js\nw${n}`,
+  ...Array(17).fill((n) => (n % 4 === 0 ? `;\nlet w${n}` : ` + w${n}`)),
+  (n) => ` + w${n}\n\`\`\``,
+];
+
+/** Token `n` of each shape of reply holds the word `wn`. */
+const SHAPES = {
+  "mixed Markdown": (n) => SECTION[n % SECTION.length](n),
+  "one paragraph": (n) => (n % 15 === 14 ? `*w${n}*. ` : `w${n} `),
+  "one list": (n) => (n % 10 === 0 ? `\n- w${n}` : ` w${n}`),
+  "one code block": (n) => (n === 0 ? "```js\n" : "") + (n % 8 === 0 ? `;\nlet w${n}` : ` + w${n}`),
+  "one table": (n) => (n === 0 ? "|a|b|c|d|\n|-|-|-|-|\n" : "") + `| w${n} ${n % 4 === 3 ? "|\n" : ""}`,
+};
+
+export async function* tokenCost(browser) {
+  for (const [shape, token] of Object.entries(SHAPES)) {
+    const world = await World.create(browser);
+    try {
+      const [early, late] = await streamReply(world, token);
+      yield {
+        what: `Drawing token 1,000, and token 20,000, of ${shape}`,
+        result: `${early.toFixed(2)} ms, ${late.toFixed(2)} ms (${(late / early).toFixed(2)}×)`,
+        target: `at most ${MAX_GROWTH}×`,
+        isMet: late <= MAX_GROWTH * early,
+      };
+    } finally {
+      await world.close();
+    }
+  }
+}
+
+async function streamReply(world, token) {
+  const tab = await world.open();
+  const meter = await startMeter(tab);
+  const held = world.provider.hold();
+  await tab.enter("Go");
+  const reply = await held;
+
+  let sent = 0;
+  async function sendUpTo(end, burst) {
+    while (sent < end) {
+      const stop = Math.min(sent + burst, end);
+      while (sent < stop) reply.say(token(sent++));
+      await sleep(PACE_MS);
+    }
+  }
+  const drawnWords = async () => (await tab.answers.textContent()).match(/w\d+/g) ?? [];
+
+  const costs = [];
+  for (const start of [EARLY, TOKENS - STRETCH]) {
+    await sendUpTo(start, BURST);
+    await until(async () => (await drawnWords()).length === start, `token ${start} to be drawn`);
+    const before = await meter();
+    await sendUpTo(start + STRETCH, 1);
+    const after = await meter();
+    costs.push((after.cpuMs - before.cpuMs) / (after.draws - before.draws));
+  }
+
+  const expected = Array.from({ length: TOKENS }, (_, n) => `w${n}`);
+  await until(async () => (await drawnWords()).length >= TOKENS, "the last token to be drawn");
+  assert.deepEqual(await drawnWords(), expected);
+  reply.finish();
+  await tab.isIdle();
+  assert.deepEqual(await drawnWords(), expected);
+  return costs;
+}
+
+/** Gives a function that reads the totals so far. */
+async function startMeter({ page, log }) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const counter = await log.evaluateHandle((log) => {
+    const counter = { draws: 0 };
+    new MutationObserver(() => counter.draws++).observe(log, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+    });
+    return counter;
+  });
+  return async () => {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const { draws } = await counter.jsonValue();
+    return { draws, cpuMs: 1000 * metrics.find(({ name }) => name === "TaskDuration").value };
+  };
+}
