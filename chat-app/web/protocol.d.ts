@@ -89,6 +89,7 @@ export type Schema = {
   minimum?: number;
   maximum?: number;
   properties?: Record<string, Schema | boolean>;
+  additionalProperties?: Schema | boolean;
   required?: string[];
   anyOf?: Schema[];
   oneOf?: Schema[];

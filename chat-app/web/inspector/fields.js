@@ -77,11 +77,12 @@ function choicesOf(schema) {
 }
 
 /** @param {Schema} schema @param {boolean} mayNest @returns {Field["kind"]} */
-function kindOf({ type, properties, oneOf }, mayNest) {
+function kindOf({ type, properties, additionalProperties, oneOf }, mayNest) {
   if (type === "null") return "none";
   if (type === "string") return "text";
   if (type === "integer" || type === "number") return type;
-  return properties && !oneOf && mayNest ? "group" : "json";
+  const hasKnownKeys = type === "object" && !oneOf && (properties || !additionalProperties);
+  return hasKnownKeys && mayNest ? "group" : "json";
 }
 
 /** An optional field that was left empty is left out. @param {Field} field @param {FormData} data @returns {unknown} */
