@@ -58,7 +58,7 @@ pub fn stream(
                 }
                 Some(wait) => {
                     retried += 1;
-                    yield Activity::notice(format!("Retry {retried} of {retries} in {wait:.1?}: {}", refusal.error));
+                    yield Activity::notice(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
                     tokio::time::sleep(wait).await;
                 }
                 None => Err(refusal.error)?,

@@ -22,10 +22,14 @@ pub struct Refusal {
 impl Refusal {
     pub fn unreachable(endpoint: &Endpoint, cause: &reqwest::Error) -> Self {
         let (name, url) = (&endpoint.name, &endpoint.provider.base_url);
-        let what = format!(
-            "cannot be reached at {url} ({}); start it, or correct `providers.{name}.base_url`",
-            root_cause(cause)
-        );
+        let cause = root_cause(cause);
+        let advice = if cause.contains("certificate") {
+            "add its issuer to the system's root certificates"
+        } else {
+            "start it"
+        };
+        let what =
+            format!("cannot be reached at {url} ({cause}); {advice}, or correct `providers.{name}.base_url`");
         Self { error: endpoint.error(Code::ProviderUnreachable, what).retryable(), asked_wait: None }
     }
 
