@@ -100,8 +100,13 @@ impl<A: Actor> Host<A> {
     }
 
     fn build(&mut self, ctx: &mut Context<Self>) {
-        let (cell, scope) =
-            (self.cell().clone(), Scope { restarted: self.mounted.is_none(), ..self.scope.0.clone() });
+        let (cell, scope) = (
+            self.cell().clone(),
+            Scope {
+                keeps_children: self.scope.0.keeps_children || self.mounted.is_none(),
+                ..self.scope.0.clone()
+            },
+        );
         let give_up = cell.starting();
         let building = catch_unwind(AssertUnwindSafe(|| cell.lane.occupy(|| (self.factory)(scope))));
         let built = async move {

@@ -136,7 +136,8 @@ impl<A: Actor> Mounting<A> {
         if !replaces {
             core.registry.insert(&cell, false)?;
         }
-        let started = Host::launch(Scope { bus, cell: cell.clone(), restarted: replaces }, seat, factory);
+        let started =
+            Host::launch(Scope { bus, cell: cell.clone(), keeps_children: replaces }, seat, factory);
 
         Ok(core.clone().run(async move {
             let mut started = started.await.unwrap_or_else(|_| Err(cell.stopped_error())).map(|()| None);

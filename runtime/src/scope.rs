@@ -10,7 +10,8 @@ use crate::{Actor, Bus, Mounting, cell::Cell};
 pub struct Scope {
     pub(crate) bus: Bus,
     pub(crate) cell: Arc<Cell>,
-    pub(crate) restarted: bool,
+    /// An earlier actor at this mount may have left children.
+    pub(crate) keeps_children: bool,
 }
 
 impl Scope {
@@ -36,7 +37,7 @@ impl Scope {
     /// Mounts an actor beneath this one. A child outlives its parent's restarts: when the factory runs again and
     /// mounts it again, the child that is there stays.
     pub fn mount_child<A: Actor>(&self, name: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting<A> {
-        self.bus.mount(&format!("{}.{name}", self.mount()), factory).keep_existing(self.restarted)
+        self.bus.mount(&format!("{}.{name}", self.mount()), factory).keep_existing(self.keeps_children)
     }
 
     pub(crate) fn announce(&self, change: ChangeKind) {

@@ -63,6 +63,13 @@ impl Resolved {
             given = environment::detect(&sources.environment).into_iter().chain(given).collect();
         }
 
+        let is_also_a_table = |key: &str| given.range(format!("{key}.")..format!("{key}/")).next().is_some();
+        if let Some((key, leaf)) = given.iter().find(|(key, _)| is_also_a_table(key)) {
+            return Err(bad_config(format_args!(
+                "{}: `{key}`: it must be a table",
+                leaf.origin.describe(sources)
+            )));
+        }
         let settings: Settings = serde_path_to_error::deserialize(nest(&given)).map_err(|problem| {
             let key = problem.path().to_string();
             let leaf = given.iter().find(|(given, _)| is_within(given, &key) || is_within(&key, given));

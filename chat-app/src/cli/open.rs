@@ -8,15 +8,15 @@ use super::{output::note, serve::Serve};
 #[derive(Args, Default, PartialEq)]
 pub struct Open {
     /// The mount to aim the chat at
-    #[arg(long, short, value_name = "M")]
-    mount: Option<Mount>,
+    #[arg(long = "mount", short = 'm', value_name = "M")]
+    target: Option<Mount>,
     #[command(flatten)]
     serve: Serve,
 }
 
 impl Open {
     pub async fn run(self, home: &Home) -> Result<()> {
-        let aim = self.mount.map_or_else(String::new, |mount| format!("&mount={mount}"));
+        let aim = self.target.map_or_else(String::new, |mount| format!("&mount={mount}"));
         if let Some(server) = home.running_server()
             && let Ok(mut client) = Client::connect(&server).await
         {
