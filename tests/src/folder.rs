@@ -94,9 +94,12 @@ impl Folder {
         self.host("mountbus", &["serve", "--listen", "127.0.0.1:0"]).await
     }
 
-    /// Runs a program, and waits until it has announced itself in the home.
     pub async fn host(&self, program: &str, arguments: &[&str]) -> Server {
-        let mut process = Process::spawn(binary(program), arguments, &self.variables);
+        self.owned_by(Process::spawn(binary(program), arguments, &self.variables)).await
+    }
+
+    /// Waits until the process has announced itself in the home.
+    pub async fn owned_by(&self, mut process: Process) -> Server {
         eventually("server.json", async || {
             process.assert_running();
             self.home().announcement().is_some_and(|owner| owner.pid == process.pid())

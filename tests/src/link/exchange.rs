@@ -17,6 +17,7 @@ pub struct Exchange {
 pub struct Outcome {
     pub text: String,
     pub thinking: String,
+    /// All but those of a quiet provider, which a slow machine can cause in any turn.
     pub notices: Vec<String>,
     pub usage: Option<Value>,
     /// Empty until `done`.
@@ -128,6 +129,7 @@ impl Outcome {
             match payload["kind"].as_str() {
                 Some("token") => outcome.text += text("text"),
                 Some("thinking") => outcome.thinking += text("text"),
+                Some("notice") if text("text").starts_with("Waiting for the provider") => {}
                 Some("notice") => outcome.notices.push(text("text").into()),
                 Some("usage") => outcome.usage = Some(payload.clone()),
                 Some("done") => {

@@ -104,8 +104,9 @@ async fn deleting_a_session_ends_its_running_turn() {
     let chat = Chat::on_disk().await;
     chat.provider.will(Script::stream().token("doomed").hang());
     let mut turn = chat.prompt(json!({"text": "hi"})).await;
-    // Once the text is stored, a silent provider gives the turn no more cause to write.
-    eventually("the text", async || chat.dialogue(&turn.session()).await[1] == "streaming: doomed").await;
+    // Once it has stored that it is waiting, a silent provider gives the turn no more cause to write.
+    let notices = async || chat.transcript(&turn.session()).await["messages"][1]["notices"].take();
+    eventually("the wait to be stored", async || notices().await.is_array()).await;
     chat.ask(SESSIONS, "delete", json!({"sessionId": turn.session()})).await;
 
     turn.outcome().await.assert_failed("doomed", Code::NoSuchSession, &[]);

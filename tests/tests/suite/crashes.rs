@@ -58,7 +58,7 @@ async fn check_interrupt(how: &str, reason: &str) {
             }
             _ => {
                 eventually("the save", async || {
-                    link.transcript(&session).await["messages"][1]["seq"] == turn.seq()
+                    link.transcript(&session).await["messages"][1]["seq"].as_u64() >= Some(turn.seq())
                 })
                 .await;
                 server.kill().await;

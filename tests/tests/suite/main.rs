@@ -10,6 +10,7 @@ mod cli;
 mod config;
 mod crashes;
 mod exports;
+mod faults;
 mod history;
 mod ollama;
 mod prompt;

@@ -95,11 +95,11 @@ async fn nothing_is_retried_once_there_has_been_output() {
 
 #[tokio::test]
 async fn silence_is_shown_and_then_times_out_with_its_reason() {
-    let chat = Chat::with("providers.mock.idle_timeout_secs = 4").await;
+    let chat = Chat::with("providers.mock.idle_timeout_secs = 6").await;
     chat.provider.will(Script::stream().hang());
-    let outcome =
-        check_fails(&chat, Code::Timeout, &["idle for 4 s", "providers.mock.idle_timeout_secs"]).await;
-    assert_mentions(&outcome.notices.concat(), &["Waiting", "mock"]);
+    let mut turn = chat.prompt(json!({"text": "hi"})).await;
+    turn.outcome().await.assert_failed("", Code::Timeout, &["idle for 6 s", "providers.mock.idle_timeout_secs"]);
+    assert_mentions(&turn.frames[1].to_string(), &["notice", "Waiting", "mock"]);
     assert_eq!(chat.provider.end_of(0).await, End::ClosedByClient);
 }
 

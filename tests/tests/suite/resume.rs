@@ -78,7 +78,7 @@ async fn a_turn_that_a_crash_cut_short_is_resumed_from_every_seq() {
     let link = server.link().await;
     let (turn, _gate) = piecemeal(&provider, &link).await;
     eventually("the text", async || {
-        link.transcript(&turn.session()).await["messages"][1]["seq"] == turn.seq()
+        link.transcript(&turn.session()).await["messages"][1]["seq"].as_u64() >= Some(turn.seq())
     })
     .await;
     server.kill().await;

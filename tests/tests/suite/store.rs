@@ -153,3 +153,17 @@ async fn a_journal_of_format_one_is_still_read() {
     let expected: Value = serde_json::from_str(include_str!("../../fixtures/format-1.json")).unwrap();
     assert_eq!(json!(everything(&chat).await), expected);
 }
+
+#[tokio::test]
+async fn every_record_of_a_turn_names_its_user_agent_and_project() {
+    let chat = Chat::on_disk().await;
+    chat.as_user("ann").turn(json!({"text": "hi", "target": CONFIG, "project": "blue"})).await;
+    let journal = chat.restart().await.folder().read(JOURNAL);
+    let owner = |line: &str| {
+        let record: Value = serde_json::from_str(line.split_once(' ').unwrap().1).unwrap();
+        json!(["v", "user", "agent", "project"].map(|field| &record[field]))
+    };
+    let mut owners: Vec<_> = journal.lines().map(owner).collect();
+    owners.dedup();
+    assert_eq!(owners, [json!([1, "ann", "system.agents", "blue"])]);
+}

@@ -77,3 +77,15 @@ async fn with_more_mounts_than_threads_one_that_blocks_stops_no_other() {
     log.unblock();
     assert_eq!(answers.into_iter().filter_map(Result::err).collect::<Vec<_>>(), []);
 }
+
+#[tokio::test]
+async fn a_shutdown_leaves_a_blocked_actor_behind_and_stops_the_rest() {
+    let (runtime, bus, log) = start().await;
+    Probe::at(&bus, "other", &log).await.unwrap();
+    let blocked = call(&bus, "block");
+    log.until("blocking").await;
+    soon("the shutdown", runtime.shutdown()).await;
+    assert_eq!(blocked.await.unwrap_err().code, Code::Unavailable);
+    assert_eq!(log.lines(), ["blocking", "other stopped at 0"]);
+    log.unblock();
+}

@@ -4,6 +4,7 @@ mod calls;
 mod cancellation;
 mod introspection;
 mod isolation;
+mod links;
 mod mounting;
 mod probe;
 mod snapshots;
