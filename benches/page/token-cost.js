@@ -16,22 +16,25 @@ const BURST = 80;
 /** Measuring the same stretch twice can differ by a good part of this. */
 const MAX_GROWTH = 1.5;
 
+/** All of one length, so that late tokens are no larger than early ones. */
+const word = (n) => `w${String(n).padStart(5, "0")}`;
+
 const SECTION = [
-  (n) => `\n\n## w${n}\n\n`,
-  ...Array(60).fill((n) => `w${n} `),
-  ...Array(20).fill((n) => (n % 5 === 1 ? `\n- w${n}` : ` **w${n}**`)),
-  (n) => `\n\n\`\`\`js\nw${n}`,
-  ...Array(17).fill((n) => (n % 4 === 0 ? `;\nlet w${n}` : ` + w${n}`)),
-  (n) => ` + w${n}\n\`\`\``,
+  (n) => `\n\n## ${word(n)}\n\n`,
+  ...Array(60).fill((n) => `${word(n)} `),
+  ...Array(20).fill((n) => (n % 5 === 1 ? `\n- ${word(n)}` : ` **${word(n)}**`)),
+  (n) => `\n\n\`\`\`js\n${word(n)}`,
+  ...Array(17).fill((n) => (n % 4 === 0 ? `;\nlet ${word(n)}` : ` + ${word(n)}`)),
+  (n) => ` + ${word(n)}\n\`\`\``,
 ];
 
-/** Token `n` of each shape of reply holds the word `wn`. */
+/** Token `n` of each shape of reply holds `word(n)`. */
 const SHAPES = {
   "mixed Markdown": (n) => SECTION[n % SECTION.length](n),
-  "one paragraph": (n) => (n % 15 === 14 ? `*w${n}*. ` : `w${n} `),
-  "one list": (n) => (n % 10 === 0 ? `\n- w${n}` : ` w${n}`),
-  "one code block": (n) => (n === 0 ? "```js\n" : "") + (n % 8 === 0 ? `;\nlet w${n}` : ` + w${n}`),
-  "one table": (n) => (n === 0 ? "|a|b|c|d|\n|-|-|-|-|\n" : "") + `| w${n} ${n % 4 === 3 ? "|\n" : ""}`,
+  "one paragraph": (n) => (n % 15 === 14 ? `*${word(n)}*. ` : `${word(n)} `),
+  "one list": (n) => (n % 10 === 0 ? `\n- ${word(n)}` : ` ${word(n)}`),
+  "one code block": (n) => (n === 0 ? "```js\n" : "") + (n % 8 === 0 ? `;\nlet ${word(n)}` : ` + ${word(n)}`),
+  "one table": (n) => (n === 0 ? "|a|b|c|d|\n|-|-|-|-|\n" : "") + `| ${word(n)} ${n % 4 === 3 ? "|\n" : ""}`,
 };
 
 export async function* tokenCost(browser) {
@@ -78,7 +81,7 @@ async function streamReply(world, token) {
     costs.push((after.cpuMs - before.cpuMs) / (after.draws - before.draws));
   }
 
-  const expected = Array.from({ length: TOKENS }, (_, n) => `w${n}`);
+  const expected = Array.from({ length: TOKENS }, (_, n) => word(n));
   await until(async () => (await drawnWords()).length >= TOKENS, "the last token to be drawn");
   assert.deepEqual(await drawnWords(), expected);
   reply.finish();

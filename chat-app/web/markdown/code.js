@@ -1,5 +1,6 @@
-import { html, signal, useMemo } from "../vendor/preact.js";
+import { html, signal } from "../vendor/preact.js";
 import { CopyButton } from "../ui/buttons.js";
+import { memo } from "../ui/memo.js";
 
 /** @import { Tokens } from "marked" */
 
@@ -27,11 +28,10 @@ export function CodeBlock({ pieces }) {
   </div>`;
 }
 
-/** @param {{ text: string, language: string }} props */
-function Code({ text, language }) {
-  const highlight = highlighter.value?.highlight;
-  return useMemo(() => {
-    const markup = highlight?.(text, language);
+const Code = memo(
+  /** @param {{ text: string, language: string }} props */
+  function Code({ text, language }) {
+    const markup = highlighter.value?.highlight(text, language);
     return markup ? html`<code dangerouslySetInnerHTML=${{ __html: markup }} />` : html`<code>${text}</code>`;
-  }, [text, language, highlight]);
-}
+  },
+);

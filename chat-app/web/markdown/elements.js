@@ -2,6 +2,7 @@
 
 import { h, html } from "../vendor/preact.js";
 import { Icon } from "../ui/icon.js";
+import { memo } from "../ui/memo.js";
 import { CodeBlock } from "./code.js";
 
 /** @import { MarkedToken, Token, Tokens } from "marked" */
@@ -11,31 +12,26 @@ import { CodeBlock } from "./code.js";
 const SAFE_LINK = /^(?:https?:\/\/|mailto:)/i;
 const INLINE_IMAGE = /^data:image\/(?:png|jpeg|gif|webp);base64,/i;
 
-/** Preact skips an element that it has seen before. @type {WeakMap<object, ComponentChild>} */
-const drawn = new WeakMap();
+export const BlockView = memo(
+  /** @param {{ pieces: Block }} props @returns {ComponentChild} */
+  function BlockView({ pieces }) {
+    if (pieces[0].type === "code") return html`<${CodeBlock} pieces=${pieces} />`;
+    const scrolling = pieces[0].type === "table" && { class: "block table-scroller", tabindex: 0 };
+    return html`<div class="block" ...${scrolling}>${pieces.map((token) => html`<${Piece} token=${token} />`)}</div>`;
+  },
+);
 
-/** @param {object} key @param {() => ComponentChild} draw */
-function once(key, draw) {
-  if (!drawn.has(key)) drawn.set(key, draw());
-  return drawn.get(key);
-}
-
-/** @param {Block} pieces @returns {ComponentChild} */
-export function drawBlock(pieces) {
-  const [first] = pieces;
-  const drawPieces = () => pieces.map((piece) => once(piece, () => drawToken(piece)));
-  return once(pieces, () => {
-    if (first.type === "code") return html`<${CodeBlock} pieces=${pieces} />`;
-    if (first.type === "table")
-      return html`<div class="block table-scroller" tabindex="0">${drawPieces()}</div>`;
-    return html`<div class="block">${drawPieces()}</div>`;
-  });
-}
+const Piece = memo(
+  /** @param {{ token: MarkedToken }} props */
+  ({ token }) => html`<div class="piece">${drawToken(token)}</div>`,
+);
 
 /** @param {Token[]} [tokens] @returns {ComponentChild[]} */
 function drawAll(tokens = []) {
   return /** @type {MarkedToken[]} */ (tokens).map((token) =>
-    token.type === "code" || token.type === "table" ? drawBlock([token]) : drawToken(token),
+    token.type === "code" || token.type === "table"
+      ? html`<${BlockView} pieces=${[token]} />`
+      : drawToken(token),
   );
 }
 

@@ -1,6 +1,7 @@
 import { html, useMemo } from "../vendor/preact.js";
+import { memo } from "../ui/memo.js";
 import { BlockStream, parseBlocks } from "./blocks.js";
-import { drawBlock } from "./elements.js";
+import { BlockView } from "./elements.js";
 
 /** @import { Block } from "./blocks.js" */
 
@@ -24,7 +25,10 @@ export function Markdown({ text, isStreaming }) {
   </div>`;
 }
 
-/** A settled block keeps its identity, and so does everything before it. @param {{ blocks: Block[] }} props */
-function Group({ blocks }) {
-  return useMemo(() => html`<div class="block-group">${blocks.map(drawBlock)}</div>`, [blocks.at(-1)]);
-}
+const Group = memo(
+  /** @param {{ blocks: Block[] }} props */
+  ({ blocks }) =>
+    html`<div class="block-group">${blocks.map((pieces) => html`<${BlockView} pieces=${pieces} />`)}</div>`,
+  // A settled block keeps its identity, and so does everything before it.
+  ({ blocks }) => [blocks.at(-1)],
+);

@@ -1,9 +1,10 @@
-import { html, useEffect, useLayoutEffect, useMemo, useRef } from "../vendor/preact.js";
+import { html, useEffect, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { useLive } from "../bus/live.js";
 import { visibleTurns } from "../conversation/fold.js";
 import { route } from "../state/route.js";
 import { Button, IconButton } from "../ui/buttons.js";
+import { memo } from "../ui/memo.js";
 import { attempt } from "../ui/toasts.js";
 import { useFollower } from "./follow.js";
 import { PromptRow } from "./prompt.js";
@@ -12,7 +13,6 @@ import { Welcome } from "./welcome.js";
 
 /** @import { Chat } from "../conversation/chat.js" */
 /** @import { Turn } from "../conversation/fold.js" */
-/** @import { Branch } from "../protocol.js" */
 
 /** @param {{ chat: Chat }} props */
 export function Transcript({ chat }) {
@@ -36,18 +36,23 @@ export function Transcript({ chat }) {
   const onClick = (event) => event.target.closest("summary") && follower.release();
 
   return html`<div class="transcript">
-    <div class="scroller" ref=${scroller} onScroll=${follower.onScroll} onWheel=${follower.onWheel} onClick=${onClick}>
+    <div
+      ref=${scroller}
+      class="scroller"
+      data-following=${follower.isFollowing.value || undefined}
+      onScroll=${follower.onScroll}
+      onWheel=${follower.onWheel}
+      onClick=${onClick}
+    >
       <div class="column">
         ${chat.isBlank.value && html`<${Welcome} />`}
         ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
         <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex=${first ? 0 : -1}>
           ${turns.map(
-            (turn) => html`<${TurnRows}
-              key=${turn.number}
-              turn=${turn}
-              branch=${branches.find((branch) => branch.turn === turn.number)}
-              isLinked=${isLinked(turn)}
-            />`,
+            (turn) => html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">
+              <${StillPrompt} turn=${turn} branch=${branches.find((branch) => branch.turn === turn.number)} />
+              <${StillReply} turn=${turn} />
+            </div>`,
           )}
         </div>
       </div>
@@ -65,15 +70,9 @@ function useBranches(sessionId) {
   return useLive(query, [sessionId]).value?.branches ?? [];
 }
 
-/** Only the turn that changed is drawn again. @param {{ turn: Turn, branch?: Branch, isLinked: boolean }} props */
-function TurnRows({ turn, branch, isLinked }) {
-  const prompt = useMemo(
-    () => html`<${PromptRow} turn=${turn} branch=${branch} />`,
-    [turn.prompt, turn.turnId, branch],
-  );
-  const reply = useMemo(() => html`<${ReplyRow} turn=${turn} />`, [turn]);
-  return html`<div class="turn ${isLinked ? "linked" : ""}">${prompt}${reply}</div>`;
-}
+// A token draws its own reply again, and no other row.
+const StillPrompt = memo(PromptRow, ({ turn, branch }) => [turn.prompt, turn.turnId, branch]);
+const StillReply = memo(ReplyRow);
 
 /** Loads the page before, when it is pressed or scrolled into view. @param {{ chat: Chat }} props */
 function Earlier({ chat }) {
