@@ -1,5 +1,6 @@
 //! The web page has a benchmark of its own, which needs a browser.
 
+use anyhow::ensure;
 use tokio::process::Command;
 
 use crate::{
@@ -22,12 +23,14 @@ pub async fn run() -> Report {
         if !repository().join("node_modules").exists() {
             output_of(npm().args(["ci", "--no-audit", "--no-fund"])).await?;
         }
-        table = output_of(
-            npm()
-                .args(["run", "--silent", "bench:page"])
-                .env("MOUNTBUS_BINARIES", mountbus_binary()?.with_file_name("")),
-        )
-        .await?;
+        let binaries = mountbus_binary()?.with_file_name("");
+        let mut bench = npm();
+        bench.args(["run", "--silent", "bench:page"]).env("MOUNTBUS_BINARIES", binaries).kill_on_drop(true);
+        let output = bench.output().await?;
+        table = String::from_utf8(output.stdout)?;
+        // It also exits with a failure for a missed target, which here is a result like any other.
+        let only_missed = output.stderr.is_empty() && table.contains("**no**");
+        ensure!(output.status.success() || only_missed, "{}", String::from_utf8_lossy(&output.stderr));
         Ok(Vec::new())
     };
     report.measure("page", "browser", measurement).await;

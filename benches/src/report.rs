@@ -107,7 +107,7 @@ impl Report {
         let (result, bound) = match times {
             Some(other) => {
                 let theirs = self.figure(row, measure, other)?;
-                (format!("{:.2} × {other}", own / theirs), limit * theirs)
+                (format!("{:.3} × {other}", own / theirs), limit * theirs)
             }
             None => (rounded(own), limit),
         };

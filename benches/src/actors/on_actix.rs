@@ -1,6 +1,7 @@
 //! actix on a thread of its own, with a map from names to addresses: what mountbus is built on.
 
 use std::{
+    ops::Range,
     sync::{Arc, mpsc},
     thread,
 };
@@ -85,8 +86,10 @@ impl Library for Actix {
         Ok(Self { arbiter: receiver.recv()?, registry: Registry::default() })
     }
 
-    async fn spawn(&mut self, number: u64) -> Result<()> {
-        self.registry.insert(name(number), Sum::start_in_arbiter(&self.arbiter, |_| Sum(0)));
+    async fn spawn(&mut self, numbers: Range<u64>) -> Result<()> {
+        for number in numbers {
+            self.registry.insert(name(number), Sum::start_in_arbiter(&self.arbiter, |_| Sum(0)));
+        }
         Ok(())
     }
 

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use anyhow::{Result, anyhow};
 use kameo::{
     Actor,
@@ -45,8 +47,8 @@ impl Library for Kameo {
         Ok(Self(Vec::new()))
     }
 
-    async fn spawn(&mut self, _: u64) -> Result<()> {
-        self.0.push(Sum::spawn(Sum(0)));
+    async fn spawn(&mut self, numbers: Range<u64>) -> Result<()> {
+        self.0.extend(numbers.map(|_| Sum::spawn(Sum(0))));
         Ok(())
     }
 

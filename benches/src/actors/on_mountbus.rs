@@ -1,7 +1,12 @@
+use std::ops::Range;
+
 use anyhow::Result;
+use futures::future::try_join_all;
 use mountbus::{Bus, Call, Error, Runtime, actor};
 
 use super::trial::{Counter, Library, count_up, name};
+
+const MOUNTS_AT_ONCE: usize = 1024;
 
 pub struct Mountbus(Runtime);
 
@@ -49,8 +54,13 @@ impl Library for Mountbus {
         Ok(Self(Runtime::start()?))
     }
 
-    async fn spawn(&mut self, number: u64) -> Result<()> {
-        Ok(self.0.bus().mount(&name(number), Sum::default).await?)
+    async fn spawn(&mut self, numbers: Range<u64>) -> Result<()> {
+        // A mount waits for two other threads, so a million of them one by one would take a minute.
+        for first in numbers.clone().step_by(MOUNTS_AT_ONCE) {
+            let mount = |number| self.0.bus().mount(&name(number), Sum::default).into_future();
+            try_join_all((first..numbers.end).take(MOUNTS_AT_ONCE).map(mount)).await?;
+        }
+        Ok(())
     }
 
     fn counter(&self, number: u64) -> ByMount {

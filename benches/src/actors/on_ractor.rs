@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use anyhow::Result;
 use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort, call};
 
@@ -58,8 +60,10 @@ impl Library for Ractor {
         Ok(Self(Vec::new()))
     }
 
-    async fn spawn(&mut self, _: u64) -> Result<()> {
-        self.0.push(Actor::spawn(None, Sum, ()).await?.0);
+    async fn spawn(&mut self, numbers: Range<u64>) -> Result<()> {
+        for _ in numbers {
+            self.0.push(Actor::spawn(None, Sum, ()).await?.0);
+        }
         Ok(())
     }
 

@@ -1,6 +1,9 @@
 //! One measurement of one library, in a process of its own.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -18,8 +21,8 @@ pub trait Library: Sized {
     type Counter: Counter;
 
     fn start() -> Result<Self>;
-    /// Starts a counter, and keeps whatever it takes to reach it again. They are numbered from 0.
-    async fn spawn(&mut self, number: u64) -> Result<()>;
+    /// Starts counters, and keeps whatever it takes to reach them again. They are numbered from 0.
+    async fn spawn(&mut self, numbers: Range<u64>) -> Result<()>;
     fn counter(&self, number: u64) -> Self::Counter;
     /// Runs [`count_up`] on counter 0 in the handler of another actor, on the same thread.
     async fn count_from_neighbour(&self, asks: u64) -> Result<()>;
@@ -68,7 +71,7 @@ impl Trial {
 
     async fn on<L: Library>(&self) -> Result<()> {
         let mut library = L::start()?;
-        library.spawn(0).await?;
+        library.spawn(0..1).await?;
         let figure = match &*self.row {
             "memory" => bytes_per_actor(&mut library, self.count).await?,
             "at-rest" => {
@@ -110,9 +113,7 @@ impl Trial {
 
 async fn bytes_per_actor(library: &mut impl Library, actors: u64) -> Result<f64> {
     let before = Meter::own().resident_mb()?;
-    for number in 1..=actors {
-        library.spawn(number).await?;
-    }
+    library.spawn(1..actors + 1).await?;
     // Each answers once: it is alive, and has whatever its first message allocates.
     for batch in (1..=actors).step_by(IN_FLIGHT as usize) {
         let library = &*library;
