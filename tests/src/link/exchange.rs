@@ -42,7 +42,8 @@ impl Exchange {
         assert_eq!(frame["op"] == "$activity", !self.frames.is_empty(), "out of place: {frame}");
         if let Some(before) = self.frames.last() {
             assert!(!is_last(before), "{frame} came after {before}");
-            assert!(frame["seq"].as_u64() > before["seq"].as_u64(), "{frame} came after {before}");
+            let next_seq = before["seq"].as_u64().map(|seq| seq + 1);
+            assert!(next_seq.is_none_or(|seq| frame["seq"] == seq), "{frame} came after {before}");
         }
         self.frames.push(frame);
         self.frames.last()

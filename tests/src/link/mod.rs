@@ -107,6 +107,21 @@ impl Link {
         self.ask(SESSIONS, "read", json!({"sessionId": session, "key": "transcript"})).await
     }
 
+    /// Every session's, in the order of the list.
+    pub async fn transcripts(&self) -> Vec<Value> {
+        let (mut transcripts, mut query) = (Vec::new(), json!({}));
+        loop {
+            let mut page = self.ask(SESSIONS, "list", query).await;
+            for session in page["sessions"].as_array().expect("sessions") {
+                transcripts.push(self.transcript(session["sessionId"].as_str().expect("an id")).await);
+            }
+            if page["next"].is_null() {
+                return transcripts;
+            }
+            query = json!({"cursor": page["next"].take()});
+        }
+    }
+
     /// The transcript as lines: `user: one`, then `complete: re: one`. A reply goes by how it ended.
     pub async fn dialogue(&self, session: &str) -> Vec<String> {
         let line = |message: &Value| {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use futures::future::{join, join_all};
-use mountbus_tests::{AGENTS, Exchange, Folder, Link, Outcome, Provider, Script, eventually};
+use mountbus_tests::{AGENTS, Exchange, Folder, Link, Outcome, Provider, SESSIONS, Script, eventually};
 use serde_json::json;
 
 #[tokio::test]
@@ -151,4 +151,53 @@ async fn kills_at_random_moments_under_load_lose_nothing_that_was_acknowledged()
         assert!(was_cut || *reply == format!("complete: {whole}"), "{seen:?} was stored as {reply:?}");
     }
     assert!(stored.values().any(|reply| reply.starts_with("interrupted")), "no kill fell within a turn");
+}
+
+/// One change to one of the sessions, or a new session.
+async fn change(link: &Link, sessions: &mut Vec<String>, random: &mut fastrand::Rng) {
+    let text = random.u32(..).to_string();
+    if sessions.len() < 3 || random.u8(..3) == 0 {
+        return sessions.push(link.begin(&text).await);
+    }
+    let place = random.usize(..sessions.len());
+    let payload = json!({"sessionId": sessions[place], "title": text, "format": "json", "closed": false});
+    let ask = async |op| link.ask(SESSIONS, op, payload.clone()).await;
+    // Deletions are rare, because each brings the index on disk up to date.
+    match random.u8(..40) {
+        0 => {
+            sessions.swap_remove(place);
+            ask("delete").await;
+        }
+        1 => {
+            let document = ask("export").await["content"].take();
+            ask("delete").await;
+            link.ask(SESSIONS, "import", json!({"document": document})).await;
+        }
+        2..8 => sessions.push(link.fork(&sessions[place], 1).await),
+        8..20 => _ = ask(["rename", "mark_read", "close"][random.usize(..3)]).await,
+        _ => _ = link.follow_up(&sessions[place], &text).await,
+    }
+}
+
+#[tokio::test]
+async fn after_any_mix_of_changes_a_kill_leaves_every_session_as_it_was() {
+    let provider = Provider::start().await;
+    let (folder, mut random) = (Folder::using(&provider), fastrand::Rng::with_seed(4));
+    let (mut server, mut sessions) = (folder.serve().await, Vec::new());
+    let state =
+        async |link: &Link| (link.transcripts().await, link.ask(SESSIONS, "unread", json!(null)).await);
+    for (changes, keeps_index) in [(5, true), (40, true), (300, true), (40, false), (40, true)] {
+        let link = server.link().await;
+        for _ in 0..changes {
+            change(&link, &mut sessions, &mut random).await;
+        }
+        let before = state(&link).await;
+        assert_eq!(before.0.len(), sessions.len());
+        server.kill().await;
+        if !keeps_index {
+            crate::store::remove_index(&folder);
+        }
+        server = folder.serve().await;
+        assert_eq!(state(&server.link().await).await, before);
+    }
 }

@@ -9,7 +9,8 @@ use mountbus::{
     },
 };
 use mountbus_tests::{
-    AGENTS, Chat, End, Folder, INFERENCE, Outcome, Process, Provider, SESSIONS, Script, Server, assert_error, binary,
+    AGENTS, Chat, End, Folder, INFERENCE, Outcome, Process, Provider, SESSIONS, Script, Server, assert_error,
+    binary,
 };
 use serde_json::json;
 

@@ -98,7 +98,11 @@ async fn silence_is_shown_and_then_times_out_with_its_reason() {
     let chat = Chat::with("providers.mock.idle_timeout_secs = 6").await;
     chat.provider.will(Script::stream().hang());
     let mut turn = chat.prompt(json!({"text": "hi"})).await;
-    turn.outcome().await.assert_failed("", Code::Timeout, &["idle for 6 s", "providers.mock.idle_timeout_secs"]);
+    turn.outcome().await.assert_failed(
+        "",
+        Code::Timeout,
+        &["idle for 6 s", "providers.mock.idle_timeout_secs"],
+    );
     assert_mentions(&turn.frames[1].to_string(), &["notice", "Waiting", "mock"]);
     assert_eq!(chat.provider.end_of(0).await, End::ClosedByClient);
 }

@@ -155,9 +155,12 @@ async fn a_server_that_does_not_stream_is_understood() {
 #[tokio::test]
 async fn an_error_in_mid_stream_keeps_the_text_and_is_quoted() {
     let boom = r#"{"error":{"message":"boom"}}"#;
-    for ending in
-        [format!("data: {boom}\n\n{DONE}"), format!("event: error\ndata: {boom}\n\n"), format!("{boom}\n")]
-    {
+    for ending in [
+        format!("data: {boom}\n\n{DONE}"),
+        format!("event: error\ndata: {boom}\n\n"),
+        format!("{boom}\n"),
+        format!("error: {boom}\n\n"),
+    ] {
         play(&(token("a") + &ending)).await.assert_failed("a", Code::ProviderFailed, &["boom"]);
     }
 }

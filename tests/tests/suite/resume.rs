@@ -42,6 +42,7 @@ async fn check(watchers: Vec<Exchange>, seen: &[Value], whole: &Outcome) {
     for (after, mut watcher) in watchers.into_iter().enumerate() {
         watcher.outcome().await;
         assert_eq!(watcher.frames[0]["payload"], seen[0]["payload"]);
+        assert_eq!(watcher.frames[1]["seq"], after + 1);
         assert_eq!(&Outcome::of(&[&seen[..=after], &watcher.frames].concat()), whole, "after {after}");
     }
 }

@@ -1,5 +1,6 @@
 //! Stored sessions, through their ops. The store in memory and the store on disk must behave alike.
 
+use futures::future::join_all;
 use mountbus::Code;
 use mountbus_tests::{AGENTS, CONFIG, Chat, SESSIONS, Script, assert_error, column, eventually};
 use serde_json::{Value, json};
@@ -214,4 +215,20 @@ async fn branches_are_the_turns_at_which_a_family_of_forks_parts_ways() {
         branches(&edited_again).await[1],
         json!({"turn": 2, "sessions": [original, edited_again], "current": 1})
     );
+}
+
+#[tokio::test]
+async fn hundreds_of_sessions_are_each_listed_once_as_they_move_up_the_list() {
+    let chat = Chat::on_disk().await;
+    let mut sessions = join_all((0..400).map(async |n| chat.begin(&n.to_string()).await)).await;
+    let moved: Vec<_> = sessions.iter().step_by(20).cloned().collect();
+    for session in moved.iter().rev() {
+        chat.follow_up(session, "again").await;
+    }
+    let listed = column(&json!(chat.transcripts().await), "sessionId");
+    let mut listed: Vec<String> = serde_json::from_value(listed).unwrap();
+    assert_eq!(listed[..moved.len()], moved);
+    listed.sort();
+    sessions.sort();
+    assert_eq!(listed, sessions);
 }

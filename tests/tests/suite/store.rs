@@ -17,14 +17,6 @@ fn spoil_index(folder: &Folder, spoil: fn(Vec<u8>) -> Vec<u8>) {
     fs::write(&path, spoil(fs::read(&path).unwrap())).unwrap();
 }
 
-async fn everything(chat: &Chat) -> Vec<Value> {
-    let mut transcripts = Vec::new();
-    for session in chat.ask(SESSIONS, "list", json!({})).await["sessions"].as_array().unwrap() {
-        transcripts.push(chat.transcript(session["sessionId"].as_str().unwrap()).await);
-    }
-    transcripts
-}
-
 /// After `meddle`, every session is as it was, and the store takes more and keeps it.
 async fn check_survives(meddle: impl FnOnce(&Folder)) {
     let chat = Chat::on_disk().await;
@@ -33,11 +25,11 @@ async fn check_survives(meddle: impl FnOnce(&Folder)) {
     for (op, session) in [("rename", &kept), ("fork", &kept), ("delete", &deleted)] {
         chat.ask(SESSIONS, op, json!({"sessionId": session, "title": "renamed"})).await;
     }
-    let before = everything(&chat).await;
+    let before = chat.transcripts().await;
     assert_eq!(before.len(), 3);
 
     let chat = chat.restart_after(meddle).await;
-    assert_eq!(everything(&chat).await, before);
+    assert_eq!(chat.transcripts().await, before);
     chat.follow_up(&kept, "two").await;
     let chat = chat.restart_after(remove_index).await;
     assert_eq!(
@@ -86,17 +78,28 @@ async fn a_journal_that_is_restored_from_a_backup_wins_over_the_index() {
 }
 
 #[tokio::test]
-async fn a_damaged_record_is_reported_and_costs_no_other_session() {
-    let chat = Chat::on_disk().await;
-    let (damaged, sound) = (chat.begin("one").await, chat.begin("two").await);
-    let flip = |folder: &Folder| folder.write(JOURNAL, folder.read(JOURNAL).replace("re: one", "re: onf"));
-    let chat = chat.restart_after(flip).await;
-    let error = chat.refusal(SESSIONS, "read", json!({"sessionId": damaged})).await;
-    assert_error(&error, Code::Storage, &["damaged", "`index`"]);
-    assert_eq!(chat.dialogue(&sound).await, ["user: two", "complete: re: two"]);
+async fn a_damaged_record_is_reported_and_after_a_rebuild_costs_only_its_own_text() {
+    const LOST: &str = "(damaged on disk)";
+    for (record, title, dialogue) in [
+        (r#""title":"one""#, LOST, ["user: one", "complete: re: one"]),
+        (r#""text":"one""#, "one", [&format!("user: {LOST}"), "complete: re: one"]),
+        (r#""text":"re: one""#, "one", ["user: one", "interrupted: "]),
+    ] {
+        let chat = Chat::on_disk().await;
+        let (damaged, sound) = (chat.begin("one").await, chat.begin("two").await);
+        let flip = |folder: &Folder| {
+            folder.write(JOURNAL, folder.read(JOURNAL).replace(record, &record.replace("one", "onf")))
+        };
+        let chat = chat.restart_after(flip).await;
+        let error = chat.refusal(SESSIONS, "read", json!({"sessionId": damaged})).await;
+        assert_error(&error, Code::Storage, &["damaged", "`index`"]);
+        assert_eq!(chat.dialogue(&sound).await, ["user: two", "complete: re: two"]);
 
-    let chat = chat.restart_after(remove_index).await;
-    assert_eq!(chat.dialogue(&damaged).await, ["user: one", "interrupted: "]);
+        let chat = chat.restart_after(remove_index).await;
+        assert_eq!(chat.titles(json!({})).await, ["two", title]);
+        assert_eq!(chat.dialogue(&damaged).await, dialogue);
+        assert_eq!(chat.follow_up(&damaged, "more").await.text, "re: more");
+    }
 }
 
 #[tokio::test]
@@ -151,7 +154,7 @@ async fn a_journal_of_format_one_is_still_read() {
     folder.write(JOURNAL, include_bytes!("../../fixtures/format-1.journal"));
     let chat = Chat::at(folder).await;
     let expected: Value = serde_json::from_str(include_str!("../../fixtures/format-1.json")).unwrap();
-    assert_eq!(json!(everything(&chat).await), expected);
+    assert_eq!(json!(chat.transcripts().await), expected);
 }
 
 #[tokio::test]

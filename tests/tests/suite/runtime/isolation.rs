@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::{StreamExt, stream::FuturesUnordered};
 use mountbus::{Code, protocol::builtin::Status};
 use mountbus_tests::{Chat, Link, Outcome, assert_error, assert_mentions, eventually, soon};
 use serde_json::json;
@@ -65,17 +66,22 @@ async fn a_stuck_actor_can_be_unmounted_and_its_callers_are_told() {
 }
 
 #[tokio::test]
-async fn with_more_mounts_than_threads_one_that_blocks_stops_no_other() {
-    let (_runtime, bus, log) = start().await;
-    let others: Vec<_> = (0..100).map(|n| format!("other.{n}")).collect();
-    for mount in &others {
-        Probe::at(&bus, mount, &log).await.unwrap();
+async fn up_to_32_mounts_have_a_thread_each_and_beyond_that_one_that_blocks_holds_up_only_its_share() {
+    for (mounts, sharing_its_thread) in [(32, 0), (128, 3)] {
+        let (_runtime, bus, log) = start().await;
+        let others: Vec<_> = (1..mounts).map(|n| format!("other.{n}")).collect();
+        for mount in &others {
+            Probe::at(&bus, mount, &log).await.unwrap();
+        }
+        let _blocked = call(&bus, "block");
+        log.until("blocking").await;
+        let mut calls: FuturesUnordered<_> = others.iter().map(|mount| add(&bus, mount, 1)).collect();
+        while calls.len() > sharing_its_thread {
+            assert_eq!(calls.next().await, Some(Ok(1)));
+        }
+        log.unblock();
+        assert_eq!(calls.collect::<Vec<_>>().await, vec![Ok(1); sharing_its_thread]);
     }
-    let _blocked = call(&bus, "block");
-    log.until("blocking").await;
-    let answers = futures::future::join_all(others.iter().map(|mount| add(&bus, mount, 1))).await;
-    log.unblock();
-    assert_eq!(answers.into_iter().filter_map(Result::err).collect::<Vec<_>>(), []);
 }
 
 #[tokio::test]

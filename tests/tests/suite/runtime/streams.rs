@@ -89,3 +89,16 @@ async fn a_subscriber_that_falls_behind_is_told_and_holds_nobody_up() {
     }
     assert_eq!(rest(events).await, [Err(Code::Overloaded)]);
 }
+
+#[tokio::test]
+async fn a_mount_takes_only_so_many_subscriptions_and_one_that_ends_makes_room() {
+    let (_runtime, bus, _) = start().await;
+    let mut open = Vec::new();
+    for _ in 0..4096 {
+        open.push(bus.subscribe::<u64>("probe").await.unwrap());
+    }
+    let refusal = async || bus.subscribe::<u64>("probe").await.err().map(|error| error.code);
+    assert_eq!(refusal().await, Some(Code::Overloaded));
+    open.pop();
+    assert_eq!(refusal().await, None);
+}
