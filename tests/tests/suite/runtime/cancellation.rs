@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use mountbus::{Caller, Code};
-use mountbus_tests::{Link, assert_error};
+use mountbus_tests::{Link, assert_error, eventually};
 use serde_json::{Value, json};
 
-use super::probe::{add, call, start};
+use super::probe::{add, call, counters, start};
 
 async fn cancel(link: &Link, id: &str) -> Value {
     link.ask("probe", "$cancel", json!({"requestId": id})).await["cancelled"].clone()
@@ -21,7 +21,8 @@ async fn cancelling_drops_a_read_handler() {
     assert_eq!(cancel(&Link::direct(bus.with_caller(Caller::user("bob"))), "r").await, false);
     assert_eq!(cancel(&link, "r").await, true);
     assert_eq!(reading.refusal().await.code, Code::Cancelled);
-    log.until("dropped").await;
+    eventually("the call to end", async || counters(&bus, "probe").active == 0).await;
+    assert_eq!(log.lines(), ["reading", "dropped"]);
     assert_eq!(cancel(&link, "r").await, false);
 }
 
