@@ -35,6 +35,7 @@ export type Session = {
   updatedAt: number;
   closed: boolean;
   unread: number;
+  forkedFrom?: string;
 };
 
 export type Message = {

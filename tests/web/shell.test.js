@@ -168,6 +168,8 @@ scenario(
     const tab = await world.open();
     assert.equal(await tab.sidebar.or(tab.inspector).count(), 0);
     await tab.button("Show the sidebar").tap();
+    const { height } = await tab.sidebar.boundingBox();
+    assert.equal(height, PHONE.viewport.height);
     await tab.node("shop").locator(".twisty").tap();
     await tab.isAccessible();
     await tab.node("orders").tap();

@@ -95,18 +95,15 @@ scenario("silence is probed: a plain wait, or Dependency Unavailable with a retr
   reply.say("Hm");
   await tab.sees(/Dependency Unavailable.*this key has expired/, tab.log);
   world.provider.refusal = undefined;
+  await tab.sees("Waiting for the model");
+
+  const stuck = { status: "stuck", detail: "For a minute." };
+  wire.tamper = (frame) => [frame.payload?.status === "ok" ? { ...frame, payload: stuck } : frame];
+  reply.say("m");
+  await tab.sees(/Dependency Unavailable.*system.agents is stuck. For a minute./, tab.log);
   await tab.button("Retry").click();
   await reply.hungUp;
   await tab.reads(tab.answers, ["Answer 2"]);
-  await tab.isIdle();
-
-  wire.tamper = (frame) =>
-    frame.payload?.status === "ok"
-      ? [{ ...frame, payload: { status: "stuck", detail: "For a minute." } }]
-      : [frame];
-  world.provider.hold();
-  await tab.enter("Again?");
-  await tab.sees(/Dependency Unavailable.*system.agents is stuck. For a minute./, tab.log);
 });
 
 scenario(

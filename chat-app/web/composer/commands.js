@@ -1,7 +1,7 @@
 // The slash commands. The menu, completion and /help are all drawn from this list.
 
 import { html } from "../vendor/preact.js";
-import { mounts } from "../bus/actors.js";
+import { mounts, sessions } from "../bus/actors.js";
 import { chat, startNewChat } from "../conversation/current.js";
 import { fork } from "../conversation/forks.js";
 import { confirmDelete, rename, setClosed } from "../sessions/actions.js";
@@ -13,6 +13,7 @@ import { navigate, route } from "../state/route.js";
 import { canRetarget, models } from "../state/settings.js";
 import { openDialog } from "../ui/dialog.js";
 
+/** @import { Session } from "../protocol.js" */
 /**
  * @typedef {{ value: string, hint?: string }} Choice
  *
@@ -48,19 +49,23 @@ export const COMMANDS = [
     name: "rename",
     argument: "[TITLE]",
     summary: "Rename this conversation",
-    run: (to) => rename(session(), to),
+    run: onSession(rename),
   },
-  { name: "fork", summary: "Continue in a copy", run: () => fork(session().turns) },
+  { name: "fork", summary: "Continue in a copy", run: onSession(() => fork()) },
   {
     name: "export",
     argument: "[FORMAT]",
     summary: "Download this conversation",
     complete: (typed) => among(enabledFormats.value, typed),
-    run: (format) => exportSession(session(), format.toLowerCase()),
+    run: onSession((session, format) => exportSession(session, format.toLowerCase())),
   },
   { name: "import", summary: "Load an exported JSON file", run: importSession },
-  { name: "close", summary: "Close this conversation", run: () => setClosed(session(), true) },
-  { name: "delete", summary: "Erase this conversation", run: () => confirmDelete(session()) },
+  {
+    name: "close",
+    summary: "Close this conversation",
+    run: onSession((session) => setClosed(session, true)),
+  },
+  { name: "delete", summary: "Erase this conversation", run: onSession(confirmDelete) },
   { name: "inspect", summary: "Show or hide the inspector", run: inspectorPanel.toggle },
   {
     name: "theme",
@@ -79,7 +84,7 @@ export const COMMANDS = [
 
 /** Text that only starts with a slash, such as a path, is no command. @param {string} text */
 export function parseCommand(text) {
-  const [isCommand, name = "", argument] = /^\/([a-z]*)(?: +(.*))?$/i.exec(text) ?? [];
+  const [isCommand, name = "", argument] = /^\/([a-z]*)(?: +(.*))?\n*$/i.exec(text) ?? [];
   if (!isCommand) return undefined;
   const lowered = name.toLowerCase();
   return {
@@ -96,10 +101,13 @@ export function openHelp() {
   openDialog("Commands and shortcuts", html`<${Help} commands=${COMMANDS} />`);
 }
 
-function session() {
-  const shown = chat.value.session.value;
-  if (!shown) throw new Error("This conversation has not started yet.");
-  return shown;
+/** @param {(session: Session, argument: string) => unknown} run @returns {Command["run"]} */
+function onSession(run) {
+  return async (argument) => {
+    const sessionId = chat.value.sessionId.value;
+    if (!sessionId) throw new Error("This conversation has not started yet.");
+    return run(await sessions.ask("read", { sessionId, key: "transcript", limit: 0 }), argument);
+  };
 }
 
 /** @param {string[]} values @param {string} typed */

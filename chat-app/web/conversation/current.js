@@ -55,7 +55,7 @@ document.addEventListener("visibilitychange", () => (isTabVisible.value = !docum
 
 effect(function markWhatIsSeenAsRead() {
   const session = chat.value.session.value;
-  if (!session?.unread || !isTabVisible.value || route.value.view) return;
+  if (!session?.unread || !isTabVisible.value || route.value.view === "settings") return;
   // If this is lost, the next read of the session finds it unread and tries again.
   sessions.ask("mark_read", { sessionId: session.sessionId }).catch(() => {});
 });

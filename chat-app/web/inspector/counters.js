@@ -8,6 +8,8 @@ import { formatDuration } from "./duration.js";
 /** @import { Counters as Totals } from "../protocol.js" */
 /** @typedef {Totals & { at: number }} Sample */
 
+/** On the beat, a sample would catch the inspector's own `$snapshot` in the mailbox. */
+const OFFBEAT_MS = 250;
 const POINTS = 30;
 const PLOT_HEIGHT = 10;
 
@@ -28,10 +30,12 @@ function rate(now, before) {
   return Math.max(now.calls - before.calls, 0) / Math.max((now.at - before.at) / 1000, 1);
 }
 
-/** @param {Sample} now @param {Sample} before */
+/** With no calls in between, the mean of all of them. @param {Sample} now @param {Sample} before */
 function latency(now, before) {
   const calls = now.calls - before.calls;
-  return calls > 0 ? (now.latencyMicros - before.latencyMicros) / calls : 0;
+  return calls > 0
+    ? (now.latencyMicros - before.latencyMicros) / calls
+    : now.latencyMicros / Math.max(now.calls, 1);
 }
 
 /** @param {{ mount: string }} props */
@@ -56,8 +60,9 @@ export function Counters({ mount }) {
 function useSamples(mount) {
   const samples = useSignal(/** @type {Sample[]} */ ([]));
   useEffect(() => {
-    function sample() {
+    async function sample() {
       pollOften();
+      await new Promise((resolve) => setTimeout(resolve, OFFBEAT_MS));
       return mounts.ask("list", { under: mount, limit: 1 });
     }
     return track(sample, ({ value }) => {

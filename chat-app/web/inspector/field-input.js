@@ -1,4 +1,5 @@
 import { html, useId } from "../vendor/preact.js";
+import { withCode } from "../ui/quoted-code.js";
 
 /** @import { ComponentChild } from "preact" */
 /** @import { Field } from "./fields.js" */
@@ -16,7 +17,7 @@ export function FieldInput({ field, isNested = false }) {
   return html`<div class="field">
     <div><label for=${id}>${label}</label>${!isRequired && html`<span class="hint">optional</span>`}</div>
     ${drawControl(field, { id, name: field.name, "aria-describedby": hintId })}
-    ${hintId && html`<p id=${hintId} class="hint">${schema.description}</p>`}
+    ${hintId && html`<p id=${hintId} class="hint">${withCode(schema.description)}</p>`}
   </div>`;
 }
 

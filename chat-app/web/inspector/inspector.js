@@ -5,6 +5,7 @@ import { inspectorPanel } from "../state/appearance.js";
 import { about, absence } from "../state/target.js";
 import { moveFocus } from "../ui/arrows.js";
 import { IconButton } from "../ui/buttons.js";
+import { withCode } from "../ui/quoted-code.js";
 import { Counters } from "./counters.js";
 import { Frames } from "./frames.js";
 import { Ops } from "./ops.js";
@@ -36,7 +37,7 @@ function Inspection({ target }) {
   const onKeyDown = (event) => moveFocus(event, "[role=tab]", ["ArrowLeft", "ArrowRight"]);
 
   return html`
-    <p class="description">${target.description}</p>
+    <p class="description">${withCode(target.description)}</p>
     <${Counters} mount=${target.mount} />
     <div class="segments" role="tablist" aria-label="Inspect" onKeyDown=${onKeyDown}>
       ${names.map((name) => {

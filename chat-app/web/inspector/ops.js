@@ -8,6 +8,7 @@ import { Disclosure } from "../ui/disclosure.js";
 import { Form } from "../ui/form.js";
 import { Icon } from "../ui/icon.js";
 import { Json } from "../ui/json.js";
+import { withCode } from "../ui/quoted-code.js";
 import { messageOf } from "../ui/toasts.js";
 import { FieldInput } from "./field-input.js";
 import { describePayload, readField } from "./fields.js";
@@ -47,7 +48,7 @@ function OpForm({ mount, op }) {
   }
 
   return html`<${Form} aria-label=${op.name} onSubmit=${submit}>
-    <p class="hint">${op.description}</p>
+    <p class="hint">${withCode(op.description)}</p>
     <${FieldInput} field=${field} />
     <div class="form-buttons">
       ${runningId && html`<${Button} onClick=${cancel}>Cancel<//>`}
@@ -55,7 +56,7 @@ function OpForm({ mount, op }) {
     </div>
     <output>
       ${output !== undefined && html`<${Json} value=${output} />`}
-      ${problem && html`<p class="problem">${problem}</p>`}
+      ${problem && html`<p class="problem">${withCode(problem)}</p>`}
     </output>
   <//>`;
 }

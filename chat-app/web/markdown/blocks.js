@@ -3,7 +3,7 @@
 import { Lexer } from "../vendor/marked.js";
 import { findSeam } from "./seams.js";
 
-/** @import { MarkedToken } from "marked" */
+/** @import { MarkedToken, Token, Tokens } from "marked" */
 /**
  * One Markdown block. A long one is in several pieces while it streams; each is a token of the same type.
  * @typedef {MarkedToken[]} Block
@@ -13,9 +13,28 @@ import { findSeam } from "./seams.js";
 const MAX_OPEN_CHARS = 1500;
 /** A block's first characters can still turn out to continue the one before it, as `2` becomes `2. item`. */
 const UNDECIDED_CHARS = 16;
+const MAX_NESTING = 50;
 
-/** @param {string} source */
-const lex = (source) => /** @type {MarkedToken[]} */ (Lexer.lex(source));
+/**
+ * Text that is nested deep enough to overflow the stack is shown as written.
+ * @param {string} source @returns {MarkedToken[]}
+ */
+function lex(source) {
+  try {
+    const tokens = /** @type {MarkedToken[]} */ (Lexer.lex(source));
+    if (fitsWithin(MAX_NESTING, tokens)) return tokens;
+  } catch {
+    // The lexer's own stack overflowed.
+  }
+  return [{ type: "html", raw: source, text: source, block: true, pre: false }];
+}
+
+/** @param {number} levels @param {Token[]} tokens @returns {boolean} */
+function fitsWithin(levels, tokens) {
+  /** @param {Tokens.Generic} token */
+  const fits = (token) => levels > 0 && fitsWithin(levels - 1, token.items ?? token.tokens ?? []);
+  return tokens.every(fits);
+}
 
 /** @param {MarkedToken} token */
 const isDrawn = (token) => token.type !== "space" && token.type !== "def";

@@ -20,7 +20,7 @@ const KEYS = [
 
 /** @param {{ commands: Command[] }} props */
 export function Help({ commands }) {
-  return html`<div class="help" tabindex="0">
+  return html`<div class="help" tabindex="0" autofocus>
     <h3 class="caption">Commands</h3>
     <dl>
       ${commands.map(({ name, argument, summary }) => html`<dt><code>/${name} <var>${argument}</var></code></dt><dd>${summary}</dd>`)}

@@ -1,6 +1,6 @@
 // The live tree of mounts. Only the levels that are open are loaded, a page at a time, so its size costs nothing.
 
-import { html, useSignal } from "../vendor/preact.js";
+import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
 import { mounts } from "../bus/actors.js";
 import { pollSeldom } from "../bus/live.js";
 import { countUnread } from "../sessions/unread.js";
@@ -95,6 +95,10 @@ function Node({ node: { mount, entry, hasChildren }, name, level }) {
   // Until the user says otherwise, the way to the target is open.
   const isOpen = hasChildren && (chosen.value ?? holds(targetMount.value));
 
+  const isTarget = mount === targetMount.value;
+  const row = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => void (isTarget && row.current?.scrollIntoView({ block: "nearest" })), [isTarget]);
+
   /** @param {MouseEvent & { target: Element }} event */
   function onClick(event) {
     if (entry && !event.target.closest(".twisty")) return;
@@ -103,19 +107,20 @@ function Node({ node: { mount, entry, hasChildren }, name, level }) {
   }
 
   /** @param {KeyboardEvent & { currentTarget: HTMLElement }} event */
-  function onKeyDown({ key, currentTarget: row }) {
+  function onKeyDown({ key, currentTarget }) {
     if (key === "ArrowRight" || (key === "Enter" && !entry)) chosen.value = key === "ArrowRight" || !isOpen;
     else if (key === "ArrowLeft" && isOpen) chosen.value = false;
-    else if (key === "ArrowLeft") parentRow(row, level)?.focus();
+    else if (key === "ArrowLeft") parentRow(currentTarget, level)?.focus();
   }
 
   return html`
     <a
-      class="row node"
+      ref=${row}
+      class="row"
       href=${entry && href({ mount })}
       title=${entry && `${entry.componentClass}: ${entry.description}`}
       aria-expanded=${hasChildren ? isOpen : undefined}
-      aria-selected=${mount === targetMount.value}
+      aria-selected=${isTarget}
       onClick=${onClick}
       onKeyDown=${onKeyDown}
       ...${itemAttributes(level)}

@@ -6,6 +6,7 @@ import { CopyButton, IconButton } from "../ui/buttons.js";
 import { Disclosure } from "../ui/disclosure.js";
 import { Icon } from "../ui/icon.js";
 import { Json } from "../ui/json.js";
+import { withCode } from "../ui/quoted-code.js";
 import { EndingNote, Waiting } from "./status.js";
 
 /** @import { Part, ToolPart, Turn } from "../conversation/fold.js" */
@@ -32,7 +33,7 @@ function drawPart(part, isStreaming) {
       <//>`;
     }
     case "notice":
-      return html`<p class="note"><${Icon} name="info" />${part.text}</p>`;
+      return html`<p class="note"><${Icon} name="info" /><span>${withCode(part.text)}</span></p>`;
     case "tool_call":
       return html`<${ToolRow} call=${part} />`;
   }

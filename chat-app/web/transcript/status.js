@@ -9,6 +9,7 @@ import { askAgain } from "../conversation/forks.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
+import { withCode } from "../ui/quoted-code.js";
 import { messageOf } from "../ui/toasts.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
@@ -40,7 +41,7 @@ export function EndingNote({ turn, ending: { reason, error } }) {
 /** @param {{ turn: Turn, title: string, cause?: string }} props */
 function Failure({ turn, title, cause }) {
   const retry = turn.turnId && html`<${Button} onClick=${() => askAgain(turn)}>Retry<//>`;
-  return html`<${Callout} tone="danger" title=${title} action=${retry}>${cause}<//>`;
+  return html`<${Callout} tone="danger" title=${title} action=${retry}>${withCode(cause)}<//>`;
 }
 
 /** @param {{ turn: Turn }} props A turn that is running. */

@@ -5,6 +5,7 @@ import { defaultModel } from "../state/settings.js";
 import { about, isAgent } from "../state/target.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
+import { withCode } from "../ui/quoted-code.js";
 
 const OPENERS = ["What is it doing right now?", "Does anything look wrong?", "Explain its state"];
 
@@ -18,7 +19,7 @@ export function Welcome() {
         <p>Ask anything, or aim the chat at a live part of the program with <code>/retarget</code>.</p>`
     : html`<${Icon} name="box" />
         <h2>Ask about <code>${mount}</code></h2>
-        <p>${description}</p>`;
+        <p>${withCode(description)}</p>`;
 
   return html`<div class="notice-page">
     ${heading}

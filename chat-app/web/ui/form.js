@@ -1,4 +1,5 @@
 import { html, useSignal } from "../vendor/preact.js";
+import { withCode } from "./quoted-code.js";
 import { messageOf } from "./toasts.js";
 
 /** @import { ComponentChildren } from "preact" */
@@ -27,6 +28,6 @@ export function Form({ onSubmit, children, ...attributes }) {
 
   return html`<form class="form" autocomplete="off" onSubmit=${submit} ...${attributes}>
     ${children}
-    ${problem.value && html`<p class="problem" role="alert">${problem.value}</p>`}
+    ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
   </form>`;
 }

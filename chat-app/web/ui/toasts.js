@@ -1,5 +1,6 @@
 import { html, signal } from "../vendor/preact.js";
 import { Icon } from "./icon.js";
+import { withCode } from "./quoted-code.js";
 
 /** @typedef {{ text: string, isError: boolean }} Toast */
 
@@ -35,7 +36,7 @@ export function Toasts() {
     ${toasts.value.map(
       (each) => html`<div key=${each.text} class="toast" role=${each.isError ? "alert" : "status"}>
         <${Icon} name=${each.isError ? "circle-exclamation-point" : "info"} />
-        <span>${each.text}</span>
+        <span>${withCode(each.text)}</span>
         <button class="icon-button" aria-label="Dismiss" onClick=${() => dismiss(each)}><${Icon} name="x" /></button>
       </div>`,
     )}

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 
 /** Long, because it is only ever spent on a failure. */
-export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 20_000);
+export const PATIENCE_MS = 20_000;
 
 /** Resolves with the first truthy result of `probe`. */
 export async function until(probe, what, patience = PATIENCE_MS) {
