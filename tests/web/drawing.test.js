@@ -87,6 +87,35 @@ scenario("a long session opens at its end, and earlier turns load without a jump
   );
 });
 
+scenario("a long block that streams in pieces is one block when it ends", {}, async (world) => {
+  const tab = await world.open();
+  const held = world.provider.hold();
+  await tab.enter("List them");
+  const reply = await held;
+  const names = Array.from({ length: 400 }, (_, n) => `Item number ${n + 1}`);
+  for (let from = 0; from < names.length; from += 100) {
+    for (let n = from; n < from + 100; n++) reply.say(`${n + 1}. ${names[n]}\n`);
+    await tab.reads(tab.answers.locator("li"), names.slice(0, from + 100));
+  }
+  const lastNumber = (lists) => lists.at(-1).start + lists.at(-1).children.length - 1;
+  assert.ok((await tab.answers.locator("ol").count()) > 1, "the list was never cut");
+  assert.equal(await tab.answers.locator("ol").evaluateAll(lastNumber), 400);
+
+  reply.finish();
+  await becomes(() => tab.answers.locator("ol").count(), 1);
+  await tab.reads(tab.answers.locator("li"), names);
+});
+
+scenario("Markdown that is nested without end is shown as written", {}, async (world) => {
+  const tab = await world.open();
+  const replies = [`${">".repeat(20_000)} deep`, `${"- ".repeat(300)}deep`];
+  for (const [index, text] of replies.entries()) {
+    world.provider.answer(text);
+    await tab.ask(`Nest ${index}`);
+  }
+  await tab.reads(tab.answers, replies);
+});
+
 const MARKUP = `<img src=x onerror="document.title='injected'"><script>document.title='injected'</script>`;
 
 scenario(

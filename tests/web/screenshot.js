@@ -5,7 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium } from "./kit/programs.js";
 import { World } from "./kit/world.js";
 
-const REPLY = `One order is waiting. **Order 2** is for 3 kettles, and it stays in the \`backlog\` until there is stock to ship it from.
+const REPLY = `One order is waiting. **Order 2** is for 3 kettles, and it stays in the \`backlog\` \
+until there is stock to ship it from.
 
 | Order | Item | Status | Quantity | Total |
 |---|---|---|--:|--:|

@@ -11,7 +11,10 @@ const MAX_FILE_BYTES = 11 << 20;
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-/** A file that cannot be attached is reported, and the others still are. @param {Draft} draft @param {File[]} files */
+/**
+ * A file that cannot be attached is reported, and the others still are.
+ * @param {Draft} draft @param {File[]} files
+ */
 export async function attach({ attachments }, files) {
   for (const file of files) {
     await attempt(async () => {

@@ -53,7 +53,20 @@ export function Composer() {
     return action();
   };
 
-  const canSend = parseCommand(text.value) || (canPrompt.value && hasContent());
+  const stopButton = {
+    key: "stop",
+    icon: "square",
+    label: "Stop",
+    onClick: thenFocus(() => chat.value.stop()),
+  };
+  const sendButton = {
+    key: "send",
+    icon: "arrow-up",
+    label: "Send",
+    disabled: !parseCommand(text.value) && !(canPrompt.value && hasContent()),
+    onClick: thenFocus(() => submit(suggestions.chosen?.text)),
+  };
+
   return html`<div class="composer">
     <${SuggestionMenu}
       list=${suggestions.list}
@@ -75,11 +88,7 @@ export function Composer() {
         onPaste=${onPaste}
         ...${suggestions.boxAttributes}
       />
-      ${
-        isBusy.value
-          ? html`<${IconButton} key="stop" class="icon-button send" icon="square" label="Stop" onClick=${thenFocus(() => chat.value.stop())} />`
-          : html`<${IconButton} key="send" class="icon-button send" icon="arrow-up" label="Send" disabled=${!canSend} onClick=${thenFocus(() => submit(suggestions.chosen?.text))} />`
-      }
+      <${IconButton} class="icon-button send" ...${isBusy.value ? stopButton : sendButton} />
     </div>
   </div>`;
 }

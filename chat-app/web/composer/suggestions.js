@@ -83,10 +83,24 @@ export function SuggestionMenu({ list, index, onPick }) {
 
   /** @param {MouseEvent} event */
   const keepFocus = (event) => event.preventDefault();
-  return html`<ul id=${MENU_ID} ref=${menu} class="suggestions" role="listbox" aria-label="Suggestions" tabindex="0" onMouseDown=${keepFocus}>
+  return html`<ul
+    id=${MENU_ID}
+    ref=${menu}
+    class="suggestions"
+    role="listbox"
+    aria-label="Suggestions"
+    tabindex="0"
+    onMouseDown=${keepFocus}
+  >
     ${list.map(
       ({ text, label, argument, hint }, at) =>
-        html`<li id=${optionId(at)} class="row" role="option" aria-selected=${at === index} onClick=${() => onPick(text)}>
+        html`<li
+          id=${optionId(at)}
+          class="row"
+          role="option"
+          aria-selected=${at === index}
+          onClick=${() => onPick(text)}
+        >
           <code>${label}${argument && html` <var>${argument}</var>`}</code>
           <span class="hint">${hint}</span>
         </li>`,

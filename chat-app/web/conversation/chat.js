@@ -60,7 +60,10 @@ export class Chat {
     this.#stops.forEach((stop) => stop());
   }
 
-  /** Resolves once the prompt is stored; the reply streams on. @param {Prompt} prompt @returns {Promise<void>} */
+  /**
+   * Resolves once the prompt is stored; the reply streams on.
+   * @param {Prompt} prompt @returns {Promise<void>}
+   */
   send(prompt) {
     const request = {
       id: newId(),

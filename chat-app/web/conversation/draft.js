@@ -51,7 +51,10 @@ export class Draft {
     this.write(text);
   }
 
-  /** Empties the draft into `deliver`, and puts it back if that fails. @param {(prompt: Prompt) => Promise<void>} deliver */
+  /**
+   * Empties the draft into `deliver`, and puts it back if that fails.
+   * @param {(prompt: Prompt) => Promise<void>} deliver
+   */
   async send(deliver) {
     const [text, attachments] = [this.text.value, this.attachments.value];
     this.#inFlight = text;

@@ -25,7 +25,10 @@ const GAUGES = [
   { name: "Restarts", measure: (now) => now.restarts, format: String },
 ];
 
-/** A second is the least that it divides by, so two samples in quick succession make no spike. @param {Sample} now @param {Sample} before */
+/**
+ * A second is the least that it divides by, so two samples in quick succession make no spike.
+ * @param {Sample} now @param {Sample} before
+ */
 function rate(now, before) {
   return Math.max(now.calls - before.calls, 0) / Math.max((now.at - before.at) / 1000, 1);
 }
@@ -52,9 +55,13 @@ export function Counters({ mount }) {
         </div>`;
       })}
     </dl>
-    <p class="totals">${latest && `Calls ${latest.calls.toLocaleString()} · Errors ${latest.errors.toLocaleString()} · Active ${latest.active}`}</p>
+    <p class="totals">${latest && summarise(latest)}</p>
   `;
 }
+
+/** @param {Totals} totals */
+const summarise = ({ calls, errors, active }) =>
+  `Calls ${calls.toLocaleString()} · Errors ${errors.toLocaleString()} · Active ${active}`;
 
 /** @param {string} mount */
 function useSamples(mount) {
@@ -81,7 +88,12 @@ function Plot({ values }) {
   const line = values
     .map((value, index) => `${left + index},${PLOT_HEIGHT * (1 - value / highest)}`)
     .join(" ");
-  return html`<svg class="plot" viewBox="0 0 ${right} ${PLOT_HEIGHT}" preserveAspectRatio="none" aria-hidden="true">
+  return html`<svg
+    class="plot"
+    viewBox="0 0 ${right} ${PLOT_HEIGHT}"
+    preserveAspectRatio="none"
+    aria-hidden="true"
+  >
     <polygon points="${left},${PLOT_HEIGHT} ${line} ${right},${PLOT_HEIGHT}" />
     <polyline points=${line} />
   </svg>`;

@@ -11,7 +11,12 @@ export function FieldInput({ field, isNested = false }) {
   if (kind === "none") return null;
   if (kind === "group") {
     const inputs = fields.map((each) => html`<${FieldInput} key=${each.name} field=${each} isNested />`);
-    return isNested ? html`<fieldset class="form"><legend>${label}</legend>${inputs}</fieldset>` : inputs;
+    return isNested
+      ? html`<fieldset class="form">
+          <legend>${label}</legend>
+          ${inputs}
+        </fieldset>`
+      : inputs;
   }
   const hintId = schema.description && `${id}-hint`;
   return html`<div class="field">
@@ -31,7 +36,13 @@ function drawControl({ kind, isRequired, schema, choices }, attributes) {
         ${choices.map((choice, index) => html`<option value=${index}>${spell(choice)}</option>`)}
       </select>`;
     case "json":
-      return html`<textarea rows="2" spellcheck=${false} required=${isRequired} placeholder=${placeholder || "JSON"} ...${attributes} />`;
+      return html`<textarea
+        rows="2"
+        spellcheck=${false}
+        required=${isRequired}
+        placeholder=${placeholder || "JSON"}
+        ...${attributes}
+      />`;
     case "text":
       return html`<input placeholder=${placeholder} ...${attributes} />`;
     default:

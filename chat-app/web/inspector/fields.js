@@ -85,7 +85,10 @@ function kindOf({ type, properties, additionalProperties, oneOf }, mayNest) {
   return hasKnownKeys && mayNest ? "group" : "json";
 }
 
-/** An optional field that was left empty is left out. @param {Field} field @param {FormData} data @returns {unknown} */
+/**
+ * An optional field that was left empty is left out.
+ * @param {Field} field @param {FormData} data @returns {unknown}
+ */
 export function readField({ kind, name, label, isRequired, choices, fields }, data) {
   if (kind === "none") return null;
   if (kind === "group") {

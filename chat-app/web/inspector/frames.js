@@ -15,15 +15,23 @@ export function Frames({ mount }) {
   if (!value) return null;
   if (value.frames.length === 0) return html`<p class="empty">Nothing has called it yet.</p>`;
   return html`<table class="frames">
-    <thead><tr><th>Time</th><th>Op</th><th>User</th><th>Took</th></tr></thead>
+    <thead>
+      <tr>
+        <th>Time</th>
+        <th>Op</th>
+        <th>User</th>
+        <th>Took</th>
+      </tr>
+    </thead>
     <tbody>
       ${value.frames.map(
-        ({ at, op, user, micros, error }) => html`<tr>
-          <td>${CLOCK.format(at)}</td>
-          <td><code>${op}</code>${error && html`<span class="problem">${error}</span>`}</td>
-          <td>${user}</td>
-          <td>${formatDuration(micros)}</td>
-        </tr>`,
+        ({ at, op, user, micros, error }) =>
+          html`<tr>
+            <td>${CLOCK.format(at)}</td>
+            <td><code>${op}</code>${error && html`<span class="problem">${error}</span>`}</td>
+            <td>${user}</td>
+            <td>${formatDuration(micros)}</td>
+          </tr>`,
       )}
     </tbody>
   </table>`;

@@ -43,7 +43,13 @@ function Inspection({ target }) {
       ${names.map((name) => {
         const isSelected = name === tab.value;
         const select = () => (tab.value = name);
-        return html`<button role="tab" aria-selected=${isSelected} tabindex=${isSelected ? 0 : -1} onClick=${select} onFocus=${select}>
+        return html`<button
+          role="tab"
+          aria-selected=${isSelected}
+          tabindex=${isSelected ? 0 : -1}
+          onClick=${select}
+          onFocus=${select}
+        >
           ${name}
         </button>`;
       })}

@@ -22,8 +22,11 @@ const MAX_STREAM_ITEMS = 100;
 export function Ops({ mount, ops }) {
   if (ops.length === 0) return html`<p class="empty">This actor has no ops of its own.</p>`;
   return ops.map((op) => {
-    const summary = html`<code>${op.name}</code><span class="effect" data-effect=${op.effect}>${op.effect}</span>`;
-    return html`<${Disclosure} key=${op.name} class="op" summary=${summary}><${OpForm} mount=${mount} op=${op} /><//>`;
+    const summary = html`<code>${op.name}</code>
+      <span class="effect" data-effect=${op.effect}>${op.effect}</span>`;
+    return html`<${Disclosure} key=${op.name} class="op" summary=${summary}>
+      <${OpForm} mount=${mount} op=${op} />
+    <//>`;
   });
 }
 
@@ -52,7 +55,9 @@ function OpForm({ mount, op }) {
     <${FieldInput} field=${field} />
     <div class="form-buttons">
       ${runningId && html`<${Button} onClick=${cancel}>Cancel<//>`}
-      <button class="button primary" aria-disabled=${runningId !== undefined}><${Icon} name="play" />Run</button>
+      <button class="button primary" aria-disabled=${runningId !== undefined}>
+        <${Icon} name="play" />Run
+      </button>
     </div>
     <output>
       ${output !== undefined && html`<${Json} value=${output} />`}

@@ -17,7 +17,9 @@ export const BlockView = memo(
   function BlockView({ pieces }) {
     if (pieces[0].type === "code") return html`<${CodeBlock} pieces=${pieces} />`;
     const scrolling = pieces[0].type === "table" && { class: "block table-scroller", tabindex: 0 };
-    return html`<div class="block" ...${scrolling}>${pieces.map((token) => html`<${Piece} token=${token} />`)}</div>`;
+    return html`<div class="block" ...${scrolling}>
+      ${pieces.map((token) => html`<${Piece} token=${token} />`)}
+    </div>`;
   },
 );
 
@@ -80,15 +82,30 @@ function drawList({ ordered, start, items }) {
   const rows = items.map(
     (item) => html`<li class=${item.task ? "task" : undefined}>${drawAll(item.tokens)}</li>`,
   );
-  return ordered ? html`<ol start=${start}>${rows}</ol>` : html`<ul>${rows}</ul>`;
+  return ordered
+    ? html`<ol start=${start}>
+        ${rows}
+      </ol>`
+    : html`<ul>
+        ${rows}
+      </ul>`;
 }
 
 /** @param {Tokens.Table} table */
 function drawTable({ header, rows }) {
   /** @param {Tokens.TableCell[]} cells */
   const drawRow = (cells) =>
-    html`<tr>${cells.map((cell) => h(cell.header ? "th" : "td", { "data-align": cell.align }, drawAll(cell.tokens)))}</tr>`;
-  return html`<table><thead>${drawRow(header)}</thead><tbody>${rows.map(drawRow)}</tbody></table>`;
+    html`<tr>
+      ${cells.map((cell) => h(cell.header ? "th" : "td", { "data-align": cell.align }, drawAll(cell.tokens)))}
+    </tr>`;
+  return html`<table>
+    <thead>
+      ${drawRow(header)}
+    </thead>
+    <tbody>
+      ${rows.map(drawRow)}
+    </tbody>
+  </table>`;
 }
 
 /** @param {string} address @param {ComponentChild} label */
@@ -98,7 +115,10 @@ function drawLink(address, label) {
   return html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${label}</a>`;
 }
 
-/** Loading a remote image would tell its host whatever the model put in the address. @param {Tokens.Image} image */
+/**
+ * Loading a remote image would tell its host whatever the model put in the address.
+ * @param {Tokens.Image} image
+ */
 function drawImage({ href, text }) {
   if (INLINE_IMAGE.test(href)) return html`<img src=${href} alt=${text} />`;
   return drawLink(href, html`<span class="chip"><${Icon} name="image" />${text || "Image"}</span>`);

@@ -29,7 +29,14 @@ export function rename({ sessionId, title: old }, title) {
   const selectAll = (event) => event.currentTarget.select();
   askFirst({
     title: "Rename conversation",
-    body: html`<input name="title" aria-label="Title" defaultValue=${old} required autofocus onFocus=${selectAll} />`,
+    body: html`<input
+      name="title"
+      aria-label="Title"
+      defaultValue=${old}
+      required
+      autofocus
+      onFocus=${selectAll}
+    />`,
     verb: "Rename",
     action: (data) => sessions.ask("rename", { sessionId, title: data.get("title") }),
   });

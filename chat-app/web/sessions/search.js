@@ -49,7 +49,10 @@ function Search({ words }) {
   </div>`;
 }
 
-/** The server reads a bounded amount for each call, so a page of hits may take several. @param {string} query */
+/**
+ * The server reads a bounded amount for each call, so a page of hits may take several.
+ * @param {string} query
+ */
 const findHits = (query) => async (/** @type {string | undefined} */ cursor) => {
   const targetKey = canRetarget.value ? undefined : targetMount.value;
   for (;;) {

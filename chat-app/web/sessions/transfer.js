@@ -36,14 +36,15 @@ function chooseFormat(session) {
   if (enabledFormats.value.length === 0)
     throw new Error("Every export format is switched off in the settings.");
   const choices = enabledFormats.value.map(
-    (format, index) => html`<${Button}
-      class="row choice"
-      autofocus=${index === 0}
-      onClick=${() => exportSession(session, format).finally(closeDialog)}
-    >
-      <${Icon} name="download" /><strong>${FORMATS[format].name}</strong>
-      <span class="hint">${FORMATS[format].purpose}</span>
-    <//>`,
+    (format, index) =>
+      html`<${Button}
+        class="row choice"
+        autofocus=${index === 0}
+        onClick=${() => exportSession(session, format).finally(closeDialog)}
+      >
+        <${Icon} name="download" /><strong>${FORMATS[format].name}</strong>
+        <span class="hint">${FORMATS[format].purpose}</span>
+      <//>`,
   );
   openDialog("Export conversation", choices);
 }

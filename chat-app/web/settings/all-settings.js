@@ -44,7 +44,10 @@ function spell(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** What is not JSON goes as text, and the server says whether it fits. @param {string} typed @param {boolean} isText */
+/**
+ * What is not JSON goes as text, and the server says whether it fits.
+ * @param {string} typed @param {boolean} isText
+ */
 function unspell(typed, isText) {
   if (typed.trim() === "") return null;
   try {

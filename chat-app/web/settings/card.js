@@ -14,7 +14,10 @@ export function Card({ title, hint, children }) {
 /** @param {{ name: ComponentChildren, hint?: ComponentChildren, children: ComponentChildren }} props */
 export function SettingRow({ name, hint, children }) {
   return html`<div class="setting">
-    <div><div>${name}</div>${hint && html`<p class="hint">${hint}</p>`}</div>
+    <div>
+      <div>${name}</div>
+      ${hint && html`<p class="hint">${hint}</p>`}
+    </div>
     ${children}
   </div>`;
 }

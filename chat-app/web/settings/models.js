@@ -33,9 +33,10 @@ export function ModelSettings() {
       <${ModelSelect} label="Default model" model=${defaultModel.value} onPick=${setDefault} />
     <//>
     ${Object.entries(settings.value?.providers ?? {}).map(
-      ([name, provider]) => html`<${SettingRow} key=${name} name=${name} hint=${provider.base_url}>
-        <${IconButton} icon="trash" label="Remove ${name}" onClick=${() => removeProvider(name)} />
-      <//>`,
+      ([name, provider]) =>
+        html`<${SettingRow} key=${name} name=${name} hint=${provider.base_url}>
+          <${IconButton} icon="trash" label="Remove ${name}" onClick=${() => removeProvider(name)} />
+        <//>`,
     )}
     ${modelProblems.value.map(({ message }) => html`<p class="setting problem">${message}</p>`)}
     <${SettingRow} name="Another provider" hint="Any server that speaks Chat Completions.">

@@ -30,10 +30,14 @@ export function SettingsPage() {
       <div class="column settings">
         ${
           listing?.problem &&
-          html`<${Callout} tone="danger" title="The last good settings are in use">${listing.problem.message}<//>`
+          html`<${Callout} tone="danger" title="The last good settings are in use">
+            ${listing.problem.message}
+          <//>`
         }
         <${ModelSettings} />
-        <${Card} title="Export">${Object.keys(FORMATS).map((format) => html`<${FormatSwitch} format=${format} />`)}<//>
+        <${Card} title="Export">
+          ${Object.keys(FORMATS).map((format) => html`<${FormatSwitch} format=${format} />`)}
+        <//>
         <${Card} title="This browser">
           <${SettingRow} name="Theme"><${ThemePicker} /><//>
           <${SettingRow} name="Sign out" hint="To come back, open the link that mountbus gives you.">
@@ -60,7 +64,9 @@ function ThemePicker() {
   return html`<div class="segments" role="group" aria-label="Theme">
     ${THEMES.map(
       (name) =>
-        html`<button aria-pressed=${name === theme.value} onClick=${() => (theme.value = name)}>${name}</button>`,
+        html`<button aria-pressed=${name === theme.value} onClick=${() => (theme.value = name)}>
+          ${name}
+        </button>`,
     )}
   </div>`;
 }

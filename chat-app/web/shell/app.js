@@ -16,7 +16,9 @@ import { ChatPage } from "./chat-page.js";
 export function App() {
   return html`
     ${settings.value && html`<${Workspace} />`}
-    <div class="offline" role="status">${connection.value === "offline" && "Connection lost. Reconnecting…"}</div>
+    <div class="offline" role="status">
+      ${connection.value === "offline" && "Connection lost. Reconnecting…"}
+    </div>
     <${Dialog} />
     <${Toasts} />
   `;
@@ -48,5 +50,13 @@ function Drawer({ label, onClose, children }) {
   }, []);
   /** @param {MouseEvent} event */
   const closeOnBackdrop = (event) => event.target === element.current && onClose();
-  return html`<dialog ref=${element} class="drawer" aria-label=${label} onClose=${onClose} onClick=${closeOnBackdrop}>${children}</dialog>`;
+  return html`<dialog
+    ref=${element}
+    class="drawer"
+    aria-label=${label}
+    onClose=${onClose}
+    onClick=${closeOnBackdrop}
+  >
+    ${children}
+  </dialog>`;
 }

@@ -35,9 +35,10 @@ function Conversation() {
 /** @param {{ mount: string, error: BusError }} props */
 function MissingMount({ mount, error: { code, message, nearest } }) {
   const isMalformed = code === "bad_mount";
+  const name = html`<code>${mount}</code>`;
   return html`<div class="notice-page">
     <${Icon} name="unplug" />
-    <h2>${isMalformed ? html`<code>${mount}</code> is not a valid mount` : html`Nothing is mounted at <code>${mount}</code>`}</h2>
+    <h2>${isMalformed ? html`${name} is not a valid mount` : html`Nothing is mounted at ${name}`}</h2>
     ${isMalformed && html`<p>${message}</p>`}
     <div class="choices">
       ${nearest.length > 0 && html`<p>Did you mean one of these?</p>`}

@@ -20,14 +20,21 @@ const KEYS = [
 
 /** @param {{ commands: Command[] }} props */
 export function Help({ commands }) {
+  /** @param {Command} command */
+  const drawCommand = ({ name, argument, summary }) =>
+    html`<dt>
+        <code>/${name} <var>${argument}</var></code>
+      </dt>
+      <dd>${summary}</dd>`;
+  /** @param {string[]} shortcut */
+  const drawShortcut = ([keys, summary]) =>
+    html`<dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt>
+      <dd>${summary}</dd>`;
+
   return html`<div class="help" tabindex="0" autofocus>
     <h3 class="caption">Commands</h3>
-    <dl>
-      ${commands.map(({ name, argument, summary }) => html`<dt><code>/${name} <var>${argument}</var></code></dt><dd>${summary}</dd>`)}
-    </dl>
+    <dl>${commands.map(drawCommand)}</dl>
     <h3 class="caption">Shortcuts</h3>
-    <dl>
-      ${KEYS.map(([keys, summary]) => html`<dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt><dd>${summary}</dd>`)}
-    </dl>
+    <dl>${KEYS.map(drawShortcut)}</dl>
   </div>`;
 }

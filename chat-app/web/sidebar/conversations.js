@@ -32,7 +32,12 @@ function SessionRow({ session }) {
   const { sessionId, targetKey, title, closed, unread, updatedAt, forkedFrom } = session;
   const isOpen = sessionId === route.value.session;
   return html`<div class="session">
-    <a class="row" href=${href({ mount: targetKey, session: sessionId })} title=${title} aria-current=${isOpen}>
+    <a
+      class="row"
+      href=${href({ mount: targetKey, session: sessionId })}
+      title=${title}
+      aria-current=${isOpen}
+    >
       ${closed && html`<${Icon} name="archive" /><span class="visually-hidden">Closed:</span>`}
       ${forkedFrom && html`<${Icon} name="git-branch" /><span class="visually-hidden">Fork:</span>`}
       <span class="label" dir="auto">${title}</span>

@@ -20,7 +20,11 @@ import { MountTree } from "./tree.js";
 
 export function Sidebar() {
   const mount = targetMount.value;
-  const importing = html`<${IconButton} icon="upload" label="Import a conversation" onClick=${importSession} />`;
+  const importing = html`<${IconButton}
+    icon="upload"
+    label="Import a conversation"
+    onClick=${importSession}
+  />`;
   return html`<nav class="sidebar" aria-label="Sidebar">
     <div class="bar">
       <img class="logo" src="icon.svg" alt="" />
@@ -37,7 +41,11 @@ export function Sidebar() {
     <//>
     ${canRetarget.value && html`<${Section} title="Mounts" class="mounts"><${MountTree} /><//>`}
     <div class="sidebar-foot">
-      <a class="row" href=${href({ ...route.value, view: "settings" })} aria-current=${route.value.view && "page"}>
+      <a
+        class="row"
+        href=${href({ ...route.value, view: "settings" })}
+        aria-current=${route.value.view && "page"}
+      >
         <${Icon} name="settings" />Settings
       </a>
       <${IconButton} icon="circle-question-mark" label="Help" onClick=${openHelp} />
@@ -48,7 +56,10 @@ export function Sidebar() {
 /** @param {{ title: string, action?: ComponentChildren, children: ComponentChildren }} props */
 function Section({ title, action, children, ...attributes }) {
   return html`<section aria-label=${title} ...${attributes}>
-    <div class="section-title"><h2>${title}</h2>${action}</div>
+    <div class="section-title">
+      <h2>${title}</h2>
+      ${action}
+    </div>
     ${children}
   </section>`;
 }
@@ -60,7 +71,9 @@ function Favourites() {
   const draw = (page) => page.mounts.map(({ mount }) => isAgent(mount) && targetLink(mount, "bot"));
 
   return html`<div class="favourites">
-    <${Section} title="Agents">${targetLink("system.agents", "bot")}<${Pages} load=${namedAgents} draw=${draw} /><//>
+    <${Section} title="Agents">
+      ${targetLink("system.agents", "bot")}<${Pages} load=${namedAgents} draw=${draw} />
+    <//>
     ${
       pinned.value.length > 0 &&
       html`<${Section} title="Pinned">${pinned.value.map((mount) => targetLink(mount, "pin"))}<//>`

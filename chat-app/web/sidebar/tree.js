@@ -22,7 +22,10 @@ export function MountTree() {
   const search = useSignal("");
   const hasFocus = useSignal(false);
 
-  /** The tree is one stop for Tab, and passes the focus on to a row. @param {FocusEvent & { currentTarget: HTMLElement }} event */
+  /**
+   * The tree is one stop for Tab, and passes the focus on to a row.
+   * @param {FocusEvent & { currentTarget: HTMLElement }} event
+   */
   function onFocusIn({ target, currentTarget: tree }) {
     hasFocus.value = true;
     if (target !== tree || !tree.matches(":focus-visible")) return;

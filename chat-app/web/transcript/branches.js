@@ -5,7 +5,10 @@ import { IconButton } from "../ui/buttons.js";
 
 /** @import { Branch } from "../protocol.js" */
 
-/** A step opens another session, whose own stepper then takes the focus. @type {{ turn: number, step: number } | undefined} */
+/**
+ * A step opens another session, whose own stepper then takes the focus.
+ * @type {{ turn: number, step: number } | undefined}
+ */
 let lastStep;
 
 /** Steps between the sessions that part at one turn. @param {Branch} branch */

@@ -35,10 +35,10 @@ export function PromptRow({ turn, branch }) {
       ${
         turn.turnId &&
         html`<div class="on-hover">
-        <${CopyButton} text=${() => text} />
-        <${IconButton} icon="pencil" label="Edit" onClick=${() => (isEditing.value = true)} />
-        <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
-      </div>`
+          <${CopyButton} text=${() => text} />
+          <${IconButton} icon="pencil" label="Edit" onClick=${() => (isEditing.value = true)} />
+          <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
+        </div>`
       }
       ${
         snapshotTree !== undefined &&

@@ -51,7 +51,7 @@ function ToolRow({ call }) {
     ${
       result &&
       html`<p class="caption">${result.error ? "Error" : "Result"}</p>
-      <${Json} value=${result.error || result.output} />`
+        <${Json} value=${result.error || result.output} />`
     }
   <//>`;
 }

@@ -31,7 +31,8 @@ const ENDINGS = {
 export function EndingNote({ turn, ending: { reason, error } }) {
   if (reason === "complete") return null;
   if (reason !== "error") {
-    return html`<p class="note"><${Icon} name="circle-exclamation-point" />${ENDINGS[reason] ?? "The reply ended early."}</p>`;
+    const sentence = ENDINGS[reason] ?? "The reply ended early.";
+    return html`<p class="note"><${Icon} name="circle-exclamation-point" />${sentence}</p>`;
   }
   const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
   const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
@@ -52,7 +53,9 @@ export function Waiting({ turn }) {
   const finding = useDiagnosis(seq, !awaitsTool && connection.value === "online");
 
   if (finding?.cause) return html`<${Failure} turn=${turn} title=${UNAVAILABLE} cause=${finding.cause} />`;
-  return html`<div class="actions waiting"><span class="pulse" />${finding && "Waiting for the model…"}</div>`;
+  return html`<div class="actions waiting">
+    <span class="pulse" />${finding && "Waiting for the model…"}
+  </div>`;
 }
 
 /**

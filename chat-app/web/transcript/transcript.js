@@ -49,17 +49,26 @@ export function Transcript({ chat }) {
         ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
         <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex=${first ? 0 : -1}>
           ${turns.map(
-            (turn) => html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">
-              <${StillPrompt} turn=${turn} branch=${branches.find((branch) => branch.turn === turn.number)} />
-              <${StillReply} turn=${turn} />
-            </div>`,
+            (turn) =>
+              html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">
+                <${StillPrompt}
+                  turn=${turn}
+                  branch=${branches.find((branch) => branch.turn === turn.number)}
+                />
+                <${StillReply} turn=${turn} />
+              </div>`,
           )}
         </div>
       </div>
     </div>
     ${
       !follower.isFollowing.value &&
-      html`<${IconButton} class="icon-button to-latest" icon="arrow-down" label="Jump to the latest" onClick=${follower.follow} />`
+      html`<${IconButton}
+        class="icon-button to-latest"
+        icon="arrow-down"
+        label="Jump to the latest"
+        onClick=${follower.follow}
+      />`
     }
   </div>`;
 }
@@ -84,5 +93,7 @@ function Earlier({ chat }) {
     if (row.current) sightings.observe(row.current);
     return () => sightings.disconnect();
   }, []);
-  return html`<div class="earlier" ref=${row}><${Button} onClick=${() => chat.loadEarlier()}>Show earlier<//></div>`;
+  return html`<div class="earlier" ref=${row}>
+    <${Button} onClick=${() => chat.loadEarlier()}>Show earlier<//>
+  </div>`;
 }

@@ -22,8 +22,7 @@ export function Welcome() {
         <p>${withCode(description)}</p>`;
 
   return html`<div class="notice-page">
-    ${heading}
-    ${defaultModel.value ? !isAgent(mount) && html`<${Openers} />` : html`<${NoModel} />`}
+    ${heading} ${defaultModel.value ? !isAgent(mount) && html`<${Openers} />` : html`<${NoModel} />`}
   </div>`;
 }
 

@@ -10,5 +10,7 @@ export function HealthBadge({ status, detail }) {
 /** @param {{ count?: number }} props */
 export function UnreadBadge({ count }) {
   if (!count) return null;
-  return html`<span class="unread">${count > 99 ? "99+" : count}<span class="visually-hidden"> unread</span></span>`;
+  return html`<span class="unread">
+    ${count > 99 ? "99+" : count}<span class="visually-hidden"> unread</span>
+  </span>`;
 }

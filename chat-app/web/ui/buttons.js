@@ -6,7 +6,10 @@ const COPIED_MS = 1500;
 
 /** @typedef {{ onClick?: () => unknown, [attribute: string]: unknown }} ButtonProps */
 
-/** Reports a failure of its action, and ignores clicks until the action has ended. @param {ButtonProps} props */
+/**
+ * Reports a failure of its action, and ignores clicks until the action has ended.
+ * @param {ButtonProps} props
+ */
 export function Button({ onClick, ...attributes }) {
   const isActing = useSignal(false);
   async function act() {

@@ -46,14 +46,19 @@ export function Dialog() {
   /** @param {MouseEvent} event */
   const closeOnBackdrop = (event) => event.target === element.current && closeDialog();
 
-  return html`<dialog ref=${element} aria-labelledby="dialog-title" onClose=${onClose} onMouseDown=${closeOnBackdrop}>
+  return html`<dialog
+    ref=${element}
+    aria-labelledby="dialog-title"
+    onClose=${onClose}
+    onMouseDown=${closeOnBackdrop}
+  >
     ${
       content &&
       html`<div class="dialog-title">
-        <h2 id="dialog-title">${content.title}</h2>
-        <${IconButton} icon="x" label="Close" onClick=${closeDialog} />
-      </div>
-      <div class="dialog-body" key=${content}>${content.body}</div>`
+          <h2 id="dialog-title">${content.title}</h2>
+          <${IconButton} icon="x" label="Close" onClick=${closeDialog} />
+        </div>
+        <div class="dialog-body" key=${content}>${content.body}</div>`
     }
   </dialog>`;
 }

@@ -27,7 +27,6 @@ export function Form({ onSubmit, children, ...attributes }) {
   }
 
   return html`<form class="form" autocomplete="off" onSubmit=${submit} ...${attributes}>
-    ${children}
-    ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
+    ${children} ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
   </form>`;
 }

@@ -31,7 +31,13 @@ export function Menu({ label, items }) {
     event.key === "Tab" ? popover.current?.hidePopover() : moveFocus(event, "button");
 
   return html`
-    <${IconButton} icon="ellipsis" label=${label} popovertarget=${id} aria-haspopup="menu" aria-expanded=${isOpen.value} />
+    <${IconButton}
+      icon="ellipsis"
+      label=${label}
+      popovertarget=${id}
+      aria-haspopup="menu"
+      aria-expanded=${isOpen.value}
+    />
     <div
       id=${id}
       ref=${popover}
@@ -45,11 +51,14 @@ export function Menu({ label, items }) {
       ${
         isOpen.value &&
         items.map(
-          (
-            item,
-          ) => html`<button role="menuitem" class="row ${item.isDangerous ? "danger" : ""}" onClick=${() => choose(item)}>
-          <${Icon} name=${item.icon} />${item.label}
-        </button>`,
+          (item) =>
+            html`<button
+              role="menuitem"
+              class="row ${item.isDangerous ? "danger" : ""}"
+              onClick=${() => choose(item)}
+            >
+              <${Icon} name=${item.icon} />${item.label}
+            </button>`,
         )
       }
     </div>

@@ -18,5 +18,13 @@ export function TextArea({ value, onText, box, ...attributes }) {
 
   /** @param {InputEvent & { currentTarget: HTMLTextAreaElement }} event */
   const onInput = (event) => onText(event.currentTarget.value);
-  return html`<textarea ref=${element} class="growing" rows="1" dir="auto" value=${value} onInput=${onInput} ...${attributes} />`;
+  return html`<textarea
+    ref=${element}
+    class="growing"
+    rows="1"
+    dir="auto"
+    value=${value}
+    onInput=${onInput}
+    ...${attributes}
+  />`;
 }

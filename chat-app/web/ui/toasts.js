@@ -34,11 +34,14 @@ export async function attempt(action) {
 export function Toasts() {
   return html`<div class="toasts" aria-live="polite">
     ${toasts.value.map(
-      (each) => html`<div key=${each.text} class="toast" role=${each.isError ? "alert" : "status"}>
-        <${Icon} name=${each.isError ? "circle-exclamation-point" : "info"} />
-        <span>${withCode(each.text)}</span>
-        <button class="icon-button" aria-label="Dismiss" onClick=${() => dismiss(each)}><${Icon} name="x" /></button>
-      </div>`,
+      (each) =>
+        html`<div key=${each.text} class="toast" role=${each.isError ? "alert" : "status"}>
+          <${Icon} name=${each.isError ? "circle-exclamation-point" : "info"} />
+          <span>${withCode(each.text)}</span>
+          <button class="icon-button" aria-label="Dismiss" onClick=${() => dismiss(each)}>
+            <${Icon} name="x" />
+          </button>
+        </div>`,
     )}
   </div>`;
 }
