@@ -15,7 +15,9 @@ pub struct Post {
 
 /// It goes straight to loopback, and shows a redirect instead of following it.
 pub fn http_client() -> Client {
-    Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().expect("a client")
+    // A pool opens spare connections, which the server answers with 408 once they have sat unused.
+    let unpooled = Client::builder().pool_max_idle_per_host(0);
+    unpooled.no_proxy().redirect(Policy::none()).tls_certs_only([]).build().expect("a client")
 }
 
 impl Post {
