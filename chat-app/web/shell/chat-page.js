@@ -19,7 +19,7 @@ export function ChatPage() {
     <${Header} />
     <${Conversation} />
     <div class="column dock"><${Obstacle} /><${Composer} /></div>
-    ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop text files or images to attach them</div>`}
+    ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop files to attach them</div>`}
   </div>`;
 }
 

@@ -34,6 +34,9 @@ export function MountTree() {
     )?.focus();
   }
 
+  const rows = search.value
+    ? html`<${Matches} key=${search.value} search=${search.value} />`
+    : html`<${Level} level=${1} />`;
   return html`
     <${SearchField} label="Find a mount" query=${search} />
     <div
@@ -45,7 +48,7 @@ export function MountTree() {
       onFocusOut=${() => (hasFocus.value = false)}
       onKeyDown=${(/** @type {KeyboardEvent} */ event) => moveFocus(event, ITEM)}
     >
-      ${search.value ? html`<${Matches} key=${search.value} search=${search.value} />` : html`<${Level} level=${1} />`}
+      ${rows}
     </div>
   `;
 }
@@ -128,7 +131,7 @@ function Node({ node: { mount, entry, hasChildren }, name, level }) {
       onKeyDown=${onKeyDown}
       ...${itemAttributes(level)}
     >
-      ${hasChildren ? html`<span class="twisty"><${Icon} name="chevron-right" /></span>` : html`<${Icon} name="box" />`}
+      ${hasChildren ? html`<${Twisty} />` : html`<${Icon} name="box" />`}
       <span class="label">${name}</span>
       ${entry && entry.status !== "ok" && html`<${HealthBadge} status=${entry.status} detail=${entry.detail} />`}
       <${UnreadBadge} count=${countUnread((other) => (isOpen ? other === mount : holds(other)))} />
@@ -136,6 +139,8 @@ function Node({ node: { mount, entry, hasChildren }, name, level }) {
     ${isOpen && html`<${Level} of=${mount} level=${level + 1} />`}
   `;
 }
+
+const Twisty = () => html`<span class="twisty"><${Icon} name="chevron-right" /></span>`;
 
 /** @param {Element} row @param {number} level */
 function parentRow(row, level) {

@@ -17,7 +17,7 @@ export async function startNginx(path, upstream) {
   );
   await writeFile(
     join(folder, "nginx.conf"),
-    `daemon off; master_process off; pid nginx.pid;
+    `daemon off; master_process off; pid nginx.pid; error_log stderr crit;
     events {}
     http {
       access_log off; ${temporaryPaths.join(" ")}

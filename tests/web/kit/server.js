@@ -8,7 +8,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { until } from "./until.js";
 
-const BINARIES = process.env.MOUNTBUS_BINARIES ?? join(import.meta.dirname, "../../../target/debug");
+const TARGET = process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../../../target");
+const BINARIES = process.env.MOUNTBUS_BINARIES ?? join(TARGET, "debug");
 
 export class Server {
   #binary;

@@ -19,6 +19,8 @@ export class Wire {
       const server = socket.connectToServer();
       this.#sockets.push(socket, server);
       socket.onMessage((text) => {
+        // The page may have sent this just before it heard of the cut.
+        if (!this.#sockets.includes(server)) return;
         this.sent.push(JSON.parse(text));
         server.send(text);
       });
