@@ -1,10 +1,11 @@
-use std::{ffi::OsStr, process::Stdio};
+use std::{ffi::OsStr, process::Stdio, time::Duration};
 
 use serde_json::Value;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::{Child, ChildStdin, Command},
     sync::watch,
+    time::timeout,
 };
 
 use crate::soon;
@@ -78,6 +79,12 @@ impl Process {
     /// `kill -9`.
     pub async fn kill(mut self) {
         self.child.kill().await.expect("it is our child");
+    }
+
+    /// For a program that may rightly take longer than [`soon`] allows.
+    pub async fn slow_output(mut self) -> Output {
+        _ = timeout(Duration::from_secs(600), self.child.wait()).await;
+        self.output().await
     }
 
     pub async fn output(mut self) -> Output {

@@ -3,9 +3,11 @@
 use std::{
     env, fs,
     io::{Write, stderr},
+    panic::{AssertUnwindSafe, resume_unwind},
     path::PathBuf,
 };
 
+use futures::FutureExt;
 use mountbus_tests::{Folder, Outcome, Process};
 use serde_json::Value;
 
@@ -35,7 +37,7 @@ async fn start() -> Option<(Process, String)> {
 
 /// Each run is a process of its own, so all that a later one knows comes from the disk.
 async fn send(folder: &Folder, arguments: &[&str]) -> (Vec<Value>, u64) {
-    let output = folder.run(&[&["send", "--json"], arguments].concat()).await;
+    let output = folder.spawn(&[&["send", "--json"], arguments].concat()).slow_output().await;
     let frames: Vec<Value> =
         output.success().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let input_tokens =
@@ -45,16 +47,24 @@ async fn send(folder: &Folder, arguments: &[&str]) -> (Vec<Value>, u64) {
 
 #[tokio::test]
 async fn a_real_model_streams_an_answer_and_after_a_restart_is_sent_the_first_exchange() {
-    const QUESTION: &str = "Describe the sea in one sentence.";
-    const SEQUEL: &str = "Say it again.";
     let Some((ollama, url)) = start().await else {
         let complaint = "OLLAMA IS NOT INSTALLED, SO NO REAL MODEL WAS TESTED. Run scripts/install-ollama.";
         assert!(env::var_os("CI").is_none(), "{complaint}");
         // `eprintln!` would be captured, and hidden with the output of every test that passes.
         return writeln!(stderr(), "\n{complaint}").unwrap();
     };
+    let checked = AssertUnwindSafe(converse(&url)).catch_unwind().await;
+    // Pass or fail: the kill that a drop sends would leave its model's process behind.
+    ollama.signal("TERM").await;
+    ollama.output().await;
+    checked.unwrap_or_else(|failure| resume_unwind(failure));
+}
+
+async fn converse(url: &str) {
+    const QUESTION: &str = "Describe the sea in one sentence.";
+    const SEQUEL: &str = "Say it again.";
     let folder = Folder::empty();
-    folder.run(&["config", "set", "providers.ollama.base_url", &url]).await.success();
+    folder.run(&["config", "set", "providers.ollama.base_url", url]).await.success();
     folder.run(&["config", "set", "default_model", "ollama/smollm2"]).await.success();
     let status = folder.run(&["call", "system.inference", "status.get"]).await;
 
@@ -64,9 +74,6 @@ async fn a_real_model_streams_an_answer_and_after_a_restart_is_sent_the_first_ex
     let (_, sequel_alone) = send(&folder, &[SEQUEL]).await;
     let (answer, exported) =
         (Outcome::of(&first), folder.run(&["export", session, "--format", "json"]).await);
-    // A kill would leave its model's process behind.
-    ollama.signal("TERM").await;
-    ollama.output().await;
 
     assert_eq!(status.json()["ok"], true);
     assert!(first.iter().filter(|frame| frame["payload"]["kind"] == "token").count() > 1, "{first:#?}");
