@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use mountbus_protocol::{Mount, mounts::Entry};
 use parking_lot::Mutex;
@@ -21,13 +21,13 @@ pub(crate) struct Policy {
     pub capacity: u32,
     /// Per minute.
     pub restarts: u32,
-    pub stuck_after: Duration,
+    pub stuck_after_ms: u32,
     pub system: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { capacity: 1024, restarts: 10, stuck_after: Duration::from_secs(3), system: false }
+        Self { capacity: 1024, restarts: 10, stuck_after_ms: 3000, system: false }
     }
 }
 

@@ -12,10 +12,14 @@ use std::{
 };
 
 use actix::{ActorContext, ActorFuture, ActorFutureExt, AsyncContext, Context, WrapFuture};
-use futures::{StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
+use futures::{
+    StreamExt,
+    future::{AbortRegistration, Abortable, LocalBoxFuture},
+    stream::FuturesUnordered,
+};
 use mountbus_protocol::{Code, Error, Result, mounts::ChangeKind};
 use tokio::sync::oneshot;
-use tokio_util::sync::CancellationToken;
+
 use tracing::Instrument;
 
 use crate::{
@@ -110,7 +114,7 @@ impl<A: Actor> Host<A> {
         let give_up = cell.starting();
         let building = catch_unwind(AssertUnwindSafe(|| cell.lane.occupy(|| (self.factory)(scope))));
         let built = async move {
-            supervise(&cell, give_up, building?)
+            supervise(&cell, give_up.run_until_cancelled(building?))
                 .await
                 .map(|built| built.unwrap_or_else(|| Err(cell.stopped_error())))
         };
@@ -166,15 +170,15 @@ impl<A: Actor> Host<A> {
 
     fn run(&mut self, job: Job, ctx: &mut Context<Self>) {
         const ALONE: &str = "an exclusive op is admitted only when no other holds the actor";
-        let Job { ticket, op, input, span, signals, origin } = job;
+        let Job { ticket, op, input, span, aborted, origin } = job;
         let Departure(Scope { cell, bus, .. }) = &self.scope;
-        let call = origin.zip(signals.as_ref()).map(|((caller, request_id), signals)| Call {
+        let call = origin.map(|(caller, request_id, cancel)| Call {
             bus: bus.with_shared_caller(caller),
             request_id,
-            cancel: signals.cancel.clone(),
+            cancel,
         });
         let actor = self.actor.as_mut().expect("nothing is admitted without an actor");
-        let abort = || signals.expect("an `async` op has signals").abort;
+        let abort = || aborted.expect("an `async` op can be aborted");
         let outcome = match A::HANDLERS[op] {
             Handler::Ref(handle) => span.in_scope(|| contain(cell, || handle(actor, input, call))),
             Handler::Mut(handle) => {
@@ -241,7 +245,7 @@ impl<A: Actor> Host<A> {
             return ctx.stop();
         };
         let cell = self.cell().clone();
-        let stopping = async move { _ = supervise(&cell, CancellationToken::new(), hook(&mut actor)).await };
+        let stopping = async move { _ = supervise(&cell, hook(&mut actor)).await };
         ctx.wait(stopping.into_actor(self).map(|(), _, ctx| ctx.stop()));
     }
 }
@@ -287,13 +291,9 @@ fn contain<T>(cell: &Cell, code: impl FnOnce() -> T) -> std::thread::Result<T> {
     cell.lane.occupy(|| catch_unwind(AssertUnwindSafe(code)))
 }
 
-/// Polls an author's future until it ends, panics or is aborted.
-async fn supervise<F: Future>(
-    cell: &Cell,
-    abort: CancellationToken,
-    future: F,
-) -> std::thread::Result<Option<F::Output>> {
-    let mut future = pin!(abort.run_until_cancelled(future));
+/// Polls an author's future until it ends or panics.
+async fn supervise<F: Future>(cell: &Cell, future: F) -> std::thread::Result<F::Output> {
+    let mut future = pin!(future);
     poll_fn(|cx| {
         contain(cell, || future.as_mut().poll(cx))
             .map_or_else(|panic| Poll::Ready(Err(panic)), |poll| poll.map(Ok))
@@ -303,10 +303,10 @@ async fn supervise<F: Future>(
 
 async fn supervise_op(
     cell: &Cell,
-    abort: CancellationToken,
+    aborted: AbortRegistration,
     op: LocalBoxFuture<'_, Result<Output>>,
 ) -> Outcome<Output> {
     let dropped =
-        || Err(Error::new(Code::Cancelled, "the handler was dropped: cancelled, or past its deadline"));
-    Ok(supervise(cell, abort, op).await?.unwrap_or_else(dropped))
+        |_| Err(Error::new(Code::Cancelled, "the handler was dropped: cancelled, or past its deadline"));
+    Ok(supervise(cell, Abortable::new(op, aborted)).await?.unwrap_or_else(dropped))
 }

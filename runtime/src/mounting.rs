@@ -75,7 +75,7 @@ impl<A: Actor> Mounting<A> {
 
     /// How old an unanswered call is when `$ping` says `stuck`. The default is 3 seconds.
     pub fn stuck_after(mut self, age: Duration) -> Self {
-        self.policy.stuck_after = age;
+        self.policy.stuck_after_ms = age.as_millis().try_into().unwrap_or(u32::MAX);
         self
     }
 

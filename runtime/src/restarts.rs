@@ -2,7 +2,6 @@
 
 use std::{
     any::Any,
-    collections::VecDeque,
     time::{Duration, Instant},
 };
 
@@ -11,14 +10,14 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(10);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub(crate) struct Restarts(VecDeque<Instant>);
+pub(crate) struct Restarts(Vec<Instant>);
 
 impl Restarts {
     /// How long to wait before the next restart, or `None` if the last minute has spent the budget.
     pub fn backoff(&mut self, budget: u32, now: Instant) -> Option<Duration> {
         self.0.retain(|&restart| now - restart < WINDOW);
         let recent = self.0.len() as u32;
-        self.0.push_back(now);
+        self.0.push(now);
         (recent < budget).then(|| FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(recent)).min(MAX_BACKOFF))
     }
 }

@@ -23,6 +23,8 @@ use crate::browsers::{SignIns, new_secret};
 /// A frame up to this size is read, so that its refusal can carry its id. A larger one is discarded as it arrives.
 const MAX_READ_BYTES: usize = 2 * MAX_FRAME_BYTES;
 const BACKLOG: u32 = 8192;
+/// Browsers and connection pools connect ahead of their first request.
+const FIRST_REQUEST_PATIENCE: Duration = Duration::from_secs(60);
 /// How long clients have to take their last frames.
 const FAREWELL: Duration = Duration::from_secs(1);
 
@@ -127,6 +129,7 @@ async fn run(shared: Arc<Shared>, address: &str, bound: &mpsc::Sender<io::Result
         .workers(workers)
         .backlog(BACKLOG)
         .tcp_nodelay(true)
+        .client_request_timeout(FIRST_REQUEST_PATIENCE)
         // Otherwise a client that has left goes unnoticed until there is something to send it.
         .h1_allow_half_closed(false)
         .disable_signals();

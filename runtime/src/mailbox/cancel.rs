@@ -29,7 +29,7 @@ impl Mailbox {
         slot.deadline = slot.deadline.filter(|_| error.is_none());
         withdrawn.replies.extend(error.and_then(|error| Some((slot.reply.take()?, error))));
         match &slot.stage {
-            Stage::Queued(..) => {
+            Stage::Queued { .. } => {
                 withdrawn.never_ran.push(self.slots.remove(key));
                 if let Some(position) = self.queue.iter().position(|&queued| queued == key) {
                     self.queue.remove(position);
@@ -37,7 +37,7 @@ impl Mailbox {
                 // It may have been holding up the calls behind it.
                 self.wake_host();
             }
-            Stage::Running(signals) => signals.iter().for_each(|signals| signals.cancel.cancel()),
+            Stage::Running(signals) => signals.iter().for_each(|signals| signals.cancel(slot.spec.effect)),
             Stage::Streaming(close) => close.abort(),
         }
     }
@@ -49,7 +49,22 @@ impl Mailbox {
 
 impl Slot {
     pub(super) fn is_queued(&self) -> bool {
-        matches!(self.stage, Stage::Queued(..))
+        matches!(self.stage, Stage::Queued { .. })
+    }
+
+    fn is_harmless(&self) -> bool {
+        self.is_queued() || self.spec.effect == Effect::Read
+    }
+
+    /// An error that says whether the call had any effect, and so whether it is safe to send again.
+    pub(super) fn error(&self, code: Code, what: &str) -> Error {
+        match (self.is_queued(), self.is_harmless()) {
+            (true, _) => Error::new(code, format_args!("{what}; the call never ran")).retryable(),
+            (false, true) => Error::new(code, what).retryable(),
+            (false, false) => {
+                Error::new(code, format_args!("{what}; the call had started, and its outcome is unknown"))
+            }
+        }
     }
 }
 
@@ -80,7 +95,7 @@ impl Cell {
             }
         };
         // A write that has started goes on, and its caller should hear how it ended.
-        let stops = self.is_harmless(&mailbox.slots[key]);
+        let stops = mailbox.slots[key].is_harmless();
         mailbox.withdraw(
             key,
             stops.then(|| Error::new(Code::Cancelled, "the call was cancelled")),
@@ -99,13 +114,9 @@ impl Cell {
         }
         for key in mailbox.keys(|slot| slot.deadline.is_some_and(|deadline| deadline <= now)) {
             let slot = &mailbox.slots[key];
-            let what = format!(
-                "{} did not answer `{}` within {:.1?}",
-                self.mount,
-                self.class.ops[slot.op].name,
-                now - slot.sent
-            );
-            let error = self.with_outcome(slot, Code::Timeout, &what);
+            let what =
+                format!("{} did not answer `{}` within {:.1?}", self.mount, slot.spec.name, now - slot.sent);
+            let error = slot.error(Code::Timeout, &what);
             mailbox.counters.errors += u64::from(slot.is_queued());
             mailbox.withdraw(key, Some(error), &mut withdrawn);
         }
@@ -113,8 +124,7 @@ impl Cell {
             let limit = match &slot.stage {
                 Stage::Running(Some(signals)) if signals.limit > now => Some(signals.limit),
                 Stage::Running(Some(signals)) => {
-                    signals.cancel.cancel();
-                    signals.abort.cancel();
+                    signals.abort();
                     None
                 }
                 _ => None,
@@ -124,20 +134,5 @@ impl Cell {
         let earliest = upcoming.min();
         mailbox.alarm = None;
         self.set_alarm(&mut mailbox, earliest);
-    }
-
-    /// An error that says whether the call had any effect, and so whether it is safe to send again.
-    pub(super) fn with_outcome(&self, slot: &Slot, code: Code, what: &str) -> Error {
-        match (slot.is_queued(), self.is_harmless(slot)) {
-            (true, _) => Error::new(code, format_args!("{what}; the call never ran")).retryable(),
-            (false, true) => Error::new(code, what).retryable(),
-            (false, false) => {
-                Error::new(code, format_args!("{what}; the call had started, and its outcome is unknown"))
-            }
-        }
-    }
-
-    fn is_harmless(&self, slot: &Slot) -> bool {
-        slot.is_queued() || self.class.ops[slot.op].effect == Effect::Read
     }
 }

@@ -17,9 +17,11 @@ impl Cell {
                 let unanswered =
                     mailbox.slots.iter().filter(|(_, slot)| !matches!(slot.stage, Stage::Streaming(_)));
                 match unanswered.min_by_key(|(_, slot)| slot.serial) {
-                    Some((_, slot)) if slot.sent.elapsed() > self.policy.stuck_after => {
+                    Some((_, slot))
+                        if slot.sent.elapsed().as_millis() >= self.policy.stuck_after_ms.into() =>
+                    {
                         let stage = if slot.is_queued() { "waiting" } else { "running" };
-                        let (op, age) = (self.class.ops[slot.op].name, slot.sent.elapsed());
+                        let (op, age) = (slot.spec.name, slot.sent.elapsed());
                         (Status::Stuck, Some(format!("`{op}` is still {stage} after {age:.1?}")))
                     }
                     _ => (Status::Ok, None),

@@ -73,11 +73,7 @@ impl Cell {
         self.withdraw_all(|slot| !matches!(slot.stage, Stage::Streaming(_)));
         let mailbox = self.mailbox.lock();
         let limits = mailbox.slots.iter().filter_map(|(_, slot)| match &slot.stage {
-            Stage::Running(Some(signals))
-                if !signals.abort.is_cancelled() && self.class.ops[slot.op].awaits =>
-            {
-                Some(signals.limit)
-            }
+            Stage::Running(Some(signals)) if signals.runs_to_limit() => Some(signals.limit),
             _ => None,
         });
         limits.max()
@@ -96,9 +92,9 @@ impl Cell {
         for key in mailbox.keys(wanted) {
             let slot = &mailbox.slots[key];
             if slot.is_queued() && slot.reply.is_none() {
-                tracing::warn!(mount = %self.mount, op = self.class.ops[slot.op].name, "a `tell` never ran: its actor stopped");
+                tracing::warn!(mount = %self.mount, op = slot.spec.name, "a `tell` never ran: its actor stopped");
             }
-            let error = self.with_outcome(slot, Code::Unavailable, &self.stopped_error().message);
+            let error = slot.error(Code::Unavailable, &self.stopped_error().message);
             mailbox.withdraw(key, Some(error), &mut withdrawn);
         }
     }

@@ -9,6 +9,7 @@ mod cancel;
 mod health;
 mod lifecycle;
 mod recent;
+mod signals;
 
 use std::{
     collections::VecDeque,
@@ -18,9 +19,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::stream::AbortHandle;
+use futures::future::{AbortHandle, AbortRegistration};
 use mountbus_protocol::{
-    Code, Effect, Error, RequestId, Result,
+    Code, Error, RequestId, Result,
     builtin::{self, Counters},
 };
 use slab::Slab;
@@ -30,9 +31,14 @@ use tracing::Span;
 
 pub(crate) use lifecycle::Phase;
 
+use self::{
+    recent::{Answered, Recent},
+    signals::Signals,
+};
 use crate::{
     Caller,
     cell::Cell,
+    class::OpSpec,
     packet::{Output, Packet},
 };
 
@@ -50,7 +56,7 @@ pub(crate) struct Mailbox {
     host: Option<Waker>,
     alarm: Option<Instant>,
     counters: Counters,
-    recent: recent::Recent,
+    recent: Recent,
 }
 
 pub(crate) struct Letter {
@@ -68,7 +74,7 @@ type Replier = oneshot::Sender<Result<Output>>;
 
 struct Slot {
     serial: u64,
-    op: usize,
+    spec: &'static OpSpec,
     caller: Arc<Caller>,
     request_id: Option<RequestId>,
     sent: Instant,
@@ -79,20 +85,10 @@ struct Slot {
 }
 
 enum Stage {
-    Queued(Packet, Span),
-    /// A handler that neither awaits nor takes its `Call` could not notice a signal, and has none.
+    Queued { op: usize, input: Packet, span: Span },
+
     Running(Option<Signals>),
     Streaming(AbortHandle),
-}
-
-#[derive(Clone)]
-pub(crate) struct Signals {
-    /// Asks the handler to stop.
-    pub cancel: CancellationToken,
-    /// Drops the handler. For a `read` op it is the same token as `cancel`.
-    pub abort: CancellationToken,
-    /// When to abort.
-    limit: Instant,
 }
 
 #[derive(Clone, Copy)]
@@ -127,22 +123,23 @@ pub(crate) struct Job {
     pub op: usize,
     pub input: Packet,
     pub span: Span,
-    pub signals: Option<Signals>,
+    /// Present if the op awaits.
+    pub aborted: Option<AbortRegistration>,
     /// Present if the op takes its `Call`.
-    pub origin: Option<(Arc<Caller>, Option<RequestId>)>,
+    pub origin: Option<(Arc<Caller>, Option<RequestId>, CancellationToken)>,
 }
 
 /// A stream's slot, held until the stream is dropped.
 pub struct OpenStream {
     pub(crate) cell: Arc<Cell>,
-
     ticket: Ticket,
 }
 
 impl Cell {
     #[expect(clippy::result_large_err, reason = "boxing the letter would allocate on every call")]
     pub fn post(self: &Arc<Self>, letter: Letter) -> Result<Ticket, Rejection> {
-        let urgent = self.class.ops[letter.op].name == builtin::CANCEL.name;
+        let spec = &self.class.ops[letter.op];
+        let urgent = spec.name == builtin::CANCEL.name;
         let capacity = self.policy.capacity as usize;
         let sent = Instant::now();
         let mut mailbox = self.mailbox.lock();
@@ -163,19 +160,15 @@ impl Cell {
         let deadline = patience.and_then(|patience| sent.checked_add(patience));
         mailbox.posted += 1;
         let serial = mailbox.posted;
-        if serial == 1 {
-            // Most mounts never have two calls at once.
-            mailbox.slots.reserve_exact(1);
-        }
         let key = mailbox.slots.insert(Slot {
             serial,
-            op,
+            spec,
             caller,
             request_id,
             sent,
             deadline,
             reply,
-            stage: Stage::Queued(input, span),
+            stage: Stage::Queued { op, input, span },
         });
         if urgent {
             mailbox.queue.push_front(key);
@@ -196,7 +189,7 @@ impl Cell {
         let mailbox = &mut *guard;
         let admitted = |&mut key: &mut usize| match admit {
             Admit::Nothing => false,
-            Admit::Shared => !self.class.ops[mailbox.slots[key].op].exclusive,
+            Admit::Shared => !mailbox.slots[key].spec.exclusive,
             Admit::Anything => true,
         };
         let Some(key) = mailbox.queue.pop_front_if(admitted) else {
@@ -209,26 +202,15 @@ impl Cell {
         };
 
         let slot = &mut mailbox.slots[key];
-        let spec = &self.class.ops[slot.op];
-        let signals = (spec.awaits || spec.takes_call).then(|| {
-            let cancel = CancellationToken::new();
-            let abort = if spec.effect == Effect::Read { cancel.clone() } else { CancellationToken::new() };
-            // However impatient its caller, a handler that has started gets the op's whole deadline.
-            let own_limit = Instant::now() + spec.deadline;
-            Signals {
-                cancel,
-                abort,
-                limit: slot.deadline.map_or(own_limit, |deadline| deadline.max(own_limit)),
-            }
-        });
-        let Stage::Queued(input, span) = mem::replace(&mut slot.stage, Stage::Running(signals.clone()))
-        else {
+        let (signals, aborted) = Signals::new(slot.spec, slot.deadline);
+        let limit = signals.as_ref().map(|signals| signals.limit);
+        let cancel = signals.as_ref().and_then(|signals| signals.cancel.clone());
+        let origin = cancel.map(|cancel| (slot.caller.clone(), slot.request_id.clone(), cancel));
+        let Stage::Queued { op, input, span } = mem::replace(&mut slot.stage, Stage::Running(signals)) else {
             unreachable!("the queue holds only queued calls");
         };
-        let origin = spec.takes_call.then(|| (slot.caller.clone(), slot.request_id.clone()));
-        let job =
-            Job { ticket: Ticket { key, serial: slot.serial }, op: slot.op, input, span, signals, origin };
-        self.set_alarm(mailbox, job.signals.as_ref().map(|signals| signals.limit));
+        let job = Job { ticket: Ticket { key, serial: slot.serial }, op, input, span, aborted, origin };
+        self.set_alarm(mailbox, limit);
         Next::Job(job)
     }
 
@@ -238,17 +220,29 @@ impl Cell {
         let mut guard = self.mailbox.lock();
         let mailbox = &mut *guard;
         let slot = &mut mailbox.slots[ticket.key];
-        let (reply, op, latency) = (slot.reply.take(), slot.op, now - slot.sent);
-        if !self.class.ops[op].is_internal() {
-            mailbox.recent.note(slot, latency, outcome.as_ref().err().map(|error| error.code));
-        }
-        match close {
-            Some(close) => (slot.stage, slot.deadline) = (Stage::Streaming(close), None),
-            None => _ = mailbox.slots.remove(ticket.key),
+        let (reply, spec, latency) = (slot.reply.take(), slot.spec, now - slot.sent);
+        let (sent, caller, request_id) = match close {
+            Some(close) => {
+                (slot.stage, slot.deadline) = (Stage::Streaming(close), None);
+                (slot.sent, slot.caller.clone(), slot.request_id.clone())
+            }
+            None => {
+                let Slot { sent, caller, request_id, .. } = mailbox.slots.remove(ticket.key);
+                (sent, caller, request_id)
+            }
+        };
+        if !spec.is_internal() {
+            // Of a million mounts, most are seldom called, and those keep no buffers.
+            if mailbox.slots.is_empty() && mailbox.recent.was_quiet_before(sent) {
+                (mailbox.slots, mailbox.queue) = <_>::default();
+            }
+            let (micros, error) =
+                (latency.as_micros() as u32, outcome.as_ref().err().map(|error| error.code));
+            mailbox.recent.note(Answered { sent, caller, request_id, spec, micros, error });
         }
         mailbox.counters.errors += u64::from(outcome.is_err());
         // Watching an idle actor must not make it look busy.
-        if self.class.ops[op].name != builtin::SNAPSHOT.name {
+        if spec.name != builtin::SNAPSHOT.name {
             mailbox.counters.calls += 1;
             mailbox.counters.latency_micros += latency.as_micros() as u64;
         }
@@ -263,7 +257,7 @@ impl Cell {
         match (reply, outcome) {
             (Some(reply), outcome) => _ = reply.send(outcome),
             (None, Err(error)) if error.code != Code::Cancelled => {
-                tracing::warn!(mount = %self.mount, op = self.class.ops[op].name, %error, "a call failed, with no caller to tell");
+                tracing::warn!(mount = %self.mount, op = spec.name, %error, "a call failed, with no caller to tell");
             }
             (None, _) => {}
         }

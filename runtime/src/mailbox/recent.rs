@@ -8,34 +8,35 @@ use std::{
 
 use mountbus_protocol::{Code, RequestId, UserId, mounts::RecentFrame};
 
-use super::Slot;
-use crate::{Caller, cell::Cell};
+use crate::{Caller, cell::Cell, class::OpSpec};
 
 const KEPT: usize = 32;
+const QUIET: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Recent(VecDeque<Answered>);
 
-struct Answered {
-    sent: Instant,
-    caller: Arc<Caller>,
-    request_id: Option<RequestId>,
-    micros: u32,
-    op: u16,
-    error: Option<Code>,
+pub(super) struct Answered {
+    pub sent: Instant,
+    pub caller: Arc<Caller>,
+    pub request_id: Option<RequestId>,
+    pub spec: &'static OpSpec,
+    pub micros: u32,
+    pub error: Option<Code>,
 }
 
 impl Recent {
-    pub fn note(&mut self, slot: &Slot, latency: Duration, error: Option<Code>) {
+    pub fn note(&mut self, answered: Answered) {
         match self.0.len() {
-            // Of a million mounts, most are called once or not at all.
             0 => self.0.reserve_exact(1),
             KEPT => _ = self.0.pop_back(),
             _ => {}
         }
-        let (micros, op) = (latency.as_micros().try_into().unwrap_or(u32::MAX), slot.op as u16);
-        let (caller, request_id) = (slot.caller.clone(), slot.request_id.clone());
-        self.0.push_front(Answered { sent: slot.sent, caller, request_id, micros, op, error });
+        self.0.push_front(answered);
+    }
+
+    pub fn was_quiet_before(&self, sent: Instant) -> bool {
+        self.0.front().is_none_or(|last| last.sent + QUIET < sent)
     }
 }
 
@@ -44,7 +45,7 @@ impl Cell {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let show = |answered: &Answered| RecentFrame {
             at: now.saturating_sub(answered.sent.elapsed()).as_millis() as u64,
-            op: self.class.ops[usize::from(answered.op)].name.into(),
+            op: answered.spec.name.into(),
             id: answered.request_id.clone().filter(|_| answered.caller.user == *viewer),
             user: answered.caller.user.clone(),
             micros: answered.micros,
