@@ -54,9 +54,10 @@ impl Builder {
         self
     }
 
-    /// Tells others that this process owns the home only for the length of one command.
+    /// Tells others that this process owns the home only for the length of one command. That command runs even
+    /// if `config.toml` is faulty, though with no model.
     pub fn standalone(mut self) -> Self {
-        self.standalone = true;
+        (self.standalone, self.sources.tolerant) = (true, true);
         self
     }
 

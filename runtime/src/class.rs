@@ -1,10 +1,10 @@
 //! What the runtime knows of an actor's type. `#[actor]` fills these in.
 
-use std::{any::Any, fmt::Display, time::Duration};
+use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
 use mountbus_protocol::{
-    Effect, Error, Mount, Result,
+    Effect, Mount, Result,
     builtin::{Introspection, OpDescription},
 };
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
@@ -138,12 +138,4 @@ pub fn schemas<A, I: JsonSchema, O: Described>(
 ) -> Schemas {
     let (output, item) = O::output_and_item();
     Schemas { input: schemars::schema_for!(I), output, item }
-}
-
-/// An op's error keeps its code if it is ours, and is otherwise quoted.
-pub fn failure<E: Display + 'static>(error: E) -> Error {
-    match (&error as &dyn Any).downcast_ref::<Error>() {
-        Some(ours) => ours.clone(),
-        None => Error::failed(format_args!("{error:#}")),
-    }
 }

@@ -42,6 +42,7 @@ mod mounting;
 mod packet;
 mod registry;
 mod restarts;
+mod returned;
 mod router;
 mod runtime;
 mod scope;
@@ -79,7 +80,8 @@ pub mod expansion {
 
     pub use crate::{
         call::Call,
-        class::{Actor, Class, Handler, NoPayload, OpSpec, Reply, StopHook, failure, schemas},
+        class::{Actor, Class, Handler, NoPayload, OpSpec, Reply, StopHook, schemas},
+        returned::{Plain, Returned},
         snapshot::snapshot,
     };
 }

@@ -153,6 +153,9 @@ impl<A: Actor> Mounting<A> {
                     Ok(())
                 }
                 Err(error) => {
+                    for child in core.registry.mounted_beneath_since(&cell).iter().rev() {
+                        core.take_down(child, Patience::Brief).await;
+                    }
                     core.registry.remove(&cell);
                     stop(&cell, Patience::Brief).await;
                     Err(error)

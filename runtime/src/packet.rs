@@ -60,9 +60,11 @@ impl Packet {
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(json: &str, complaint: &str) -> Result<T> {
+    // Leaving the payload out means leaving every field out.
+    let has_no_fields =
+        || serde_json::from_str::<T>("{}").is_err_and(|cause| cause.to_string().starts_with("invalid"));
     serde_json::from_str(json).or_else(|_| {
-        // Leaving the payload out means leaving every field out.
-        let json = if json == "null" { "{}" } else { json };
+        let json = if json == "null" && !has_no_fields() { "{}" } else { json };
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|cause| {
             let cause = cause.to_string();
             let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);

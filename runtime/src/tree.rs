@@ -117,6 +117,15 @@ impl Registry {
         children
     }
 
+    /// What has been mounted beneath this very actor since it was itself.
+    pub fn mounted_beneath_since(&self, parent: &Arc<Cell>) -> Vec<Arc<Cell>> {
+        let mut cells = self.list(Some(&parent.mount), None, usize::MAX, |_| true);
+        let is_mounted = cells.first().is_some_and(|first| Arc::ptr_eq(first, parent));
+        let places = &self.tree.read().mounts;
+        cells.retain(|cell| is_mounted && places.get(&cell.mount) > places.get(&parent.mount));
+        cells
+    }
+
     pub fn unknown(&self, wanted: &Mount) -> Error {
         if self.tree.read().closed {
             return shutting_down();

@@ -7,11 +7,11 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Call, Code, Result};
 
-use super::turns::Turns;
+use super::{select, turns::Turns};
 use crate::session_state::ops::FIND;
 
 pub async fn cancel(turns: &Turns, select: Select, call: &Call) -> Result<Cancelled> {
-    if let Some(turn) = turns.find(&call.caller().user, &select)? {
+    if let Some(turn) = select::running(turns, &select, call).await? {
         turn.stop(Reason::Cancelled);
         return Ok(Cancelled { cancelled: turn.ended().await == Reason::Cancelled });
     }

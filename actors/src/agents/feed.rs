@@ -18,14 +18,15 @@ pub struct Feed(Arc<Mutex<Log>>);
 
 #[derive(Default)]
 struct Log {
-    reply: Reply,
+    /// Shared only once it has ended.
+    reply: Arc<Reply>,
     is_sealed: bool,
     watchers: Slab<Waker>,
 }
 
 impl Log {
     fn push(&mut self, activity: Activity) {
-        self.reply.push(activity);
+        Arc::get_mut(&mut self.reply).expect("a reply that has ended is not added to").push(activity);
         self.watchers.iter().for_each(|(_, watcher)| watcher.wake_by_ref());
     }
 }
@@ -55,8 +56,8 @@ impl Feed {
         })
     }
 
-    pub fn restore(&self, runs: Vec<Run>) {
-        self.0.lock().reply = runs.into_iter().collect();
+    pub fn restore(&self, reply: Arc<Reply>) {
+        self.0.lock().reply = reply;
     }
 
     pub fn runs_after(&self, seq: usize) -> Vec<Run> {

@@ -6,6 +6,7 @@ mod prompt;
 mod recorder;
 mod relay;
 mod resume;
+mod select;
 mod snapshot;
 mod turn;
 mod turns;

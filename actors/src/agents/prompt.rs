@@ -42,7 +42,7 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
             .await
             .inspect_err(|error| turn.admit(Err(error.clone())))?
     {
-        turn.restore(stored);
+        turns.restore(&turn, stored);
         return turn.watch(0).await;
     }
 

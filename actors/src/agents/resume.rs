@@ -7,7 +7,7 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Call, Result, Streamed};
 
-use super::{turn::Turn, turns::Turns};
+use super::{select, turn::Turn, turns::Turns};
 use crate::session_state::ops::FIND;
 
 pub async fn resume(
@@ -17,14 +17,14 @@ pub async fn resume(
 ) -> Result<Streamed<Ack, Numbered>> {
     let user = &call.caller().user;
     loop {
-        if let Some(running) = turns.find(user, &select)? {
+        if let Some(running) = select::running(turns, &select, call).await? {
             return running.watch(after).await;
         }
         let stored = call.bus().ask(sessions::MOUNT, FIND, select.clone()).await?;
         // The turn may have begun while the store was being read.
         if turns.find(user, &select)?.is_none() {
             let ended = Turn::new(user.clone(), None);
-            ended.restore(stored);
+            turns.restore(&ended, stored);
             return ended.watch(after).await;
         }
     }

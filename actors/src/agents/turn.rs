@@ -1,12 +1,14 @@
 //! A turn in memory: its activity, and how far it has come.
 
+use std::sync::Arc;
+
 use futures::StreamExt;
 use mountbus_protocol::{Ending, Numbered, Reason, RequestId, TurnId, UserId, agents::Ack};
 use mountbus_runtime::{Result, Streamed};
 use tokio::sync::watch;
 
 use super::feed::Feed;
-use crate::session_state::ops::{Digest, Stored};
+use crate::{reply::Reply, session_state::ops::Digest};
 
 pub struct Turn {
     pub user: UserId,
@@ -39,10 +41,10 @@ impl Turn {
     }
 
     /// Makes this the turn that was stored, which is no longer running.
-    pub fn restore(&self, Stored { turn, runs }: Stored) {
-        self.feed.restore(runs);
+    pub fn restore(&self, id: TurnId, reply: Arc<Reply>) {
+        self.feed.restore(reply);
         self.end(Reason::Interrupted.into());
-        self.admit(Ok(turn));
+        self.admit(Ok(id));
     }
 
     pub fn stop(&self, reason: Reason) {

@@ -1,13 +1,20 @@
 //! The turns that are running.
 
-use std::{collections::HashMap, ops::Deref, sync::Arc};
+use std::{
+    collections::HashMap,
+    ops::Deref,
+    sync::{Arc, Weak},
+};
 
-use mountbus_protocol::{RequestId, SessionId, UserId, builtin::Select};
+use mountbus_protocol::{Reason, RequestId, SessionId, TurnId, UserId, builtin::Select};
 use mountbus_runtime::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::turn::Turn;
-use crate::session_state::ops::Digest;
+use crate::{
+    reply::{Reply, Run},
+    session_state::ops::{Digest, Stored},
+};
 
 /// A turn runs on when its client leaves, so no mailbox bounds them.
 const MAX_TURNS: usize = 16_384;
@@ -19,6 +26,8 @@ pub struct Turns(Mutex<Running>);
 struct Running {
     by_request: HashMap<(UserId, RequestId), Vec<Arc<Turn>>>,
     by_session: HashMap<(UserId, SessionId), Arc<Turn>>,
+    /// Stored replies that are being watched, so that slow watchers share one copy.
+    restored: HashMap<TurnId, Weak<Reply>>,
 }
 
 pub enum Entry {
@@ -61,19 +70,24 @@ impl Turns {
             }),
             Select { request_id: Some(id), .. } => {
                 match running.by_request.get(&(user.clone(), id.clone())).map(Vec::as_slice) {
-                    Some([_, _, ..]) => {
-                        return Err(Error::new(
-                            Code::Ambiguous,
-                            format_args!(
-                                "several of your running turns have the request id {id}; use `turnId`"
-                            ),
-                        ));
-                    }
+                    Some([_, _, ..]) => return Err(ambiguous(id)),
                     turns => turns.and_then(<[_]>::first).cloned(),
                 }
             }
             Select { .. } => None,
         })
+    }
+
+    pub fn restore(&self, turn: &Turn, Stored { turn: id, mut runs }: Stored) {
+        if !runs.last().is_some_and(Run::is_done) {
+            runs.push(Run::done(Reason::Interrupted));
+        }
+        let restored = &mut self.0.lock().restored;
+        restored.retain(|_, reply| reply.strong_count() > 0);
+        let reply =
+            restored.get(&id).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(runs.into_iter().collect()));
+        restored.insert(id.clone(), Arc::downgrade(&reply));
+        turn.restore(id, reply);
     }
 
     pub fn all(&self) -> Vec<Arc<Turn>> {
@@ -133,4 +147,8 @@ impl Drop for Registration {
         self.turn.admit(Err(lost.clone()));
         self.turn.end(lost.into());
     }
+}
+
+pub fn ambiguous(id: &RequestId) -> Error {
+    Error::new(Code::Ambiguous, format_args!("several of your turns have the request id {id}; use `turnId`"))
 }

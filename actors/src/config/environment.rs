@@ -35,15 +35,29 @@ pub fn overrides(variables: &[(String, String)]) -> Layer {
     set(variables).filter_map(setting).collect()
 }
 
-/// A provider for each of the usual key variables that is set.
-pub fn detect(variables: &[(String, String)]) -> Layer {
+/// Adds a provider for each of the usual key variables that is set. Once the settings have a provider of their
+/// own, only those that they name are added.
+pub fn add_detected(given: &mut Layer, variables: &[(String, String)]) {
     let find = |wanted: &str| set(variables).find(|(name, _)| name == wanted);
     let leaf =
         |value: &str, variable: &str| Leaf { value: value.into(), origin: Origin::Detected(variable.into()) };
-    let mut layer = Layer::new();
+    let has_own = given.keys().any(|key| key.starts_with("providers.") && key.ends_with(".base_url"));
+    let default_model = given
+        .get("default_model")
+        .and_then(|leaf| leaf.value.as_str())
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase();
     for (name, key_variable, address, model) in
         HOSTED.into_iter().filter(|(_, variable, ..)| find(variable).is_some())
     {
+        let table = format!("providers.{name}.");
+        let is_named =
+            default_model.starts_with(&format!("{name}/")) || given.keys().any(|key| key.starts_with(&table));
+        // A key goes only to the address that it was made for.
+        if given.contains_key(&format!("{table}base_url")) || (has_own && !is_named) {
+            continue;
+        }
         // A key meant for a gateway must not be sent to the vendor.
         let base_url = match find(&key_variable.replace("API_KEY", "BASE_URL")) {
             // Anthropic's clients add `/v1` themselves.
@@ -54,9 +68,14 @@ pub fn detect(variables: &[(String, String)]) -> Layer {
             Some((variable, gateway)) => leaf(gateway, variable),
             None => leaf(address, key_variable),
         };
-        layer.insert(format!("providers.{name}.base_url"), base_url);
-        layer.insert(format!("providers.{name}.api_key_env"), leaf(key_variable, key_variable));
-        layer.entry("default_model".into()).or_insert_with(|| leaf(&format!("{name}/{model}"), key_variable));
+        given.insert(format!("{table}base_url"), base_url);
+        if !given.contains_key(&format!("{table}api_key")) {
+            given.entry(format!("{table}api_key_env")).or_insert_with(|| leaf(key_variable, key_variable));
+        }
+        if !has_own {
+            given
+                .entry("default_model".into())
+                .or_insert_with(|| leaf(&format!("{name}/{model}"), key_variable));
+        }
     }
-    layer
 }

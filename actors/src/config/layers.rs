@@ -44,6 +44,12 @@ fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
+const RESERVED: &str = "`mcp` and `cluster` are reserved, and this version does not use them";
+
+fn is_reserved(key: &str) -> bool {
+    is_within(key, "mcp") || is_within(key, "cluster")
+}
+
 pub struct Resolved {
     pub settings: Arc<Settings>,
     given: Layer,
@@ -58,10 +64,12 @@ impl Resolved {
         given.extend(
             edit::read(file, |line| Origin::File { line }).map_err(|problem| problem.in_file(sources))?,
         );
-        given.extend(environment::overrides(&sources.environment));
-        if !given.keys().any(|key| key.starts_with("providers.")) {
-            given = environment::detect(&sources.environment).into_iter().chain(given).collect();
+        let unused: Vec<_> = given.extract_if(.., |key, _| is_reserved(key)).collect();
+        if let Some((key, leaf)) = unused.first() {
+            tracing::warn!("{}: `{key}` has no effect: {RESERVED}", leaf.origin.describe(sources));
         }
+        given.extend(environment::overrides(&sources.environment));
+        environment::add_detected(&mut given, &sources.environment);
 
         let is_also_a_table = |key: &str| given.range(format!("{key}.")..format!("{key}/")).next().is_some();
         if let Some((key, leaf)) = given.iter().find(|(key, _)| is_also_a_table(key)) {
@@ -142,8 +150,7 @@ impl Resolved {
     }
 
     pub fn detected(&self) -> Option<String> {
-        let provider = &self.settings.default_model.as_ref()?.provider;
-        match &self.given.get(&format!("providers.{provider}.api_key_env"))?.origin {
+        match &self.given.get("default_model")?.origin {
             Origin::Detected(variable) => Some(variable.clone()),
             _ => None,
         }
@@ -151,6 +158,9 @@ impl Resolved {
 
     /// Refuses a change that would be written and then do nothing.
     pub fn check_applies(&self, key: &str) -> Result<()> {
+        if is_reserved(key) {
+            return Err(bad_config(RESERVED));
+        }
         if let Some(Leaf { origin: Origin::Variable(name), .. }) = self.given.get(key) {
             return Err(bad_config(format_args!(
                 "`{key}` is set by the variable {name}, which overrides the file; unset that first"

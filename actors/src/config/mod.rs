@@ -44,6 +44,8 @@ pub struct Sources {
     pub file: Option<PathBuf>,
     /// The variables to read `MOUNTBUS_…` settings from, and to find a provider's key in if none is named.
     pub environment: Vec<(String, String)>,
+    /// Starts even if the file is faulty, with no settings and so no model, so that the file can be repaired.
+    pub tolerant: bool,
 }
 
 struct Config {
@@ -55,6 +57,7 @@ struct Config {
     stamp: Option<Stamp>,
     in_force: Resolved,
     problem: Option<Error>,
+    has_been_good: bool,
     _watcher: Option<notify::RecommendedWatcher>,
 }
 
@@ -71,16 +74,33 @@ impl Config {
     fn load(scope: Scope, sources: Arc<Sources>, file: File) -> Result<Self> {
         let bus = scope.bus().clone();
         let watcher = file.watch(move || _ = bus.tell(MOUNT, "reread", ()));
-        let (stamp, text) = (file.stamp(), file.read()?);
-        let in_force = Resolved::new(&sources, &text)?;
-        Ok(Self { scope, sources, file, text: Ok(text), stamp, in_force, problem: None, _watcher: watcher })
+        let (stamp, text) = (file.stamp(), file.read());
+        let (in_force, problem) = match text.clone().and_then(|text| Resolved::new(&sources, &text)) {
+            Ok(in_force) => (in_force, None),
+            Err(problem) if sources.tolerant => (Resolved::new(&Sources::default(), "")?, Some(problem)),
+            Err(problem) => return Err(problem),
+        };
+        Ok(Self {
+            scope,
+            sources,
+            file,
+            text,
+            stamp,
+            in_force,
+            has_been_good: problem.is_none(),
+            problem,
+            _watcher: watcher,
+        })
     }
 
     /// One setting or one table, by its dotted key.
     #[op(read)]
     fn get(&mut self, Get { key }: Get) -> Result<Value> {
         self.refresh();
-        self.in_force.get(key.as_deref().unwrap_or_default())
+        match &self.problem {
+            Some(problem) if !self.has_been_good => Err(problem.clone()),
+            _ => self.in_force.get(key.as_deref().unwrap_or_default()),
+        }
     }
 
     /// Every setting, and where its value came from.
@@ -149,7 +169,7 @@ impl Config {
 
     fn apply(&mut self, edited: Resolved) -> Changed {
         let changed = Changed { keys: edited.differences(&self.in_force) };
-        (self.in_force, self.problem) = (edited, None);
+        (self.in_force, self.problem, self.has_been_good) = (edited, None, true);
         if !changed.keys.is_empty() {
             self.scope.publish(changed.clone());
         }

@@ -48,11 +48,14 @@ pub fn stream(
                 Ok(response) => Box::pin(Refusal::read(&endpoint, response)).await,
                 Err(cause) => Refusal::unreachable(&endpoint, &cause),
             };
+            if matches!(refusal.error.code, Code::KeyRefused | Code::OutOfCredit) {
+                endpoint.note_accepted(false);
+            }
             match refusal.wait(retried).filter(|_| retried < retries) {
                 // Some servers refuse every field that they do not know.
                 _ if ask_for_usage && refusal.error.message.contains("stream_options") => ask_for_usage = false,
                 // Otherwise one image would fail every later turn of its session.
-                _ if refusal.is_of_images() && messages.iter().any(|message| !message.images.is_empty()) => {
+                None if refusal.is_of_images(&model) && messages.iter().any(|message| !message.images.is_empty()) => {
                     messages.iter_mut().for_each(|message| message.images.clear());
                     yield Activity::notice(format!("The model is asked again without the images, because {}", refusal.error));
                 }
@@ -65,6 +68,7 @@ pub fn stream(
             }
         };
         drop(messages);
+        endpoint.note_accepted(true);
         silence.heard();
 
         let mut reader = Reader::default();

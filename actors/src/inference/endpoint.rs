@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc, time::Duration};
 use mountbus_runtime::{Code, Error, Result};
 use reqwest::{Method, RequestBuilder};
 
-use super::Clients;
+use super::Shared;
 use crate::config::{Provider, Secret};
 
 const MAX_QUOTE_CHARS: usize = 600;
@@ -14,11 +14,11 @@ pub struct Endpoint {
     pub name: String,
     pub provider: Arc<Provider>,
     key: Option<Secret>,
-    clients: Arc<Clients>,
+    shared: Arc<Shared>,
 }
 
 impl Endpoint {
-    pub fn new(name: &str, provider: &Arc<Provider>, clients: &Arc<Clients>) -> Result<Self> {
+    pub fn new(name: &str, provider: &Arc<Provider>, shared: &Arc<Shared>) -> Result<Self> {
         let from_variable = provider
             .api_key_env
             .as_ref()
@@ -26,7 +26,7 @@ impl Endpoint {
             .map(|key| Secret::new(&key));
         let key =
             from_variable.into_iter().chain(provider.api_key.clone()).find(|key| !key.expose().is_empty());
-        let endpoint = Self { name: name.into(), provider: provider.clone(), key, clients: clients.clone() };
+        let endpoint = Self { name: name.into(), provider: provider.clone(), key, shared: shared.clone() };
         match &endpoint.key {
             Some(key) if !key.expose().bytes().all(|byte| byte.is_ascii_graphic()) => Err(endpoint.error(
                 Code::KeyRefused,
@@ -39,11 +39,21 @@ impl Endpoint {
     pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder> {
         let mut url = self.provider.base_url.clone();
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        let request = self.clients.get(&url)?.request(method, url);
+        let request = self.shared.clients.get(&url)?.request(method, url);
         Ok(match &self.key {
             Some(key) => request.bearer_auth(key.expose()),
             None => request,
         })
+    }
+
+    pub fn note_accepted(&self, accepted: bool) {
+        self.shared.standings.note(&self.name, &self.provider, accepted);
+    }
+
+    /// It took the last request, or else it has had none and is not known to need a key.
+    pub fn is_in_good_standing(&self) -> bool {
+        let needs_no_key = self.key.is_none() && self.provider.api_key_env.is_none();
+        self.shared.standings.was_accepted(&self.name, &self.provider).unwrap_or(needs_no_key)
     }
 
     pub fn idle_timeout(&self) -> Duration {

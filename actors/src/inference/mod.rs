@@ -5,9 +5,10 @@ mod endpoint;
 mod probe;
 mod refusal;
 mod silence;
+mod standing;
 mod think_tags;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use mountbus_protocol::{
@@ -16,17 +17,26 @@ use mountbus_protocol::{
     inference::{CheckModel, Chosen, Completion, MOUNT, ModelStatus, Models},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
+use serde_json::{Value, json};
 
-use self::{clients::Clients, endpoint::Endpoint};
-use crate::config::{IN_FORCE, ModelName, Settings};
+use self::{clients::Clients, endpoint::Endpoint, standing::Standings};
+use crate::config::{IN_FORCE, ModelName, Provider, Settings};
 
 #[derive(Default)]
 struct Inference {
-    clients: Arc<Clients>,
+    shared: Arc<Shared>,
+}
+
+/// What replies in flight share with the actor.
+#[derive(Default)]
+struct Shared {
+    clients: Clients,
+    standings: Standings,
 }
 
 pub async fn mount(bus: &Bus) -> Result<()> {
-    bus.mount(MOUNT, Inference::default).system().await
+    // A check may rightly wait a long time on its provider.
+    bus.mount(MOUNT, Inference::default).system().stuck_after(Duration::from_secs(30)).await
 }
 
 /// The models, and the providers that serve them.
@@ -82,7 +92,7 @@ impl Inference {
     async fn models(&self, call: &Call) -> Result<Models> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let offers = settings.providers.iter().map(async |(name, provider)| {
-            let models = probe::models(&Endpoint::new(name, provider, &self.clients)?).await?;
+            let models = probe::models(&Endpoint::new(name, provider, &self.shared)?).await?;
             Ok(models.into_iter().map(move |model| format!("{name}/{model}")))
         });
         let mut all = Models::default();
@@ -96,8 +106,15 @@ impl Inference {
     }
 
     #[snapshot]
-    async fn providers(&self, call: &Call) -> Result<Arc<Settings>> {
-        Ok(call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings)
+    async fn providers(&self, call: &Call) -> Result<Value> {
+        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let describe = |(name, provider): (&String, &Arc<Provider>)| {
+            let accepted = self.shared.standings.was_accepted(name, provider);
+            json!({"name": name, "baseUrl": provider.base_url, "acceptedLastRequest": accepted})
+        };
+        Ok(
+            json!({"defaultModel": settings.default_model, "providers": settings.providers.iter().map(describe).collect::<Vec<_>>()}),
+        )
     }
 
     fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Endpoint, ModelName)> {
@@ -120,7 +137,7 @@ impl Inference {
                 "there is no provider `{name:.100}`; set `providers.{name:.100}.base_url`, or use one of [{known}]"
             )));
         };
-        Ok((Endpoint::new(&model.provider, provider, &self.clients)?, model))
+        Ok((Endpoint::new(&model.provider, provider, &self.shared)?, model))
     }
 }
 

@@ -43,19 +43,18 @@ pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>> {
     Ok(list.data.into_iter().flatten().map(|model| model.id).collect())
 }
 
-/// The list is free, so it is tried first. Servers also answer to names that they do not list, and some have no
-/// list; then only the start of a real reply settles it.
+/// The list is free, so it is tried first. But a list may be public, or missing, and servers answer to names that
+/// they do not list. Then only the start of a real reply settles it.
 pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
-    match models(&endpoint).await {
-        Ok(models)
-            if models
-                .iter()
-                .any(|listed| *listed == model || listed.strip_suffix(":latest") == Some(&model)) =>
-        {
-            return Ok(());
-        }
+    let is_listed = match models(&endpoint).await {
         Err(error) if error.code == Code::ProviderUnreachable => return Err(error),
-        _ => {}
+        models => models
+            .iter()
+            .flatten()
+            .any(|listed| *listed == model || listed.strip_suffix(":latest") == Some(&model)),
+    };
+    if is_listed && endpoint.is_in_good_standing() {
+        return Ok(());
     }
     let silent =
         endpoint.error(Code::Timeout, format_args!("did not answer within {REPLY_PATIENCE:?}")).retryable();
@@ -63,5 +62,10 @@ pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
     let reply = completion::stream(endpoint, model, greeting, 0);
     let mut reply =
         pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));
-    tokio::time::timeout(REPLY_PATIENCE, reply.next()).await.map_err(|_| silent)?.transpose().map(drop)
+    match tokio::time::timeout(REPLY_PATIENCE, reply.next()).await {
+        Ok(first) => first.transpose().map(drop),
+        // A refusal comes at once, so this one is only busy.
+        Err(_) if is_listed => Ok(()),
+        Err(_) => Err(silent),
+    }
 }

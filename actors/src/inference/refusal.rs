@@ -13,9 +13,13 @@ const BODY_PATIENCE: Duration = Duration::from_secs(5);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer wait is not waited for.
 const MAX_WAIT: Duration = Duration::from_secs(60);
+const TOO_LONG: [&str; 5] =
+    ["context length", "context_length", "context size", "context window", "prompt is too long"];
 
 pub struct Refusal {
     pub error: Error,
+    /// The provider's own, in lower case.
+    words: String,
     asked_wait: Option<Duration>,
 }
 
@@ -30,7 +34,11 @@ impl Refusal {
         };
         let what =
             format!("cannot be reached at {url} ({cause}); {advice}, or correct `providers.{name}.base_url`");
-        Self { error: endpoint.error(Code::ProviderUnreachable, what).retryable(), asked_wait: None }
+        Self {
+            error: endpoint.error(Code::ProviderUnreachable, what).retryable(),
+            words: String::new(),
+            asked_wait: None,
+        }
     }
 
     pub async fn read(endpoint: &Endpoint, mut response: Response) -> Self {
@@ -45,7 +53,8 @@ impl Refusal {
         let spent = match status.as_u16() {
             402 => true,
             // A provider that names a time to come back expects to serve then, whatever its words.
-            429 => asked_wait.is_none() && mentions(&["quota", "credit", "balance", "billing", "spend"]),
+            429 if asked_wait.is_some() || mentions(&["retrydelay", "retry in", "try again in"]) => false,
+            429 => mentions(&["quota", "credit", "balance", "billing", "spend"]),
             400 | 403 => {
                 mentions(&["credit balance", "insufficient_quota", "credits", "insufficient balance"])
             }
@@ -67,6 +76,13 @@ impl Refusal {
                     .error(Code::RateLimited, format_args!("is limiting requests {said}; try again {when}"))
                     .retryable()
             }
+            _ if status == StatusCode::PAYLOAD_TOO_LARGE || mentions(&TOO_LONG) => {
+                let advice = "start a new session, fork this one before its long message, or use a model with more context";
+                endpoint.error(
+                    Code::ProviderFailed,
+                    format_args!("finds the conversation too long {said}; {advice}"),
+                )
+            }
             300..400 | 404 | 405 => {
                 let advice = format!(
                     "check the model's name, and `providers.{}.base_url`, which usually ends in /v1",
@@ -82,12 +98,12 @@ impl Refusal {
                 .retryable(),
             _ => endpoint.error(Code::ProviderFailed, format_args!("refused the request {said}")),
         };
-        Self { error, asked_wait }
+        Self { error, words: words.to_lowercase(), asked_wait }
     }
 
     /// Whether the model seems unable to read images, or this one.
-    pub fn is_of_images(&self) -> bool {
-        let words = self.error.message.to_lowercase();
+    pub fn is_of_images(&self, model: &str) -> bool {
+        let words = self.words.replace(&model.to_lowercase(), "");
         self.error.code == Code::ProviderFailed
             && ["image", "vision", "multimodal"].iter().any(|word| words.contains(word))
     }

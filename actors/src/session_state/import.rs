@@ -9,7 +9,11 @@ use mountbus_runtime::{Caller, Code, Error, Result};
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::{export::VERSION, summary::chosen_title, transcript::Turn};
+use super::{
+    export::VERSION,
+    summary::{MAX_TITLE_CHARS, one_line},
+    transcript::Turn,
+};
 use crate::{
     attachments,
     reply::{Pieces, Run},
@@ -33,7 +37,7 @@ pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
 
     let owner = Caller { agent: Some(session.agent), project: session.project, ..importer.clone() };
     let id = session.session_id.uuid().unwrap_or_else(Uuid::now_v7);
-    let title = chosen_title(&session.title)?;
+    let title = one_line(&session.title, MAX_TITLE_CHARS);
     let opening =
         Opening { target: session.target_key, title, forked_from: session.forked_from, lineage: Vec::new() };
     let opened = Record { at: session.created_at, ..Record::new(&owner, id, 0, Event::Opened(opening)) };

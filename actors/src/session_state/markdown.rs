@@ -2,14 +2,25 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::attachments::fenced;
+
+/// Text that is nested more deeply than this is shown as code.
+const MAX_PASSES: usize = 8;
+
 /// Markdown that no viewer runs or fetches anything for, and whose last code block is closed.
-pub fn inert_markdown(text: &str) -> String {
-    let mut text = text.to_owned();
+pub fn inert_markdown(original: &str) -> String {
+    let mut text = original.to_owned();
     // Escaping one tag can lay bare another that it enclosed.
-    while let live @ [_, ..] = &live_starts(&text)[..] {
+    for pass in 0.. {
+        let live = live_starts(&text);
+        match pass {
+            _ if live.is_empty() => break,
+            MAX_PASSES => return fenced(original),
+            _ => {}
+        }
         let pieces = [0]
             .iter()
-            .chain(live)
+            .chain(&live)
             .zip(live.iter().chain(&[text.len()]))
             .map(|(&from, &to)| &text[from..to])
             .collect::<Vec<_>>();

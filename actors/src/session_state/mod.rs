@@ -223,6 +223,14 @@ impl SessionState {
         self.find(Select { turn_id: Some(turn), ..Select::default() }, call).await.map(Some)
     }
 
+    #[op(read, internal)]
+    fn namesakes(&self, (request, payload): (RequestId, Digest), call: &Call) -> Result<Vec<TurnId>> {
+        let mut turns = self.store.recent(&call.caller().user, &request, None)?;
+        let same = self.store.recent(&call.caller().user, &request, Some(payload))?;
+        turns.retain(|turn| !same.contains(turn));
+        Ok(turns)
+    }
+
     #[snapshot]
     async fn overview(&self, call: &Call) -> Result<Value> {
         let latest = self.list(List { limit: Some(20), ..List::default() }, call).await?;

@@ -15,6 +15,8 @@ pub const APPEND: Op<Append, ()> = Op::new("append");
 pub const FIND: Op<Select, Stored> = Op::new("find");
 /// The turn that the same frame has started in the last ten minutes.
 pub const RECALL: Op<(RequestId, Digest), Option<Stored>> = Op::new("recall");
+/// The turns that frames with this id, but another payload, have started in the last ten minutes.
+pub const NAMESAKES: Op<(RequestId, Digest), Vec<TurnId>> = Op::new("namesakes");
 
 /// What the next turn of a session starts from.
 #[derive(Clone, Serialize, Deserialize)]

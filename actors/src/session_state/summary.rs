@@ -12,7 +12,7 @@ use crate::store::{Event, Head, Prompted, Record, Store};
 /// Stands for text whose record cannot be read.
 pub const DAMAGED: &str = "(damaged on disk)";
 const FIRST_TITLE_CHARS: usize = 60;
-const MAX_TITLE_CHARS: usize = 200;
+pub const MAX_TITLE_CHARS: usize = 200;
 
 pub fn summarise(store: &Store, head: &Head) -> Result<Session> {
     let Record { event, at, agent, project, .. } = store.record(head, head.opened)?;

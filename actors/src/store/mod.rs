@@ -178,7 +178,7 @@ fn failure(medium: &dyn Medium, verb: &str, cause: &io::Error) -> Error {
 fn no_such_session(session: &SessionId) -> Error {
     Error::new(
         Code::NoSuchSession,
-        format_args!("there is no session \"{session}\"; leave the id out to start a new one"),
+        format_args!("there is no session \"{session}\"; `mountbus sessions` lists those there are"),
     )
 }
 

@@ -34,7 +34,10 @@ impl Call {
     /// Prints a reply's payload, or a stream's frames, a line each.
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let payload: &RawValue = serde_json::from_str(&self.payload).map_err(|cause| {
-            Error::new(Code::BadPayload, format_args!("the payload is not JSON: {cause}"))
+            Error::new(
+                Code::BadPayload,
+                format_args!("the payload is not JSON: {cause}; text needs its own quotes, as in '\"text\"'"),
+            )
         })?;
         let id = client.send(&self.mount, &self.op, payload).await?;
         let show = |answer: &Answer| match answer {

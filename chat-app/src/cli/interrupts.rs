@@ -1,18 +1,46 @@
-use mountbus::{Code, Error, Result};
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use std::{process, thread, time::Duration};
 
-/// Ctrl-C and SIGTERM, which from now on no longer end the process by themselves.
-pub struct Interrupts([Signal; 2]);
+use mountbus::{Code, Error, Result};
+use tokio::{
+    runtime,
+    signal::unix::{SignalKind, signal},
+    sync::mpsc,
+    time::timeout,
+};
+
+use super::INTERRUPTED;
+
+/// A command that has not taken an interrupt by then is stuck, as on a pipe that nobody reads.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Ctrl-C and SIGTERM, which from now on end the process only if it does not respond to them.
+pub struct Interrupts(mpsc::Receiver<()>);
 
 impl Interrupts {
     pub fn listen() -> Result<Self> {
-        let listen = |kind| signal(kind).map_err(Error::failed);
-        Ok(Self([listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?]))
+        let (sender, receiver) = mpsc::channel(1);
+        let start = || {
+            let executor = runtime::Builder::new_current_thread().enable_all().build()?;
+            let (mut interrupt, mut terminate) = {
+                let _inside = executor.enter();
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+            };
+            let pass_on = async move {
+                loop {
+                    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+                    _ = sender.try_send(());
+                    if timeout(PATIENCE, sender.reserve()).await.is_err() {
+                        process::exit(INTERRUPTED.into());
+                    }
+                }
+            };
+            thread::Builder::new().name("mountbus-signals".into()).spawn(move || executor.block_on(pass_on))
+        };
+        start().map(|_| Self(receiver)).map_err(Error::failed)
     }
 
     pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        self.0.recv().await;
     }
 
     /// Fails with `cancelled` if an interrupt comes first.

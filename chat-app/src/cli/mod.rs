@@ -3,6 +3,7 @@
 mod attach;
 mod call;
 mod config;
+mod environment;
 mod export;
 mod follow;
 mod import;

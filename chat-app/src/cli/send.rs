@@ -15,6 +15,7 @@ use mountbus::{
 
 use super::{
     Interrupts,
+    environment::own_model,
     follow::{follow, report},
     input::read_if_dash,
     output::{STDOUT_IS_TERMINAL, aside, note, print},
@@ -54,6 +55,7 @@ impl Send {
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let Self { mount, session, project, model, json, text } = self;
+        let model = model.or(own_model(client).await?);
         let prompt = Prompt {
             text: text.join("\n\n").into(),
             target: mount,

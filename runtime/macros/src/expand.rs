@@ -67,7 +67,7 @@ fn spec(api: &TokenStream, method: &Method, options: &Options) -> TokenStream {
     } else {
         let payload = method.payload().map_or_else(|| quote!(#api::NoPayload), |payload| quote!(#payload));
         let value = value(api, method);
-        // The closure is never called. It lets the compiler name the reply's type, behind any alias of `Result`.
+        // The closure is never called. It lets the compiler name the reply's type.
         quote!(Some(|| #api::schemas(async |actor: &mut Self, payload: #payload, call: Option<#api::Call>| Ok(#value))))
     };
     quote! {
@@ -103,7 +103,11 @@ fn handler(api: &TokenStream, method: &Method) -> TokenStream {
 /// The method's value, with its error returned early.
 fn value(api: &TokenStream, method: &Method) -> TokenStream {
     let call = invocation(method);
-    if method.returns_result { quote!(#call.map_err(#api::failure)?) } else { call }
+    quote!({
+        #[allow(unused_imports)]
+        use #api::Plain as _;
+        #api::Returned(#call).into_result()?
+    })
 }
 
 fn invocation(method: &Method) -> TokenStream {

@@ -2,7 +2,7 @@
 
 use syn::{
     Attribute, Error, Expr, ExprLit, FnArg, Ident, ImplItemFn, Lit, LitInt, LitStr, Meta, ReceiverKind,
-    Result, ReturnType, Type,
+    Result, Type,
 };
 
 const DEFAULT_DEADLINE_SECS: u64 = 30;
@@ -14,7 +14,6 @@ pub struct Method {
     pub is_async: bool,
     pub takes_mut: bool,
     pub arguments: Vec<Argument>,
-    pub returns_result: bool,
 }
 
 pub enum Role {
@@ -58,7 +57,7 @@ impl Method {
         };
         let arguments = signature.inputs.iter().filter_map(|input| match input {
             FnArg::Receiver(_) => None,
-            FnArg::Typed(typed) if matches!(*typed.ty, Type::Reference(_)) => Some(Argument::Call),
+            FnArg::Typed(typed) if is_call(&typed.ty) => Some(Argument::Call),
             FnArg::Typed(typed) => Some(Argument::Payload(typed.ty.clone())),
         });
         let method = Self {
@@ -68,12 +67,14 @@ impl Method {
             is_async: signature.asyncness.is_some(),
             takes_mut: mutability.is_some(),
             arguments: arguments.collect(),
-            returns_result: is_result(&signature.output),
         };
         let payloads =
             method.arguments.iter().filter(|argument| matches!(argument, Argument::Payload(_))).count();
         let complaint = match method.role {
             Role::Op(_) if payloads > 1 => "an op takes one payload; put these arguments in a struct",
+            Role::Op(_) if matches!(method.payload(), Some(Type::Reference(_))) => {
+                "an op takes its payload by value"
+            }
             Role::Snapshot if payloads > 0 => "a snapshot takes no payload",
             Role::OnStop if !method.arguments.is_empty() => "`on_stop` takes no arguments",
             _ => return Ok(Some(method)),
@@ -126,9 +127,9 @@ impl Options {
     }
 }
 
-fn is_result(output: &ReturnType) -> bool {
-    let ReturnType::Type(_, returned) = output else { return false };
-    matches!(&**returned, Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Result"))
+fn is_call(argument: &Type) -> bool {
+    let Type::Reference(reference) = argument else { return false };
+    matches!(&*reference.elem, Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Call"))
 }
 
 pub fn docs(attributes: &[Attribute]) -> String {

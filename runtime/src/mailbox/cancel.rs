@@ -78,15 +78,17 @@ impl Cell {
         }
     }
 
-    /// `$cancel`. An actor with its own `$cancel` op answers for the calls that have reached it.
-    pub fn cancel(&self, user: &UserId, id: &RequestId, queued_only: bool) -> Result<bool> {
+    /// `$cancel`. An actor with its own `$cancel` op decides what that means for its writes.
+    pub fn cancel(&self, user: &UserId, id: &RequestId, reads_only: bool) -> Result<bool> {
         let mut withdrawn = Withdrawn::default();
         let mut mailbox = self.mailbox.lock();
         let theirs = |slot: &Slot| slot.request_id.as_ref() == Some(id) && slot.caller.user == *user;
-        let key = match mailbox.keys(theirs)[..] {
-            [] => return Ok(false),
-            [key] if mailbox.slots[key].is_queued() || !queued_only => key,
-            _ if queued_only => return Ok(false),
+        let keys = mailbox.keys(theirs);
+        let key = match keys[..] {
+            _ if keys.iter().all(|&key| reads_only && mailbox.slots[key].spec.effect != Effect::Read) => {
+                return Ok(false);
+            }
+            [key] => key,
             _ => {
                 return Err(Error::new(
                     Code::Ambiguous,

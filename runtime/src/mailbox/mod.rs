@@ -171,7 +171,10 @@ impl Cell {
             stage: Stage::Queued { op, input, span },
         });
         if urgent {
-            mailbox.queue.push_front(key);
+            // Calls that share the actor start without delay, and one of them may be the call to cancel.
+            let held_up = mailbox.queue.iter().position(|&queued| mailbox.slots[queued].spec.exclusive);
+            let position = held_up.unwrap_or(mailbox.queue.len());
+            mailbox.queue.insert(position, key);
         } else {
             mailbox.queue.push_back(key);
         }

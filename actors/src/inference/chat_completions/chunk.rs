@@ -137,31 +137,28 @@ impl<'de> Visitor<'de> for ContentVisitor {
 
 #[derive(Deserialize)]
 pub struct WireUsage {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
+    prompt_tokens: Option<f64>,
+    completion_tokens: Option<f64>,
     prompt_tokens_details: Option<Details>,
     completion_tokens_details: Option<Details>,
 }
 
 #[derive(Deserialize)]
 struct Details {
-    cached_tokens: Option<u64>,
-    reasoning_tokens: Option<u64>,
+    cached_tokens: Option<f64>,
+    reasoning_tokens: Option<f64>,
 }
 
 impl From<WireUsage> for Usage {
     fn from(usage: WireUsage) -> Self {
+        let count = |tokens: Option<f64>| tokens.unwrap_or_default() as u64;
         Self {
-            input_tokens: usage.prompt_tokens.unwrap_or_default(),
-            output_tokens: usage.completion_tokens.unwrap_or_default(),
-            cached_tokens: usage
-                .prompt_tokens_details
-                .and_then(|details| details.cached_tokens)
-                .unwrap_or_default(),
-            thinking_tokens: usage
-                .completion_tokens_details
-                .and_then(|details| details.reasoning_tokens)
-                .unwrap_or_default(),
+            input_tokens: count(usage.prompt_tokens),
+            output_tokens: count(usage.completion_tokens),
+            cached_tokens: count(usage.prompt_tokens_details.and_then(|details| details.cached_tokens)),
+            thinking_tokens: count(
+                usage.completion_tokens_details.and_then(|details| details.reasoning_tokens),
+            ),
         }
     }
 }

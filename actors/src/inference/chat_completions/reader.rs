@@ -133,7 +133,11 @@ impl Reader {
             _ if name == "error" => self.report(&serde_json::from_str(data).unwrap_or_else(|_| data.into())),
             Ok(Chunk { choices: None, usage: None, error: None }) => self.other_object(data),
             Ok(chunk) => self.chunk(chunk),
-            Err(_) if data.is_empty() || name != "message" => {}
+            // A keep-alive, or an oddity after the reply is whole, is no reason to fail it.
+            Err(_)
+                if name != "message"
+                    || self.finish.is_some()
+                    || (self.is_stream && !data.starts_with(['{', '['])) => {}
             Err(_) => self.end(Some(Fault::Unreadable(data.into()))),
         }
     }

@@ -1,0 +1,27 @@
+//! Which running turn a `$cancel` or a `$resume` means.
+
+use std::sync::Arc;
+
+use mountbus_protocol::{builtin::Select, sessions};
+use mountbus_runtime::{Call, Result};
+
+use super::{
+    turn::Turn,
+    turns::{Turns, ambiguous},
+};
+use crate::session_state::ops::NAMESAKES;
+
+/// Two clients may use the same request id, so a late `$cancel` from one must not stop the other's turn.
+pub async fn running(turns: &Turns, select: &Select, call: &Call) -> Result<Option<Arc<Turn>>> {
+    let Some(turn) = turns.find(&call.caller().user, select)? else { return Ok(None) };
+    if let (None, Some(id), Some(request)) = (&select.turn_id, &select.request_id, turn.request.clone()) {
+        let namesakes = call.bus().ask(sessions::MOUNT, NAMESAKES, request).await?;
+        if namesakes
+            .iter()
+            .any(|other| select.session_id.as_ref().is_none_or(|session| *session == other.session))
+        {
+            return Err(ambiguous(id));
+        }
+    }
+    Ok(Some(turn))
+}
