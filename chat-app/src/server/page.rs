@@ -118,15 +118,17 @@ fn file(status: StatusCode, path: &str, request: &HttpRequest) -> HttpResponse {
         return guarded(StatusCode::NOT_MODIFIED).finish();
     }
     let mut response = guarded(status);
+    // Only a document has a policy, and the page has many small files.
+    if matches!(file.metadata.mimetype(), "text/html" | "image/svg+xml") {
+        response.insert_header((header::CONTENT_SECURITY_POLICY, POLICY));
+        response.insert_header((header::REFERRER_POLICY, "same-origin"));
+    }
     response.content_type(file.metadata.mimetype()).insert_header((header::ETAG, tag));
     response.insert_header((header::CACHE_CONTROL, "no-cache")).body(Bytes::from_owner(file.data))
 }
 
 fn guarded(status: StatusCode) -> HttpResponseBuilder {
     let mut response = HttpResponse::build(status);
-    response
-        .insert_header((header::CONTENT_SECURITY_POLICY, POLICY))
-        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-        .insert_header((header::REFERRER_POLICY, "same-origin"));
+    response.insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"));
     response
 }
