@@ -12,19 +12,19 @@ mod reply;
 mod session_state;
 mod store;
 
-use std::path::PathBuf;
+use std::path::Path;
 
 pub use config::Sources;
 pub use durable::write_durably;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 
-/// Mounts the system actors. Sessions are kept in the folder `store`, or without one in memory.
-pub async fn mount_system(bus: &Bus, settings: Sources, store: Option<PathBuf>) -> Result<()> {
+/// Mounts the system actors. They keep their files in the folder `home`, and without one they write nothing.
+pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {
     // They stop in the reverse order, so turns end while they can still be stored.
     mounts::mount(bus).await?;
     config::mount(bus, settings).await?;
-    session_state::mount(bus, store).await?;
+    session_state::mount(bus, home.map(|home| home.join("store"))).await?;
     inference::mount(bus).await?;
     agents::mount(bus).await
 }

@@ -68,7 +68,7 @@ impl Builder {
         let in_home = |name| self.home.as_ref().map(|home| home.path().join(name));
         let sign_ins = Arc::new(SignIns::load(in_home("browsers.json")));
         browsers::mount(&runtime.bus(), sign_ins.clone()).await?;
-        mount_system(&runtime.bus(), self.sources, in_home("store")).await?;
+        mount_system(&runtime.bus(), self.sources, self.home.as_ref().map(Home::path)).await?;
         Ok(App { runtime, server: None, ownership, sign_ins, standalone: self.standalone })
     }
 }

@@ -143,14 +143,14 @@ pub async fn mount(bus: &Bus, sign_ins: Arc<SignIns>) -> Result<()> {
 #[actor]
 impl Browsers {
     /// A code that signs one browser in.
-    #[op(dangerous)]
+    #[op(dangerous, people_only)]
     fn invite(&self, call: &Call) -> Result<Invitation> {
         refuse_page(call)?;
         Ok(Invitation { code: self.0.invite() })
     }
 
     /// Signs every browser out, at once.
-    #[op(dangerous)]
+    #[op(dangerous, people_only)]
     async fn sign_out(&self, call: &Call) -> Result<SignedOut> {
         refuse_page(call)?;
         self.0.codes.lock().clear();

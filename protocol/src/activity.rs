@@ -3,7 +3,11 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error};
+use crate::{
+    Code, Error,
+    approvals::{Answer, Card},
+    tools::{ToolCall, ToolResult},
+};
 
 /// One step of a streamed answer. Every stream ends with exactly one `done`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +21,18 @@ pub enum Activity {
     Token {
         text: String,
     },
+    /// A whole call. Those of one step come together, before any of them runs.
+    ToolCall(Box<ToolCall>),
+    /// The turn waits on this card.
+    Approval(Box<Card>),
+    /// The card is settled, from whichever client.
+    Decision(Box<Answer>),
+    ToolResult(Box<ToolResult>),
+    /// Signatures and the like, which the model must be sent back with this step. It means nothing to a client.
+    Seal {
+        value: std::sync::Arc<serde_json::Value>,
+    },
+    /// Of one step of the model. A turn with tools has several.
     Usage(Usage),
     /// Something that the person should know, which is no part of the answer.
     Notice {

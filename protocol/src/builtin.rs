@@ -49,6 +49,9 @@ pub struct OpDescription {
     pub name: String,
     pub description: String,
     pub effect: Effect,
+    /// No agent may call it, and it is never offered as a tool.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub people_only: bool,
     pub input_schema: Schema,
     /// The schema of the `$reply`, or of a stream's `$ack`.
     pub output_schema: Schema,

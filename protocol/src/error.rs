@@ -44,6 +44,10 @@ pub enum Code {
     Unavailable,
     NoSuchSession,
     NoSuchTurn,
+    /// The card has been settled already, or never was.
+    NoSuchCard,
+    /// A person or a policy did not allow the call.
+    Denied,
     /// The session belongs to another target.
     WrongTarget,
     /// The session is in the middle of a turn.

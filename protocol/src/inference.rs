@@ -5,7 +5,10 @@ use std::{fmt, sync::Arc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Activity, Error, Op, StreamOp};
+use crate::{
+    Activity, Error, Op, SessionId, StreamOp,
+    tools::{Tool, ToolCall},
+};
 
 pub const MOUNT: &str = "system.inference";
 
@@ -13,25 +16,63 @@ pub const COMPLETE: StreamOp<Completion, Chosen, Activity> = Op::new("complete")
 pub const STATUS: Op<CheckModel, ModelStatus> = Op::new("status.get");
 pub const MODELS: Op<(), Models> = Op::new("models.list");
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Completion {
     /// `provider/model`; without it, the `default_model` setting.
     pub model: Option<String>,
     pub messages: Vec<Message>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<Arc<Tool>>,
+    /// The model must answer in words. The tools are still declared, as some providers demand once any was called.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_more_calls: bool,
+    /// The session that it is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<SessionId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Message {
     pub role: Role,
+    /// It may be blank only beside `toolCalls`.
     pub text: Arc<str>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// The assistant's. One `tool` message follows for each, in the same order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<Arc<ToolCall>>,
+    /// The assistant's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<Arc<Reasoning>>,
+    /// The call that a `tool` message answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Arc<ToolCall>>,
 }
 
 impl Message {
     pub fn new(role: Role, text: impl Into<Arc<str>>) -> Self {
-        Self { role, text: text.into(), images: Vec::new() }
+        Self {
+            role,
+            text: text.into(),
+            images: Vec::new(),
+            tool_calls: Vec::new(),
+            reasoning: None,
+            answers: None,
+        }
     }
+}
+
+/// What lay behind one step of a model. It is sent back only to the model that made it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Reasoning {
+    /// `provider/model`.
+    pub model: String,
+    pub text: String,
+    /// The value of the step's `seal` activity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seal: Option<Arc<serde_json::Value>>,
 }
 
 /// A PNG, JPEG, GIF or WebP image.
@@ -56,15 +97,19 @@ pub enum Role {
     System,
     User,
     Assistant,
+    Tool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Chosen {
     /// `provider/model`.
     pub model: String,
     /// How the model was chosen, when no setting named it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The host that the messages go to, unless they stay on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -8,8 +8,10 @@ mod frame;
 mod ids;
 mod mount;
 mod op;
+mod pattern;
 
 pub mod agents;
+pub mod approvals;
 pub mod browsers;
 pub mod builtin;
 pub mod config;
@@ -17,6 +19,7 @@ pub mod inference;
 pub mod mounts;
 pub mod schema;
 pub mod sessions;
+pub mod tools;
 
 pub use activity::{Activity, Ending, Numbered, Reason, Usage};
 pub use error::{Code, Error, Result};
@@ -24,3 +27,4 @@ pub use frame::{Answer, AnswerFrame, MAX_FRAME_BYTES, MAX_FRAME_DEPTH, Refusal, 
 pub use ids::{RequestId, SessionId, TurnId, UserId};
 pub use mount::Mount;
 pub use op::{Effect, Op, StreamOp};
+pub use pattern::Pattern;

@@ -3,7 +3,8 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
-    Activity, AnswerFrame, Error, Request, agents, browsers, builtin, config, inference, mounts, sessions,
+    Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, mounts,
+    sessions,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -45,6 +46,8 @@ pub fn document() -> Schema {
     );
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
     define!(browsers::Invitation, browsers::SignedOut);
+    define!(approvals::Waiting, approvals::Grants, approvals::Revoke, approvals::Change);
+    define!(approvals::ReadAudit, approvals::Audit);
     json_schema!({
         "$schema": generator.settings().meta_schema,
         "title": "mountbus frame",

@@ -59,8 +59,8 @@ pub use link::Answers;
 ///
 /// - `#[op(read)]`, `#[op(write)]` or `#[op(dangerous)]` marks an op. It takes `&self` or `&mut self`, at most
 ///   one payload by value, and optionally a `&`[`Call`]. It may be `async`, and returns a value or a
-///   [`Streamed`], in a `Result` or not. Options: `name = "…"`, `deadline_secs = N` (30 by default), and
-///   `internal` (for typed calls in this process only).
+///   [`Streamed`], in a `Result` or not. Options: `name = "…"`, `deadline_secs = N` (30 by default),
+///   `people_only` (no agent may call it), and `internal` (for typed calls in this process only).
 /// - `#[snapshot]` marks the method whose value a model or a person is shown. Nothing else is.
 /// - `#[on_stop]` marks a method that runs once the mailbox has drained.
 ///

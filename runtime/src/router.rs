@@ -105,11 +105,8 @@ impl Bus {
             _ => {}
         }
         loop {
-            let index = cell
-                .class
-                .op(op)
-                .filter(|&index| may_call(&cell, index, via))
-                .ok_or_else(|| no_such_op(&cell, op))?;
+            let index = cell.class.op(op).ok_or_else(|| no_such_op(&cell, op))?;
+            self.check_access(&cell, index, via)?;
             match self.post(cell, index, input, via)? {
                 Ok(pending) => return Ok(pending),
                 Err((closed, returned)) => {
@@ -120,6 +117,21 @@ impl Bus {
                     }
                 }
             }
+        }
+    }
+
+    /// The one access check.
+    fn check_access(&self, cell: &Cell, op: usize, via: &Via) -> Result<()> {
+        let op = &cell.class.ops[op];
+        if op.is_internal() && matches!(via, Via::Link(_)) {
+            Err(no_such_op(cell, op.name))
+        } else if op.people_only && self.caller.agent.is_some() {
+            Err(Error::new(
+                Code::Forbidden,
+                format_args!("only a person may call `{}` on {}", op.name, cell.mount),
+            ))
+        } else {
+            Ok(())
         }
     }
 
@@ -168,11 +180,6 @@ impl Bus {
             )),
         }
     }
-}
-
-/// The one access check.
-fn may_call(cell: &Cell, op: usize, via: &Via) -> bool {
-    !(cell.class.ops[op].is_internal() && matches!(via, Via::Link(_)))
 }
 
 fn no_such_op(cell: &Cell, op: &str) -> Error {

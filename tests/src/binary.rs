@@ -9,7 +9,15 @@ const ADVICE: &str = "`cargo test` does not build it. Run `cargo build --workspa
 /// One of the workspace's programs. Testing an old build would prove nothing, so that is a failure.
 pub fn binary(name: &str) -> PathBuf {
     let test = env::current_exe().expect("the test knows its own path");
-    let path = test.ancestors().nth(2).expect("a test is built in target/PROFILE/deps").join(name);
+    let built_in = test.ancestors().nth(2).expect("a test is built in target/PROFILE/deps");
+    // With `build.build-dir`, programs are kept apart from tests.
+    let path = match (
+        env::var_os("CARGO_TARGET_DIR").filter(|dir| Path::new(dir).is_absolute()),
+        built_in.file_name(),
+    ) {
+        (Some(target), Some(profile)) => Path::new(&target).join(profile).join(name),
+        _ => built_in.join(name),
+    };
     let (Some(built), Ok(rule)) = (modified(&path), fs::read_to_string(path.with_extension("d"))) else {
         panic!("{} IS MISSING. {ADVICE}", path.display());
     };

@@ -100,6 +100,8 @@ async fn begin(
     let completion = Completion {
         model: prompt.model.or(model),
         messages: history::for_model(&target, &history, &prompted),
+        session_id: Some(session.clone()),
+        ..Completion::default()
     };
     // With no model to ask, the prompt is kept all the same, and the turn says why.
     let reply = bus.stream(inference::MOUNT, COMPLETE, completion).await;

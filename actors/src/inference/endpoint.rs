@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc, time::Duration};
 use mountbus_runtime::{Code, Error, Result};
 use reqwest::{Method, RequestBuilder};
 
-use super::Shared;
+use super::{Shared, clients::is_loopback};
 use crate::config::{Provider, Secret};
 
 const MAX_QUOTE_CHARS: usize = 600;
@@ -44,6 +44,10 @@ impl Endpoint {
             Some(key) => request.bearer_auth(key.expose()),
             None => request,
         })
+    }
+
+    pub fn host_elsewhere(&self) -> Option<String> {
+        Some(&self.provider.base_url).filter(|url| !is_loopback(url))?.host_str().map(Into::into)
     }
 
     pub fn note_accepted(&self, accepted: bool) {

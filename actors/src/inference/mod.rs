@@ -58,6 +58,7 @@ impl Inference {
         };
         let chosen = Chosen {
             model: model.to_string(),
+            host: endpoint.host_elsewhere(),
             note: in_force.detected.filter(|_| by_default).map(|variable| note(&model, variable)),
         };
         let stale = in_force

@@ -104,6 +104,7 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
         thinking: String::new(),
         notices: Vec::new(),
         usage: None,
+        activity: Vec::new(),
         seq: None,
         done: None,
     };

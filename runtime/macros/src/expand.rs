@@ -59,7 +59,7 @@ fn expand(api: &TokenStream, options: TokenStream, item: TokenStream) -> Result<
 }
 
 fn spec(api: &TokenStream, method: &Method, options: &Options) -> TokenStream {
-    let Options { name, effect, deadline_secs, internal } = options;
+    let Options { name, effect, deadline_secs, internal, people_only } = options;
     let Method { docs, is_async, takes_mut, .. } = method;
     let takes_call = method.arguments.iter().any(|argument| matches!(argument, Argument::Call));
     let schemas = if *internal {
@@ -75,6 +75,7 @@ fn spec(api: &TokenStream, method: &Method, options: &Options) -> TokenStream {
             name: #name,
             description: #docs,
             effect: #api::Effect::#effect,
+            people_only: #people_only,
             deadline: ::std::time::Duration::from_secs(#deadline_secs),
             exclusive: #takes_mut,
             awaits: #is_async,

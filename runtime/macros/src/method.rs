@@ -27,6 +27,7 @@ pub struct Options {
     pub effect: Ident,
     pub deadline_secs: u64,
     pub internal: bool,
+    pub people_only: bool,
 }
 
 pub enum Argument {
@@ -94,6 +95,7 @@ impl Options {
     fn parse(attribute: &Attribute, method: &Ident) -> Result<Self> {
         let mut name = method.to_string().trim_start_matches("r#").to_owned();
         let (mut effect, mut deadline_secs, mut internal) = (None, DEFAULT_DEADLINE_SECS, false);
+        let mut people_only = false;
         attribute.parse_nested_meta(|option| {
             match option.path.require_ident()?.to_string().as_str() {
                 "read" => effect = Some("Read"),
@@ -101,12 +103,13 @@ impl Options {
                 "dangerous" => effect = Some("Dangerous"),
                 "internal" => internal = true,
                 "name" => name = option.value()?.parse::<LitStr>()?.value(),
-                "deadline_secs" => {
+                "people_only" => people_only = true,
+"deadline_secs" => {
                     deadline_secs = option.value()?.parse::<LitInt>()?.base10_parse::<u32>()?.into()
                 }
                 _ => {
                     return Err(option.error(
-                        "expected `read`, `write`, `dangerous`, `name`, `deadline_secs` or `internal`",
+                        "expected `read`, `write`, `dangerous`, `name`, `deadline_secs`, `people_only` or `internal`",
                     ));
                 }
             }
@@ -118,12 +121,18 @@ impl Options {
         let effect = effect.ok_or_else(|| {
             Error::new_spanned(attribute, "state the effect: `read`, `write` or `dangerous`")
         })?;
-        Ok(Self { name, effect: Ident::new(effect, method.span()), deadline_secs, internal })
+        Ok(Self { name, effect: Ident::new(effect, method.span()), deadline_secs, internal, people_only })
     }
 
     pub fn for_snapshot(method: &Ident) -> Self {
         let effect = Ident::new("Read", method.span());
-        Self { name: "$snapshot".into(), effect, deadline_secs: DEFAULT_DEADLINE_SECS, internal: true }
+        Self {
+            name: "$snapshot".into(),
+            effect,
+            deadline_secs: DEFAULT_DEADLINE_SECS,
+            internal: true,
+            people_only: false,
+        }
     }
 }
 

@@ -44,6 +44,16 @@ impl Script {
         Self::stream().token(text).finish()
     }
 
+    /// A whole reply that calls these tools, by name, with the ids `call_0`, `call_1` and so on.
+    pub fn calls(calls: &[(&str, Value)]) -> Self {
+        let calls = calls.iter().enumerate().map(|(index, (name, arguments))| {
+            let function = json!({"name": name, "arguments": arguments.to_string()});
+            json!({"index": index, "id": format!("call_{index}"), "type": "function", "function": function})
+        });
+        let delta = json!({"tool_calls": calls.collect::<Vec<_>>()});
+        Self::stream().write(event(delta, Some("tool_calls")) + "data: [DONE]\n\n")
+    }
+
     pub fn json(status: u16, body: &Value) -> Self {
         Self::new(status, "application/json").write(body.to_string())
     }

@@ -205,7 +205,9 @@ async fn a_usual_key_is_left_alone_when_a_provider_is_named_and_by_every_host() 
     let folder =
         with_usual_key(Folder::empty(), "OPENAI", &usual).variable("MOUNTBUS_DEFAULT_MODEL", "openai/x");
     let _shop = folder.host("shop", &["--base-url", &named.url]).await;
-    folder.run(&["send", "hi"]).await.success();
+    folder.run(&["call", "system.agents", "$prompt", r#"{"text": "hi"}"#]).await.success();
+    // `send` asks for the model that its own environment names, which this host does not have.
+    assert_mentions(&folder.run(&["send", "hi"]).await.stderr, &["there is no provider `openai`"]);
 
     let keys: Vec<_> = named.requests().into_iter().map(|request| request.authorization).collect();
     assert_eq!((keys, usual.requests().len()), (vec![None, None], 0));
