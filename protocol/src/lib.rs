@@ -16,6 +16,7 @@ pub mod browsers;
 pub mod builtin;
 pub mod config;
 pub mod inference;
+pub mod local;
 pub mod mounts;
 pub mod schema;
 pub mod sessions;

@@ -3,8 +3,8 @@
 use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
-    Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, mounts,
-    sessions,
+    Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
+    mounts, sessions,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -26,6 +26,8 @@ pub fn document() -> Schema {
         inference::ModelStatus,
         inference::Models
     );
+    define!(local::Catalogue, local::Wanted, local::Plan, local::Pull, local::Progress);
+    define!(local::Add, local::Remove, local::Removed, local::Change);
     define!(mounts::List, mounts::Page, mounts::Change);
     define!(sessions::Read, sessions::Transcript, sessions::List, sessions::Page, sessions::Change);
     define!(
