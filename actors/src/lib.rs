@@ -6,15 +6,17 @@ mod attachments;
 mod config;
 mod durable;
 mod inference;
+mod ledger;
 mod lock;
 mod mounts;
+mod redaction;
 mod reply;
 mod session_state;
 mod store;
 
 use std::path::Path;
 
-pub use config::Sources;
+pub use config::{HOLD, Sources};
 pub use durable::write_durably;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};

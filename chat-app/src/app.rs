@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use mountbus_actors::{Sources, mount_system};
+use mountbus_actors::{HOLD, Sources, mount_system};
+use mountbus_protocol::config;
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
 
 use crate::{
@@ -94,6 +95,7 @@ impl App {
             pid: std::process::id(),
             standalone: self.standalone,
         };
+        self.runtime.bus().tell(config::MOUNT, HOLD.name, announcement.token.clone())?;
         if let Some(ownership) = &self.ownership {
             ownership.announce(&announcement)?;
         }

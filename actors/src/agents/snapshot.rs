@@ -5,14 +5,17 @@ use std::time::Duration;
 use mountbus_protocol::{
     Activity, Mount, agents,
     builtin::{PING, SNAPSHOT},
+    config,
 };
 use mountbus_runtime::{Bus, Error, Result};
+use serde::Serialize;
 use serde_json::{
     Value,
     value::{RawValue, to_raw_value},
 };
 
 use super::{history::is_agent, turn::Turn};
+use crate::{config::SECRETS, redaction::Redactor};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -27,7 +30,10 @@ pub async fn take(
         if **target != *agents::MOUNT {
             bus.ask(target, PING, ()).await?;
         }
-        return from_client.as_ref().map(to_raw_value).transpose().map_err(Error::failed);
+        return match from_client {
+            Some(tree) => redacted(bus, &tree).await.map(Some),
+            None => Ok(None),
+        };
     }
     let tree = bus.within(PATIENCE).ask(target, SNAPSHOT, ()).await?.snapshot_tree;
     if let Some(cause) = &tree.unavailable {
@@ -35,5 +41,12 @@ pub async fn take(
             "The model was shown only the description and counters of {target}, not its state: {cause}"
         )));
     }
-    to_raw_value(&tree).map(Some).map_err(Error::failed)
+    redacted(bus, &tree).await.map(Some)
+}
+
+async fn redacted(bus: &Bus, tree: &(impl Serialize + Sync)) -> Result<Box<RawValue>> {
+    let redactor = Redactor(bus.ask(config::MOUNT, SECRETS, ()).await?);
+    let mut value = serde_json::to_value(tree).map_err(Error::failed)?;
+    // A `Value` would round the longest numbers.
+    if redactor.json(&mut value) { to_raw_value(&value) } else { to_raw_value(tree) }.map_err(Error::failed)
 }

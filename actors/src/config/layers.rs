@@ -40,7 +40,7 @@ pub fn canonical(key: &str) -> String {
     key.trim().trim_matches('.').to_lowercase()
 }
 
-fn is_within(key: &str, table: &str) -> bool {
+pub fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 

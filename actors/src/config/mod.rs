@@ -25,6 +25,12 @@ use crate::off_thread;
 
 /// The settings in force, keys included. No link can call it.
 pub const IN_FORCE: Op<(), InForce> = Op::new("in_force");
+/// Adds a secret that is not in the settings, such as a token, to those that no model is shown.
+pub const HOLD: Op<String, ()> = Op::new("hold");
+pub const SECRETS: Op<(), Vec<Secret>> = Op::new("secrets");
+
+/// All that an agent may set. The rest is policy, providers, secrets, or a way to them.
+const AGENTS_MAY_SET: [&str; 3] = ["default_model", "chat.pinned", "export"];
 
 #[derive(Serialize, Deserialize)]
 pub struct InForce {
@@ -48,10 +54,14 @@ pub struct Sources {
     pub tolerant: bool,
 }
 
+/// It outlives the actor's restarts.
+type Held = Arc<Mutex<Vec<Secret>>>;
+
 struct Config {
     scope: Scope,
     sources: Arc<Sources>,
     file: File,
+    held: Held,
     /// The file's text when it was last read.
     text: Result<String>,
     stamp: Option<Stamp>,
@@ -63,15 +73,17 @@ struct Config {
 
 pub async fn mount(bus: &Bus, sources: Sources) -> Result<()> {
     let file = sources.file.clone().map_or_else(|| File::Memory(Arc::new(Mutex::default())), File::Disk);
-    let sources = Arc::new(sources);
-    let factory = move |scope: Scope| std::future::ready(Config::load(scope, sources.clone(), file.clone()));
+    let (sources, held) = (Arc::new(sources), Held::default());
+    let factory = move |scope: Scope| {
+        std::future::ready(Config::load(scope, sources.clone(), file.clone(), held.clone()))
+    };
     bus.mount_with(MOUNT, factory).system().await
 }
 
 /// The settings, from `config.toml` and the environment. Keys and other secrets are hidden.
 #[actor]
 impl Config {
-    fn load(scope: Scope, sources: Arc<Sources>, file: File) -> Result<Self> {
+    fn load(scope: Scope, sources: Arc<Sources>, file: File, held: Held) -> Result<Self> {
         let bus = scope.bus().clone();
         let watcher = file.watch(move || _ = bus.tell(MOUNT, "reread", ()));
         let (stamp, text) = (file.stamp(), file.read());
@@ -84,6 +96,7 @@ impl Config {
             scope,
             sources,
             file,
+            held,
             text,
             stamp,
             in_force,
@@ -116,6 +129,12 @@ impl Config {
     async fn set(&mut self, Set { key, value }: Set, call: &Call) -> Result<Changed> {
         self.reread();
         let key = layers::canonical(&key);
+        if call.caller().agent.is_some() && !AGENTS_MAY_SET.iter().any(|table| layers::is_within(&key, table))
+        {
+            let allowed = AGENTS_MAY_SET.join(", ");
+            let message = format!("only a person may change `{key:.100}`; an agent may set {allowed}");
+            return Err(Error::new(Code::Forbidden, message));
+        }
         let text =
             edit::set(&self.text.clone()?, &key, &value).map_err(|problem| problem.in_file(&self.sources))?;
         let edited = Resolved::new(&self.sources, &text)?;
@@ -141,6 +160,20 @@ impl Config {
             detected: self.in_force.detected(),
             problem: self.problem.clone(),
         }
+    }
+
+    #[op(write, internal)]
+    fn hold(&self, secret: String) {
+        let mut held = self.held.lock();
+        if !held.iter().any(|known| known.expose() == secret.trim()) {
+            held.push(Secret::new(&secret));
+        }
+    }
+
+    #[op(read, internal)]
+    fn secrets(&mut self) -> Vec<Secret> {
+        self.refresh();
+        [self.in_force.settings.secrets(), self.held.lock().clone()].concat()
     }
 
     /// Every op looks at the file first, so that none acts on settings that have just been edited.

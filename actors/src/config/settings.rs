@@ -22,6 +22,16 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Every secret that the settings hold or name, so that none is shown to a model.
+    pub fn secrets(&self) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        for provider in self.providers.values() {
+            let named = provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
+            secrets.extend(named.map(|key| Secret::new(&key)).into_iter().chain(provider.api_key.clone()));
+        }
+        secrets
+    }
+
     /// A pin that the page could lift would be no pin.
     pub fn check_page_may_change_to(&self, changed: &Self) -> Result<(), Error> {
         if !self.features.retargeting
