@@ -14,6 +14,6 @@ pub use mountbus_macros::mountbus_actor as actor;
 #[doc(hidden)]
 pub use mountbus_runtime::expansion;
 pub use mountbus_runtime::{
-    Actor, Answers, Bus, Call, Caller, Code, Error, Mount, Mounting, Result, Runtime, Scope, Streamed,
-    protocol,
+    Actor, Answers, Bus, Call, Caller, Code, Error, Mount, Mounting, OpSummary, Result, Runtime, Scope,
+    Streamed, protocol,
 };

@@ -29,7 +29,7 @@ pub enum Status {
     /// A call has gone unanswered for too long.
     Stuck,
     Restarting,
-    /// It has spent its restarts.
+    /// It has spent its restarts, or what lies behind it is down.
     Failed,
     Stopping,
 }
@@ -40,6 +40,9 @@ pub struct Introspection {
     pub mount: Mount,
     pub component_class: String,
     pub description: String,
+    /// Its ops send their arguments out of the process that it is mounted in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
     pub ops: Vec<OpDescription>,
 }
 

@@ -115,4 +115,6 @@ pub enum ChangeKind {
     Unmounted,
     Restarted,
     Failed,
+    /// It has declared other ops, or reported on its health.
+    Changed,
 }

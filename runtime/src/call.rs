@@ -3,7 +3,7 @@ use std::sync::Arc;
 use mountbus_protocol::{Mount, RequestId, UserId};
 use tokio_util::sync::CancellationToken;
 
-use crate::Bus;
+use crate::{Bus, declared::Resolved};
 
 /// Who sent a frame. A link or the host stamps it; a payload never does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,11 +33,17 @@ impl Default for Caller {
 #[derive(Clone)]
 pub struct Call {
     pub(crate) bus: Bus,
+    pub(crate) op: Resolved,
     pub(crate) request_id: Option<RequestId>,
     pub(crate) cancel: CancellationToken,
 }
 
 impl Call {
+    /// The name of the op that was called.
+    pub fn op(&self) -> &str {
+        self.op.name()
+    }
+
     pub fn caller(&self) -> &Caller {
         self.bus.caller()
     }

@@ -23,11 +23,12 @@ pub(crate) struct Policy {
     pub restarts: u32,
     pub stuck_after_ms: u32,
     pub system: bool,
+    pub external: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { capacity: 1024, restarts: 10, stuck_after_ms: 3000, system: false }
+        Self { capacity: 1024, restarts: 10, stuck_after_ms: 3000, system: false, external: false }
     }
 }
 

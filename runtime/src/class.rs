@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use futures::future::LocalBoxFuture;
-use mountbus_protocol::{
-    Effect, Mount, Result,
-    builtin::{Introspection, OpDescription},
-};
+use mountbus_protocol::{Effect, Result, builtin::OpDescription};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 use serde::Serialize;
 
 use crate::{
     Call, Streamed,
+    declared::Resolved,
     packet::{Output, Packet},
 };
 
@@ -61,33 +59,29 @@ pub enum Handler<A> {
 pub type StopHook<A> = fn(&mut A) -> LocalBoxFuture<'_, ()>;
 
 impl Class {
-    pub(crate) fn op(&self, name: &str) -> Option<usize> {
-        self.ops.iter().position(|op| op.name == name)
+    pub(crate) fn op(&self, name: &str) -> Option<Resolved> {
+        self.own_ops().find(|op| op.spec.name == name)
     }
 
-    pub(crate) fn introspect(&self, mount: &Mount) -> Introspection {
-        let describe = |op: &OpSpec| {
-            let Schemas { input, output, item } = op.schemas?();
-            Some(OpDescription {
-                name: op.name.into(),
-                description: op.description.into(),
-                effect: op.effect,
-                people_only: op.people_only,
-                input_schema: input,
-                output_schema: output,
-                item_schema: item,
-            })
-        };
-        Introspection {
-            mount: mount.clone(),
-            component_class: self.name.into(),
-            description: self.description.into(),
-            ops: self.ops.iter().filter_map(describe).collect(),
-        }
+    pub(crate) fn own_ops(&self) -> impl Iterator<Item = Resolved> + use<> {
+        self.ops.iter().zip(0..).map(|(spec, index)| Resolved { index, spec, declared: None })
     }
 }
 
 impl OpSpec {
+    pub(crate) fn describe(&self) -> Option<OpDescription> {
+        let Schemas { input, output, item } = self.schemas?();
+        Some(OpDescription {
+            name: self.name.into(),
+            description: self.description.into(),
+            effect: self.effect,
+            people_only: self.people_only,
+            input_schema: input,
+            output_schema: output,
+            item_schema: item,
+        })
+    }
+
     pub(crate) fn is_internal(&self) -> bool {
         self.schemas.is_none()
     }

@@ -26,6 +26,7 @@ use crate::{
     Actor, Call, Scope,
     cell::Cell,
     class::Handler,
+    declared::Resolved,
     lanes::Seat,
     mailbox::{Admit, Job, Next, Ticket},
     packet::Output,
@@ -64,7 +65,7 @@ impl Drop for Departure {
 
 struct Ended {
     ticket: Ticket,
-    op: usize,
+    op: Resolved,
     outcome: Outcome<Output>,
 }
 
@@ -164,6 +165,7 @@ impl<A: Actor> Host<A> {
             );
             tracing::error!("{message}");
             cell.fail(Error::new(Code::Unavailable, message));
+            self.scope.0.bus.core.registry.review_starting(&cell);
             self.scope.0.announce(ChangeKind::Failed);
         }
     }
@@ -174,12 +176,13 @@ impl<A: Actor> Host<A> {
         let Departure(Scope { cell, bus, .. }) = &self.scope;
         let call = origin.map(|(caller, request_id, cancel)| Call {
             bus: bus.with_shared_caller(caller),
+            op: op.clone(),
             request_id,
             cancel,
         });
         let actor = self.actor.as_mut().expect("nothing is admitted without an actor");
         let abort = || aborted.expect("an `async` op can be aborted");
-        let outcome = match A::HANDLERS[op] {
+        let outcome = match A::HANDLERS[usize::from(op.index)] {
             Handler::Ref(handle) => span.in_scope(|| contain(cell, || handle(actor, input, call))),
             Handler::Mut(handle) => {
                 span.in_scope(|| contain(cell, || handle(Rc::get_mut(actor).expect(ALONE), input, call)))
@@ -212,7 +215,7 @@ impl<A: Actor> Host<A> {
 
     fn end(&mut self, Ended { ticket, op, outcome }: Ended, on_current_actor: bool, ctx: &mut Context<Self>) {
         let outcome = outcome.unwrap_or_else(|panic| {
-            let (mount, op) = (&self.cell().mount, A::CLASS.ops[op].name);
+            let (mount, op) = (&self.cell().mount, op.name());
             let error = Error::new(
                 Code::Panicked,
                 format_args!("{mount} panicked in `{op}`: {}", panic_text(&*panic)),

@@ -31,8 +31,10 @@ mod abridge;
 mod alarms;
 mod bus;
 mod call;
+mod catalog;
 mod cell;
 mod class;
+mod declared;
 mod events;
 mod host;
 mod lanes;
@@ -53,6 +55,7 @@ mod unmount;
 
 pub use bus::Bus;
 pub use call::{Call, Caller};
+pub use catalog::OpSummary;
 pub use class::Actor;
 pub use link::Answers;
 /// Makes a type an actor, from one `impl` block. The block's doc comment describes the actor.
@@ -61,6 +64,8 @@ pub use link::Answers;
 ///   one payload by value, and optionally a `&`[`Call`]. It may be `async`, and returns a value or a
 ///   [`Streamed`], in a `Result` or not. Options: `name = "…"`, `deadline_secs = N` (30 by default),
 ///   `people_only` (no agent may call it), and `internal` (for typed calls in this process only).
+/// - `#[declared_ops]` marks the method that answers every op given to [`Scope::declare`]. It is written like an op,
+///   and [`Call::op`] tells it which was called.
 /// - `#[snapshot]` marks the method whose value a model or a person is shown. Nothing else is.
 /// - `#[on_stop]` marks a method that runs once the mailbox has drained.
 ///

@@ -79,6 +79,12 @@ impl<A: Actor> Mounting<A> {
         self
     }
 
+    /// Says that its ops send their arguments out of this process, so that even a `read` can leak.
+    pub fn external(mut self) -> Self {
+        self.policy.external = true;
+        self
+    }
+
     /// Shares another mount's thread. Calls between the two are far quicker, and if one blocks, both wait.
     pub fn beside(mut self, mount: &str) -> Self {
         self.beside = Some(mount.into());

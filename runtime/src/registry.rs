@@ -9,13 +9,15 @@ use mountbus_protocol::{
 };
 use parking_lot::RwLock;
 
-use crate::cell::Cell;
+use crate::{catalog::Descriptions, cell::Cell, declared::Starting};
 
 #[derive(Default)]
 pub(crate) struct Registry {
     cells: DashMap<Mount, Arc<Cell>, foldhash::fast::RandomState>,
     /// Held for every change, and never on the path of a call.
     pub tree: RwLock<Tree>,
+    pub starting: Starting,
+    pub descriptions: Descriptions,
 }
 
 #[derive(Default)]
@@ -60,7 +62,9 @@ impl Registry {
                 tree.mounts.insert(cell.mount.clone(), place);
             }
         }
-        Ok(self.cells.insert(cell.mount.clone(), cell.clone()))
+        let replaced = self.cells.insert(cell.mount.clone(), cell.clone());
+        replaced.iter().chain([cell]).for_each(|cell| self.review_starting(cell));
+        Ok(replaced)
     }
 
     /// Returns whether that very cell was still there.
@@ -69,6 +73,7 @@ impl Registry {
         let removed = self.cells.remove_if(&cell.mount, |_, mounted| Arc::ptr_eq(mounted, cell)).is_some();
         if removed {
             tree.mounts.remove(&cell.mount);
+            self.review_starting(cell);
         }
         removed
     }

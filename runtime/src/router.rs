@@ -9,7 +9,7 @@ use std::{
 use futures::{FutureExt, future::BoxFuture};
 use mountbus_protocol::{
     Code, Error, RequestId, Result,
-    builtin::{CANCEL, Cancelled, INTROSPECT, PING, SNAPSHOT, SUBSCRIBE, Select},
+    builtin::{CANCEL, Cancelled, INTROSPECT, PING, Pong, SNAPSHOT, SUBSCRIBE, Select, Status},
 };
 use tokio::sync::oneshot;
 use tracing::Span;
@@ -18,11 +18,16 @@ use crate::{
     Bus,
     cell::Cell,
     class::Reply,
+    declared::{HANDLER, Resolved},
     mailbox::{Letter, Rejection, Ticket},
     packet::{Output, Packet},
     snapshot,
 };
 
+/// How many of its ops the error for an unknown one names.
+const NAMED_OPS: usize = 50;
+
+#[derive(Clone)]
 pub(crate) enum Via {
     Ask,
     Tell,
@@ -87,7 +92,9 @@ impl Bus {
         match op {
             _ if !op.starts_with('$') => {}
             _ if op == PING.name => return Ok(Pending::reply(cell.ping())),
-            _ if op == INTROSPECT.name => return Ok(Pending::reply(cell.class.introspect(&cell.mount))),
+            _ if op == INTROSPECT.name && !cell.is_yet_to_declare() => {
+                return Ok(Pending::reply(self.introspect(&cell)));
+            }
             _ if op == SNAPSHOT.name => return Ok(Pending::Gathering(snapshot::gather(self, cell))),
             SUBSCRIBE => {
                 return cell
@@ -105,9 +112,11 @@ impl Bus {
             _ => {}
         }
         loop {
-            let index = cell.class.op(op).ok_or_else(|| no_such_op(&cell, op))?;
-            self.check_access(&cell, index, via)?;
-            match self.post(cell, index, input, via)? {
+            let Some(resolved) = cell.resolve(op) else {
+                return self.route_once_declared(&cell, op, input, via);
+            };
+            self.check_access(&cell, &resolved, via)?;
+            match self.post(cell, resolved, input, via)? {
                 Ok(pending) => return Ok(pending),
                 Err((closed, returned)) => {
                     cell = self.core.registry.find(to)?;
@@ -120,15 +129,38 @@ impl Bus {
         }
     }
 
+    /// A call to a mount that is yet to declare its ops waits for them.
+    #[cold]
+    fn route_once_declared(&self, cell: &Cell, op: &str, input: Packet, via: &Via) -> Result<Pending> {
+        let Some(handler) = cell.class.op(HANDLER) else { return Err(no_such_op(cell, op)) };
+        if matches!(via, Via::Tell) || !cell.is_yet_to_declare() {
+            // It may have declared them just now.
+            return match op == INTROSPECT.name && !cell.is_yet_to_declare() || cell.resolve(op).is_some() {
+                true => self.route(&cell.mount, op, input, via),
+                false => Err(no_such_op(cell, op)),
+            };
+        }
+        let (bus, mount, op, via) = (self.clone(), cell.mount.clone(), op.to_owned(), via.clone());
+        let patience = self.patience.unwrap_or(handler.deadline());
+        let routed = async move {
+            let awaited = mount.clone();
+            if !bus.until_declared(move |starting| *starting == awaited, patience).await.is_empty() {
+                let message = format!("{mount} is still starting after {patience:.1?}; the call never ran");
+                return Err(Error::new(Code::Timeout, message).retryable());
+            }
+            bus.route(&mount, &op, input, &via)?.await
+        };
+        Ok(Pending::Gathering(routed.boxed()))
+    }
+
     /// The one access check.
-    fn check_access(&self, cell: &Cell, op: usize, via: &Via) -> Result<()> {
-        let op = &cell.class.ops[op];
+    fn check_access(&self, cell: &Cell, op: &Resolved, via: &Via) -> Result<()> {
         if op.is_internal() && matches!(via, Via::Link(_)) {
-            Err(no_such_op(cell, op.name))
-        } else if op.people_only && self.caller.agent.is_some() {
+            Err(no_such_op(cell, op.name()))
+        } else if op.is_people_only() && self.caller.agent.is_some() {
             Err(Error::new(
                 Code::Forbidden,
-                format_args!("only a person may call `{}` on {}", op.name, cell.mount),
+                format_args!("only a person may call `{}` on {}", op.name(), cell.mount),
             ))
         } else {
             Ok(())
@@ -139,12 +171,12 @@ impl Bus {
     pub(crate) fn post(
         &self,
         cell: Arc<Cell>,
-        op: usize,
+        op: Resolved,
         input: Packet,
         via: &Via,
     ) -> Result<Result<Pending, (Arc<Cell>, Packet)>> {
         let (reply, answer) = (!matches!(via, Via::Tell)).then(oneshot::channel).unzip();
-        let patience = reply.as_ref().map(|_| self.patience.unwrap_or(cell.class.ops[op].deadline));
+        let patience = reply.as_ref().map(|_| self.patience.unwrap_or(op.deadline()));
         let request_id = via.request_id();
         match cell.post(Letter {
             op,
@@ -182,8 +214,15 @@ impl Bus {
     }
 }
 
-fn no_such_op(cell: &Cell, op: &str) -> Error {
-    let own = cell.class.ops.iter().filter(|op| !op.is_internal()).map(|op| op.name);
+pub(crate) fn no_such_op(cell: &Cell, op: &str) -> Error {
+    // A mount whose ops are missing because it is in trouble should say so.
+    if let Pong { status: Status::Failed | Status::Restarting, detail: Some(trouble) } = cell.ping()
+        && cell.declares_ops()
+    {
+        return Error::new(Code::Unavailable, trouble).retryable();
+    }
+    let ops: Vec<_> = cell.public_ops().take(NAMED_OPS + 1).collect();
+    let own = ops.iter().enumerate().map(|(place, op)| if place < NAMED_OPS { op.name() } else { "…" });
     let names: Vec<_> = own.chain([PING.name, INTROSPECT.name, SNAPSHOT.name, SUBSCRIBE]).collect();
     Error::new(
         Code::NoSuchOp,

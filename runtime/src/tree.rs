@@ -68,6 +68,17 @@ fn page_size(limit: Option<usize>) -> usize {
 }
 
 impl Tree {
+    /// Mounts in order, from `root` down if it is given, that come after `after`.
+    pub fn within(&self, root: Option<&Mount>, after: Option<&Mount>) -> impl Iterator<Item = &Mount> {
+        let start = match after.filter(|&after| Some(after) >= root) {
+            Some(after) => Excluded(after),
+            None => root.map_or(Unbounded, Included),
+        };
+        let near = self.mounts.range::<Mount, _>((start, Unbounded)).map(|(mount, _)| mount);
+        near.take_while(move |mount| root.is_none_or(|root| mount.starts_with(&**root)))
+            .filter(move |mount| root.is_none_or(|root| mount.is_within(root)))
+    }
+
     fn first_after(&self, from: &str, prefix: &str) -> Option<&Mount> {
         let (next, _) = self.mounts.range::<str, _>((Excluded(from), Unbounded)).next()?;
         next.starts_with(prefix).then_some(next)
@@ -75,7 +86,7 @@ impl Tree {
 }
 
 impl Registry {
-    /// Mounts in order, from `root` down if it is given, that come after `after` and are `wanted`.
+    /// The first `wanted` actors of [`Tree::within`].
     pub fn list(
         &self,
         root: Option<&Mount>,
@@ -83,14 +94,9 @@ impl Registry {
         limit: usize,
         wanted: impl Fn(&Mount) -> bool,
     ) -> Vec<Arc<Cell>> {
-        let start = match after.filter(|&after| Some(after) >= root) {
-            Some(after) => Excluded(after),
-            None => root.map_or(Unbounded, Included),
-        };
         let tree = self.tree.read();
-        let near = tree.mounts.range::<Mount, _>((start, Unbounded)).map(|(mount, _)| mount);
-        near.take_while(|mount| root.is_none_or(|root| mount.starts_with(&**root)))
-            .filter(|mount| root.is_none_or(|root| mount.is_within(root)) && wanted(mount))
+        tree.within(root, after)
+            .filter(|mount| wanted(mount))
             .filter_map(|mount| self.get(mount))
             .take(limit)
             .collect()

@@ -21,7 +21,7 @@ fn expand(api: &TokenStream, options: TokenStream, item: TokenStream) -> Result<
         let Some(method) = Method::take(function)? else { continue };
         let options = match &method.role {
             Role::Op(options) => options,
-            Role::Snapshot => &Options::for_snapshot(&method.ident),
+            Role::Snapshot => &Options::internal("$snapshot", "Read", &method.ident),
             Role::OnStop => {
                 let call = invocation(&method);
                 on_stop = Some(quote!(Some(|actor| Box::pin(async move { #call }))));

@@ -39,13 +39,15 @@ impl Method {
     /// Takes our attribute off the method. A method without one is an ordinary method.
     pub fn take(function: &mut ImplItemFn) -> Result<Option<Self>> {
         let ours = |attribute: &Attribute| {
-            ["op", "snapshot", "on_stop"].iter().any(|name| attribute.path().is_ident(name))
+            ["op", "declared_ops", "snapshot", "on_stop"].iter().any(|name| attribute.path().is_ident(name))
         };
         let Some(position) = function.attrs.iter().position(ours) else { return Ok(None) };
         let attribute = function.attrs.remove(position);
         let signature = &function.sig;
         let role = if attribute.path().is_ident("op") {
             Role::Op(Options::parse(&attribute, &signature.ident)?)
+        } else if attribute.path().is_ident("declared_ops") {
+            Role::Op(Options::internal("$declared", "Write", &signature.ident))
         } else if attribute.path().is_ident("snapshot") {
             Role::Snapshot
         } else {
@@ -104,7 +106,7 @@ impl Options {
                 "internal" => internal = true,
                 "name" => name = option.value()?.parse::<LitStr>()?.value(),
                 "people_only" => people_only = true,
-"deadline_secs" => {
+                "deadline_secs" => {
                     deadline_secs = option.value()?.parse::<LitInt>()?.base10_parse::<u32>()?.into()
                 }
                 _ => {
@@ -115,7 +117,7 @@ impl Options {
             }
             Ok(())
         })?;
-        if ["$ping", "$introspect", "$snapshot", "$subscribe"].contains(&name.as_str()) {
+        if ["$ping", "$introspect", "$snapshot", "$subscribe", "$declared"].contains(&name.as_str()) {
             return Err(Error::new_spanned(attribute, format!("the runtime answers `{name}` itself")));
         }
         let effect = effect.ok_or_else(|| {
@@ -124,10 +126,10 @@ impl Options {
         Ok(Self { name, effect: Ident::new(effect, method.span()), deadline_secs, internal, people_only })
     }
 
-    pub fn for_snapshot(method: &Ident) -> Self {
-        let effect = Ident::new("Read", method.span());
+    pub fn internal(name: &str, effect: &str, method: &Ident) -> Self {
+        let effect = Ident::new(effect, method.span());
         Self {
-            name: "$snapshot".into(),
+            name: name.into(),
             effect,
             deadline_secs: DEFAULT_DEADLINE_SECS,
             internal: true,

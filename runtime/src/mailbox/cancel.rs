@@ -37,7 +37,7 @@ impl Mailbox {
                 // It may have been holding up the calls behind it.
                 self.wake_host();
             }
-            Stage::Running(signals) => signals.iter().for_each(|signals| signals.cancel(slot.spec.effect)),
+            Stage::Running(signals) => signals.iter().for_each(|signals| signals.cancel(slot.op.effect())),
             Stage::Streaming(close) => close.abort(),
         }
     }
@@ -53,7 +53,7 @@ impl Slot {
     }
 
     fn is_harmless(&self) -> bool {
-        self.is_queued() || self.spec.effect == Effect::Read
+        self.is_queued() || self.op.effect() == Effect::Read
     }
 
     /// An error that says whether the call had any effect, and so whether it is safe to send again.
@@ -85,7 +85,7 @@ impl Cell {
         let theirs = |slot: &Slot| slot.request_id.as_ref() == Some(id) && slot.caller.user == *user;
         let keys = mailbox.keys(theirs);
         let key = match keys[..] {
-            _ if keys.iter().all(|&key| reads_only && mailbox.slots[key].spec.effect != Effect::Read) => {
+            _ if keys.iter().all(|&key| reads_only && mailbox.slots[key].op.effect() != Effect::Read) => {
                 return Ok(false);
             }
             [key] => key,
@@ -117,7 +117,7 @@ impl Cell {
         for key in mailbox.keys(|slot| slot.deadline.is_some_and(|deadline| deadline <= now)) {
             let slot = &mailbox.slots[key];
             let what =
-                format!("{} did not answer `{}` within {:.1?}", self.mount, slot.spec.name, now - slot.sent);
+                format!("{} did not answer `{}` within {:.1?}", self.mount, slot.op.name(), now - slot.sent);
             let error = slot.error(Code::Timeout, &what);
             mailbox.counters.errors += u64::from(slot.is_queued());
             mailbox.withdraw(key, Some(error), &mut withdrawn);

@@ -13,6 +13,13 @@ impl Cell {
             Phase::Starting(_) if mailbox.counters.restarts == 0 => (Status::Starting, None),
             Phase::Starting(_) | Phase::BackingOff => (Status::Restarting, None),
             Phase::Failed(error) => (Status::Failed, Some(error.message.clone())),
+            Phase::Serving
+                if let Some(trouble) =
+                    mailbox.declared.as_ref().and_then(|declared| declared.trouble.clone()) =>
+            {
+                return trouble;
+            }
+            Phase::Serving if mailbox.is_yet_to_declare() && self.declares_ops() => (Status::Starting, None),
             Phase::Serving => {
                 let unanswered =
                     mailbox.slots.iter().filter(|(_, slot)| !matches!(slot.stage, Stage::Streaming(_)));
@@ -21,7 +28,7 @@ impl Cell {
                         if slot.sent.elapsed().as_millis() >= self.policy.stuck_after_ms.into() =>
                     {
                         let stage = if slot.is_queued() { "waiting" } else { "running" };
-                        let (op, age) = (slot.spec.name, slot.sent.elapsed());
+                        let (op, age) = (slot.op.name(), slot.sent.elapsed());
                         (Status::Stuck, Some(format!("`{op}` is still {stage} after {age:.1?}")))
                     }
                     _ => (Status::Ok, None),

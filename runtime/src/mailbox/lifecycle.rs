@@ -92,7 +92,7 @@ impl Cell {
         for key in mailbox.keys(wanted) {
             let slot = &mailbox.slots[key];
             if slot.is_queued() && slot.reply.is_none() {
-                tracing::warn!(mount = %self.mount, op = slot.spec.name, "a `tell` never ran: its actor stopped");
+                tracing::warn!(mount = %self.mount, op = slot.op.name(), "a `tell` never ran: its actor stopped");
             }
             let error = slot.error(Code::Unavailable, &self.stopped_error().message);
             mailbox.withdraw(key, Some(error), &mut withdrawn);

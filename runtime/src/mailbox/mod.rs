@@ -38,7 +38,7 @@ use self::{
 use crate::{
     Caller,
     cell::Cell,
-    class::OpSpec,
+    declared::{Declared, Resolved},
     packet::{Output, Packet},
 };
 
@@ -57,10 +57,11 @@ pub(crate) struct Mailbox {
     alarm: Option<Instant>,
     counters: Counters,
     recent: Recent,
+    pub declared: Option<Box<Declared>>,
 }
 
 pub(crate) struct Letter {
-    pub op: usize,
+    pub op: Resolved,
     pub input: Packet,
     pub caller: Arc<Caller>,
     pub request_id: Option<RequestId>,
@@ -74,7 +75,7 @@ type Replier = oneshot::Sender<Result<Output>>;
 
 struct Slot {
     serial: u64,
-    spec: &'static OpSpec,
+    op: Resolved,
     caller: Arc<Caller>,
     request_id: Option<RequestId>,
     sent: Instant,
@@ -85,8 +86,7 @@ struct Slot {
 }
 
 enum Stage {
-    Queued { op: usize, input: Packet, span: Span },
-
+    Queued { input: Packet, span: Span },
     Running(Option<Signals>),
     Streaming(AbortHandle),
 }
@@ -120,7 +120,7 @@ pub(crate) enum Next {
 
 pub(crate) struct Job {
     pub ticket: Ticket,
-    pub op: usize,
+    pub op: Resolved,
     pub input: Packet,
     pub span: Span,
     /// Present if the op awaits.
@@ -138,8 +138,7 @@ pub struct OpenStream {
 impl Cell {
     #[expect(clippy::result_large_err, reason = "boxing the letter would allocate on every call")]
     pub fn post(self: &Arc<Self>, letter: Letter) -> Result<Ticket, Rejection> {
-        let spec = &self.class.ops[letter.op];
-        let urgent = spec.name == builtin::CANCEL.name;
+        let urgent = letter.op.spec.name == builtin::CANCEL.name;
         let capacity = self.policy.capacity as usize;
         let sent = Instant::now();
         let mut mailbox = self.mailbox.lock();
@@ -162,17 +161,17 @@ impl Cell {
         let serial = mailbox.posted;
         let key = mailbox.slots.insert(Slot {
             serial,
-            spec,
+            op,
             caller,
             request_id,
             sent,
             deadline,
             reply,
-            stage: Stage::Queued { op, input, span },
+            stage: Stage::Queued { input, span },
         });
         if urgent {
             // Calls that share the actor start without delay, and one of them may be the call to cancel.
-            let held_up = mailbox.queue.iter().position(|&queued| mailbox.slots[queued].spec.exclusive);
+            let held_up = mailbox.queue.iter().position(|&queued| mailbox.slots[queued].op.spec.exclusive);
             let position = held_up.unwrap_or(mailbox.queue.len());
             mailbox.queue.insert(position, key);
         } else {
@@ -192,7 +191,7 @@ impl Cell {
         let mailbox = &mut *guard;
         let admitted = |&mut key: &mut usize| match admit {
             Admit::Nothing => false,
-            Admit::Shared => !mailbox.slots[key].spec.exclusive,
+            Admit::Shared => !mailbox.slots[key].op.spec.exclusive,
             Admit::Anything => true,
         };
         let Some(key) = mailbox.queue.pop_front_if(admitted) else {
@@ -205,14 +204,21 @@ impl Cell {
         };
 
         let slot = &mut mailbox.slots[key];
-        let (signals, aborted) = Signals::new(slot.spec, slot.deadline);
+        let (signals, aborted) = Signals::new(&slot.op, slot.deadline);
         let limit = signals.as_ref().map(|signals| signals.limit);
         let cancel = signals.as_ref().and_then(|signals| signals.cancel.clone());
         let origin = cancel.map(|cancel| (slot.caller.clone(), slot.request_id.clone(), cancel));
-        let Stage::Queued { op, input, span } = mem::replace(&mut slot.stage, Stage::Running(signals)) else {
+        let Stage::Queued { input, span } = mem::replace(&mut slot.stage, Stage::Running(signals)) else {
             unreachable!("the queue holds only queued calls");
         };
-        let job = Job { ticket: Ticket { key, serial: slot.serial }, op, input, span, aborted, origin };
+        let job = Job {
+            ticket: Ticket { key, serial: slot.serial },
+            op: slot.op.clone(),
+            input,
+            span,
+            aborted,
+            origin,
+        };
         self.set_alarm(mailbox, limit);
         Next::Job(job)
     }
@@ -223,7 +229,7 @@ impl Cell {
         let mut guard = self.mailbox.lock();
         let mailbox = &mut *guard;
         let slot = &mut mailbox.slots[ticket.key];
-        let (reply, spec, latency) = (slot.reply.take(), slot.spec, now - slot.sent);
+        let (reply, op, latency) = (slot.reply.take(), slot.op.clone(), now - slot.sent);
         let (sent, caller, request_id) = match close {
             Some(close) => {
                 (slot.stage, slot.deadline) = (Stage::Streaming(close), None);
@@ -234,18 +240,26 @@ impl Cell {
                 (sent, caller, request_id)
             }
         };
-        if !spec.is_internal() {
+        if !op.is_internal() {
             // Of a million mounts, most are seldom called, and those keep no buffers.
             if mailbox.slots.is_empty() && mailbox.recent.was_quiet_before(sent) {
                 (mailbox.slots, mailbox.queue) = <_>::default();
             }
             let (micros, error) =
                 (latency.as_micros() as u32, outcome.as_ref().err().map(|error| error.code));
-            mailbox.recent.note(Answered { sent, caller, request_id, spec, micros, error });
+            mailbox.recent.note(Answered {
+                sent,
+                caller,
+                request_id,
+                index: op.index,
+                declared: op.declared.clone(),
+                micros,
+                error,
+            });
         }
         mailbox.counters.errors += u64::from(outcome.is_err());
         // Watching an idle actor must not make it look busy.
-        if spec.name != builtin::SNAPSHOT.name {
+        if op.spec.name != builtin::SNAPSHOT.name {
             mailbox.counters.calls += 1;
             mailbox.counters.latency_micros += latency.as_micros() as u64;
         }
@@ -260,7 +274,7 @@ impl Cell {
         match (reply, outcome) {
             (Some(reply), outcome) => _ = reply.send(outcome),
             (None, Err(error)) if error.code != Code::Cancelled => {
-                tracing::warn!(mount = %self.mount, op = spec.name, %error, "a call failed, with no caller to tell");
+                tracing::warn!(mount = %self.mount, op = op.name(), %error, "a call failed, with no caller to tell");
             }
             (None, _) => {}
         }
@@ -275,6 +289,10 @@ impl Cell {
 }
 
 impl Mailbox {
+    pub fn is_yet_to_declare(&self) -> bool {
+        self.declared.is_none() && !matches!(self.phase, Phase::Failed(_))
+    }
+
     fn wake_host(&mut self) {
         if let Some(host) = self.host.take() {
             host.wake();

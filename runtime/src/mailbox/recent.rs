@@ -8,7 +8,7 @@ use std::{
 
 use mountbus_protocol::{Code, RequestId, UserId, mounts::RecentFrame};
 
-use crate::{Caller, cell::Cell, class::OpSpec};
+use crate::{Caller, cell::Cell, declared::DeclaredOp};
 
 const KEPT: usize = 32;
 const QUIET: Duration = Duration::from_secs(1);
@@ -20,7 +20,9 @@ pub(super) struct Answered {
     pub sent: Instant,
     pub caller: Arc<Caller>,
     pub request_id: Option<RequestId>,
-    pub spec: &'static OpSpec,
+    /// The op, in less room than a `Resolved` takes.
+    pub index: u16,
+    pub declared: Option<Arc<DeclaredOp>>,
     pub micros: u32,
     pub error: Option<Code>,
 }
@@ -45,7 +47,10 @@ impl Cell {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let show = |answered: &Answered| RecentFrame {
             at: now.saturating_sub(answered.sent.elapsed()).as_millis() as u64,
-            op: answered.spec.name.into(),
+            op: match &answered.declared {
+                Some(op) => op.described.name.clone(),
+                None => self.class.ops[usize::from(answered.index)].name.into(),
+            },
             id: answered.request_id.clone().filter(|_| answered.caller.user == *viewer),
             user: answered.caller.user.clone(),
             micros: answered.micros,

@@ -6,7 +6,7 @@ use futures::future::{AbortHandle, AbortRegistration};
 use mountbus_protocol::Effect;
 use tokio_util::sync::CancellationToken;
 
-use crate::class::OpSpec;
+use crate::declared::Resolved;
 
 pub(super) struct Signals {
     /// Only for a handler that takes its `Call`.
@@ -19,12 +19,12 @@ pub(super) struct Signals {
 
 impl Signals {
     /// A handler that neither awaits nor takes its `Call` could not notice a signal, and has none.
-    pub fn new(op: &OpSpec, deadline: Option<Instant>) -> (Option<Self>, Option<AbortRegistration>) {
-        let (abort, aborted) = op.awaits.then(AbortHandle::new_pair).unzip();
-        let signals = (op.awaits || op.takes_call).then(|| {
+    pub fn new(op: &Resolved, deadline: Option<Instant>) -> (Option<Self>, Option<AbortRegistration>) {
+        let (abort, aborted) = op.spec.awaits.then(AbortHandle::new_pair).unzip();
+        let signals = (op.spec.awaits || op.spec.takes_call).then(|| {
             // However impatient its caller, a handler that has started gets the op's whole deadline.
-            let limit = deadline.into_iter().fold(Instant::now() + op.deadline, Instant::max);
-            Self { cancel: op.takes_call.then(CancellationToken::new), abort, limit }
+            let limit = deadline.into_iter().fold(Instant::now() + op.deadline(), Instant::max);
+            Self { cancel: op.spec.takes_call.then(CancellationToken::new), abort, limit }
         });
         (signals, aborted)
     }

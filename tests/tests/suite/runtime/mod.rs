@@ -2,6 +2,7 @@
 
 mod calls;
 mod cancellation;
+mod declared;
 mod introspection;
 mod isolation;
 mod links;
