@@ -7,6 +7,7 @@ use crate::{
     Code, Error,
     approvals::{Answer, Card},
     tools::{ToolCall, ToolResult},
+    usage::Dollars,
 };
 
 /// One step of a streamed answer. Every stream ends with exactly one `done`.
@@ -71,6 +72,19 @@ pub struct Usage {
     pub cached_tokens: u64,
     /// The part of the output that was thinking.
     pub thinking_tokens: u64,
+    /// The part of the input that the provider wrote to its cache.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cache_write_tokens: u64,
+    /// It is absent if the price is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Dollars>,
+    /// The provider reported no usage, so the tokens are worked out from the length of the text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub estimated: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl std::ops::Add for Usage {
@@ -82,6 +96,15 @@ impl std::ops::Add for Usage {
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
             cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
             thinking_tokens: self.thinking_tokens.saturating_add(other.thinking_tokens),
+            cache_write_tokens: self.cache_write_tokens.saturating_add(other.cache_write_tokens),
+            // A part whose price is unknown makes the whole unknown. No usage at all is no such part.
+            cost: match (self.cost, other.cost) {
+                (Some(ours), Some(theirs)) => Some(ours + theirs),
+                (cost, None) if other == Self::default() => cost,
+                (None, cost) if self == Self::default() => cost,
+                _ => None,
+            },
+            estimated: self.estimated || other.estimated,
         }
     }
 }

@@ -58,6 +58,8 @@ pub enum Code {
     BadConfig,
     Storage,
     NoModel,
+    /// The call could pass a cap on the day's cost.
+    CapReached,
     ProviderUnreachable,
     KeyRefused,
     OutOfCredit,

@@ -55,7 +55,7 @@ impl fmt::Display for UserId {
 }
 
 /// Names a conversation. The runtime assigns it; any other text is simply an unknown session.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "String")]
 pub struct SessionId(Arc<str>);
 

@@ -27,6 +27,9 @@ pub struct Completion {
     /// The model must answer in words. The tools are still declared, as some providers demand once any was called.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub no_more_calls: bool,
+    /// The most that the model may write, its thinking included.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_output_tokens: Option<u32>,
     /// The session that it is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<SessionId>,

@@ -18,9 +18,11 @@ pub mod config;
 pub mod inference;
 pub mod local;
 pub mod mounts;
+pub mod picker;
 pub mod schema;
 pub mod sessions;
 pub mod tools;
+pub mod usage;
 
 pub use activity::{Activity, Ending, Numbered, Reason, Usage};
 pub use error::{Code, Error, Result};

@@ -4,7 +4,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
     Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
-    mounts, sessions,
+    mounts, picker, sessions, usage,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -47,6 +47,8 @@ pub fn document() -> Schema {
         sessions::Import
     );
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
+    define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
+    define!(usage::Query, usage::Report);
     define!(browsers::Invitation, browsers::SignedOut);
     define!(approvals::Waiting, approvals::Grants, approvals::Revoke, approvals::Change);
     define!(approvals::ReadAudit, approvals::Audit);

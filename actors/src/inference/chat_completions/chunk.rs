@@ -159,6 +159,7 @@ impl From<WireUsage> for Usage {
             thinking_tokens: count(
                 usage.completion_tokens_details.and_then(|details| details.reasoning_tokens),
             ),
+            ..Self::default()
         }
     }
 }
