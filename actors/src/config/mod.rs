@@ -15,7 +15,7 @@ use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use settings::{ModelName, Provider, Secret, Settings};
+pub use settings::{Kind, ModelName, Provider, Secret, Settings};
 
 use self::{
     file::{File, Stamp},

@@ -5,15 +5,16 @@ use std::{pin::pin, task::Poll, time::Duration};
 use async_stream::try_stream;
 use bytes::Bytes;
 use futures::{FutureExt, Stream, future::poll_fn};
-use mountbus_protocol::{Activity, inference::Message};
+use mountbus_protocol::{Activity, inference::Completion};
 use mountbus_runtime::{Code, Error, Result};
 use reqwest::{Method, Response, header};
 
 use super::{
     Endpoint,
-    chat_completions::{Fault, Reader, request_body},
     refusal::{Refusal, read_up_to, root_cause},
+    request::Request,
     silence::{Quiet, Silence},
+    wire::{Fault, Reader},
 };
 
 /// How long usage and the end of the stream may lag behind the finish reason.
@@ -27,14 +28,15 @@ const BUSY_GAP: Duration = Duration::from_millis(1);
 pub fn stream(
     endpoint: Endpoint,
     model: String,
-    mut messages: Vec<Message>,
+    completion: Completion,
     retries: u8,
 ) -> impl Stream<Item = Result<Activity>> {
     try_stream! {
-        let (mut retried, mut ask_for_usage) = (0, true);
+        let (format, mut retried) = (endpoint.format(), 0);
+        let mut request = Request::new(&endpoint, model, completion);
         let (mut response, mut silence) = loop {
-            let request = endpoint.request(Method::POST, "chat/completions")?.header(header::CONTENT_TYPE, "application/json");
-            let mut sending = Box::pin(request.body(request_body(&model, &messages, ask_for_usage)).send());
+            let post = endpoint.request(Method::POST, &(format.path)(&request.model))?.header(header::CONTENT_TYPE, "application/json");
+            let mut sending = Box::pin(post.body((format.write)(&request)).send());
             let mut silence = Silence::new(endpoint.idle_timeout());
             let sent = loop {
                 match silence.or(&mut sending).await {
@@ -49,29 +51,25 @@ pub fn stream(
                 Err(cause) => Refusal::unreachable(&endpoint, &cause),
             };
             if matches!(refusal.error.code, Code::KeyRefused | Code::OutOfCredit) {
-                endpoint.note_accepted(false);
+                endpoint.note_key_refused();
             }
-            match refusal.wait(retried).filter(|_| retried < retries) {
-                // Some servers refuse every field that they do not know.
-                _ if ask_for_usage && refusal.error.message.contains("stream_options") => ask_for_usage = false,
-                // Otherwise one image would fail every later turn of its session.
-                None if refusal.is_of_images(&model) && messages.iter().any(|message| !message.images.is_empty()) => {
-                    messages.iter_mut().for_each(|message| message.images.clear());
-                    yield Activity::notice(format!("The model is asked again without the images, because {}", refusal.error));
-                }
-                Some(wait) => {
-                    retried += 1;
-                    yield Activity::notice(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
-                    tokio::time::sleep(wait).await;
-                }
-                None => Err(refusal.error)?,
+            if let Some(wait) = refusal.wait(retried).filter(|_| retried < retries) {
+                retried += 1;
+                yield Activity::notice(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
+                tokio::time::sleep(wait).await;
+                continue;
             }
+            let concession = request.concession_to(&refusal).ok_or_else(|| refusal.error.clone())?;
+            if let Some(loss) = concession.loss() {
+                yield Activity::notice(format!("The model is asked again without {loss}, because {}", refusal.error));
+            }
+            request.concede(concession);
         };
-        drop(messages);
-        endpoint.note_accepted(true);
+        endpoint.note_accepted(&request);
+        drop(request);
         silence.heard();
 
-        let mut reader = Reader::default();
+        let mut reader = Reader::new(format);
         let mut connection_fault = None;
         while !reader.has_ended() {
             match silence.or(response.chunk()).await {
@@ -89,7 +87,7 @@ pub fn stream(
                     reader.close();
                 }
             }
-            if reader.has_output() {
+            if reader.has_grown() {
                 silence.shown();
             }
             if reader.is_finishing() {
@@ -100,9 +98,9 @@ pub fn stream(
             }
         }
 
-        let (usage, outcome) = reader.conclude();
-        if let Some(usage) = usage {
-            yield Activity::Usage(usage);
+        let (rest, outcome) = reader.conclude();
+        for activity in rest {
+            yield activity;
         }
         let reason = outcome.map_err(|fault| explain(&endpoint, fault, connection_fault))?;
         release(response);
@@ -187,10 +185,12 @@ fn explain(endpoint: &Endpoint, fault: Fault, connection_fault: Option<Error>) -
         Fault::Unreadable(text) => {
             let advice = format!("check `providers.{}.base_url`", endpoint.name);
             failed(format!(
-                "sent something that is not a Chat Completions reply: {}; {advice}",
+                "sent something that is not a {} reply: {}; {advice}",
+                endpoint.format().title,
                 endpoint.quote(&text)
             ))
         }
+        Fault::Oversized => failed("sent more in one piece than any reply should hold; try again".into()),
         Fault::Unfinished => connection_fault.unwrap_or_else(|| dropped(endpoint, "no finish reason")),
     }
 }

@@ -5,7 +5,13 @@ use std::{fmt, sync::Arc, time::Duration};
 use mountbus_runtime::{Code, Error, Result};
 use reqwest::{Method, RequestBuilder};
 
-use super::{Shared, clients::is_loopback};
+use super::{
+    Shared,
+    clients::is_loopback,
+    request::{Concession, Request},
+    standing::Standing,
+    wire::Format,
+};
 use crate::config::{Provider, Secret};
 
 const MAX_QUOTE_CHARS: usize = 600;
@@ -50,14 +56,38 @@ impl Endpoint {
         Some(&self.provider.base_url).filter(|url| !is_loopback(url))?.host_str().map(Into::into)
     }
 
-    pub fn note_accepted(&self, accepted: bool) {
-        self.shared.standings.note(&self.name, &self.provider, accepted);
+    pub fn format(&self) -> &'static Format {
+        Format::of(&self.provider.kind)
+    }
+
+    fn standing<T>(&self, visit: impl FnOnce(&mut Standing) -> T) -> T {
+        self.shared.standings.with(&self.name, &self.provider, visit)
+    }
+
+    pub fn note_key_refused(&self) {
+        self.standing(|standing| standing.accepted = Some(false));
+    }
+
+    /// What a request gave up is remembered only once that is known to have helped.
+    pub fn note_accepted(&self, request: &Request) {
+        self.standing(|standing| {
+            standing.accepted = Some(true);
+            let lasting: Vec<_> =
+                request.conceded.iter().filter(|concession| concession.lasts()).cloned().collect();
+            if !lasting.is_empty() {
+                standing.concessions.insert(request.model.clone(), lasting);
+            }
+        });
+    }
+
+    pub fn concessions(&self, model: &str) -> Vec<Concession> {
+        self.standing(|standing| standing.concessions.get(model).cloned().unwrap_or_default())
     }
 
     /// It took the last request, or else it has had none and is not known to need a key.
     pub fn is_in_good_standing(&self) -> bool {
         let needs_no_key = self.key.is_none() && self.provider.api_key_env.is_none();
-        self.shared.standings.was_accepted(&self.name, &self.provider).unwrap_or(needs_no_key)
+        self.standing(|standing| standing.accepted).unwrap_or(needs_no_key)
     }
 
     pub fn idle_timeout(&self) -> Duration {

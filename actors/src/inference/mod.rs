@@ -1,12 +1,12 @@
-mod chat_completions;
 mod clients;
 mod completion;
 mod endpoint;
 mod probe;
 mod refusal;
+mod request;
 mod silence;
 mod standing;
-mod think_tags;
+mod wire;
 
 use std::{sync::Arc, time::Duration};
 
@@ -52,10 +52,11 @@ impl Inference {
             )
         };
         let by_default = completion.model.is_none();
-        let (endpoint, model) = match (self.choose(&in_force.settings, completion.model), &in_force.problem) {
-            (Err(_), Some(problem)) => return Err(problem.clone()),
-            (chosen, _) => chosen?,
-        };
+        let (endpoint, model) =
+            match (self.choose(&in_force.settings, completion.model.clone()), &in_force.problem) {
+                (Err(_), Some(problem)) => return Err(problem.clone()),
+                (chosen, _) => chosen?,
+            };
         let chosen = Chosen {
             model: model.to_string(),
             host: endpoint.host_elsewhere(),
@@ -67,12 +68,7 @@ impl Inference {
         let retries = endpoint.provider.max_retries;
         Ok(Streamed::new(
             chosen,
-            stream::iter(stale).chain(completion::stream(
-                endpoint,
-                model.model,
-                completion.messages,
-                retries,
-            )),
+            stream::iter(stale).chain(completion::stream(endpoint, model.model, completion, retries)),
         ))
     }
 
@@ -110,7 +106,7 @@ impl Inference {
     async fn providers(&self, call: &Call) -> Result<Value> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let describe = |(name, provider): (&String, &Arc<Provider>)| {
-            let accepted = self.shared.standings.was_accepted(name, provider);
+            let accepted = self.shared.standings.with(name, provider, |standing| standing.accepted);
             json!({"name": name, "baseUrl": provider.base_url, "acceptedLastRequest": accepted})
         };
         Ok(

@@ -5,7 +5,7 @@ use std::{pin::pin, time::Duration};
 use futures::StreamExt;
 use mountbus_protocol::{
     Activity,
-    inference::{Message, Role},
+    inference::{Completion, Message, Role},
 };
 use mountbus_runtime::{Code, Result};
 use reqwest::Method;
@@ -58,7 +58,8 @@ pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
     }
     let silent =
         endpoint.error(Code::Timeout, format_args!("did not answer within {REPLY_PATIENCE:?}")).retryable();
-    let greeting = vec![Message::new(Role::User, "Say OK.")];
+    let greeting =
+        Completion { messages: vec![Message::new(Role::User, "Say OK.")], ..Completion::default() };
     let reply = completion::stream(endpoint, model, greeting, 0);
     let mut reply =
         pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));

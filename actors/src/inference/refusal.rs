@@ -101,11 +101,11 @@ impl Refusal {
         Self { error, words: words.to_lowercase(), asked_wait }
     }
 
-    /// Whether the model seems unable to read images, or this one.
-    pub fn is_of_images(&self, model: &str) -> bool {
-        let words = self.words.replace(&model.to_lowercase(), "");
-        self.error.code == Code::ProviderFailed
-            && ["image", "vision", "multimodal"].iter().any(|word| words.contains(word))
+    /// What the provider has against the request itself, in lower case. A model's name could be mistaken for that.
+    pub fn objection(&self, model: &str) -> Option<String> {
+        let is_too_long = TOO_LONG.iter().any(|phrase| self.words.contains(phrase));
+        (self.error.code == Code::ProviderFailed && !is_too_long)
+            .then(|| self.words.replace(&model.to_lowercase(), ""))
     }
 
     /// How long to wait before another try, given how many retries there have been.

@@ -1,4 +1,4 @@
-//! Whether each provider took our key the last time that it was really asked for a reply.
+//! What has been learnt of each provider by asking it for replies.
 
 use std::{
     collections::HashMap,
@@ -6,23 +6,38 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use url::Url;
 
+use super::request::Concession;
 use crate::config::Provider;
 
-/// An entry holds only while the provider's settings are the very same.
 #[derive(Default)]
-pub struct Standings(Mutex<HashMap<String, (Weak<Provider>, bool)>>);
+pub struct Standings(Mutex<HashMap<String, Standing>>);
+
+#[derive(Default)]
+pub struct Standing {
+    settings: Weak<Provider>,
+    base_url: Option<Url>,
+    /// Whether it took our key the last time. It holds only while the settings are the very same.
+    pub accepted: Option<bool>,
+    /// What each model at this address has had to do without.
+    pub concessions: HashMap<String, Vec<Concession>>,
+}
 
 impl Standings {
-    pub fn note(&self, name: &str, provider: &Arc<Provider>, accepted: bool) {
-        self.0.lock().insert(name.into(), (Arc::downgrade(provider), accepted));
-    }
-
-    pub fn was_accepted(&self, name: &str, provider: &Arc<Provider>) -> Option<bool> {
-        self.0
-            .lock()
-            .get(name)
-            .filter(|(known, _)| known.as_ptr() == Arc::as_ptr(provider))
-            .map(|&(_, accepted)| accepted)
+    pub fn with<T>(&self, name: &str, provider: &Arc<Provider>, visit: impl FnOnce(&mut Standing) -> T) -> T {
+        let mut standings = self.0.lock();
+        let standing = standings.entry(name.into()).or_default();
+        if standing.settings.as_ptr() != Arc::as_ptr(provider) {
+            (standing.settings, standing.accepted) = (Arc::downgrade(provider), None);
+            if standing
+                .base_url
+                .replace(provider.base_url.clone())
+                .is_some_and(|before| before != provider.base_url)
+            {
+                standing.concessions.clear();
+            }
+        }
+        visit(standing)
     }
 }

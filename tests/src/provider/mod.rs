@@ -2,6 +2,7 @@
 
 mod connection;
 mod rules;
+mod schemas;
 mod script;
 
 use std::{collections::VecDeque, sync::Arc};
@@ -51,6 +52,8 @@ struct Plan {
     improvise: Option<fn(&str) -> Script>,
     key: Option<String>,
     refuse_unknown_fields: bool,
+    /// The responses so far that held a signature.
+    sent: Vec<u8>,
 }
 
 impl Provider {
@@ -112,7 +115,9 @@ impl Provider {
 impl Shared {
     /// Records the request, and returns its place and its response.
     fn receive(&self, request: Received) -> (usize, Script) {
-        let (script, mut place) = (self.plan.lock().respond(&request), 0);
+        let (mut plan, mut place) = (self.plan.lock(), 0);
+        let script = plan.respond(&request);
+        plan.sent.extend(script.signed_body());
         self.received.send_modify(|received| {
             place = received.len();
             received.push(request);
@@ -122,6 +127,11 @@ impl Shared {
 }
 
 impl Plan {
+    fn check(&self, body: &Value) -> Result<(), String> {
+        rules::check(body, self.refuse_unknown_fields)?;
+        rules::check_signatures(&body["messages"], &String::from_utf8_lossy(&self.sent))
+    }
+
     fn respond(&mut self, request: &Received) -> Script {
         let given = request.authorization.as_deref().and_then(|value| value.strip_prefix("Bearer "));
         if self.key.as_deref().is_some_and(|key| Some(key) != given) {
@@ -130,7 +140,7 @@ impl Plan {
         }
         match &*request.line {
             "GET /v1/models" => Script::json(200, &json!({"data": [{"id": "small"}]})),
-            "POST /v1/chat/completions" => match rules::check(&request.body, self.refuse_unknown_fields) {
+            "POST /v1/chat/completions" => match self.check(&request.body) {
                 Err(complaint) => Script::error(400, &complaint),
                 Ok(()) => self.scripts.pop_front().unwrap_or_else(|| {
                     let improvise = self.improvise.unwrap_or(|line| Script::says(&format!("re: {line}")));

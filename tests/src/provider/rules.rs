@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-const FIELDS: [&str; 6] = ["model", "messages", "stream", "tools", "max_tokens", "temperature"];
+use super::schemas;
+
+const FIELDS: [&str; 7] =
+    ["model", "messages", "stream", "tools", "tool_choice", "max_tokens", "temperature"];
 
 pub fn check(body: &Value, refuse_unknown_fields: bool) -> Result<(), String> {
     let fields = body.as_object().ok_or("the body is not a JSON object")?;
@@ -14,7 +17,17 @@ pub fn check(body: &Value, refuse_unknown_fields: bool) -> Result<(), String> {
     if is_blank(&body["model"]) {
         return Err("you must provide a model".into());
     }
-    list(&body["tools"]).iter().try_for_each(check_tool_name)?;
+    for tool in list(&body["tools"]) {
+        check_tool_name(tool)?;
+        schemas::check(&tool["function"]["parameters"])
+            .map_err(|fault| format!("Invalid schema for function {}: {fault}", tool["function"]["name"]))?;
+    }
+    let uses_tools = list(&body["messages"]).iter().any(|message| message["role"] == "tool");
+    if list(&body["tools"]).is_empty()
+        && (uses_tools || fields.contains_key("tools") || fields.contains_key("tool_choice"))
+    {
+        return Err("no tool is declared".into());
+    }
     let messages = list(&body["messages"]);
     let has_system_prompt = messages.first().is_some_and(|first| first["role"] == "system");
     if has_system_prompt && is_blank(&messages[0]["content"]) {
@@ -25,6 +38,7 @@ pub fn check(body: &Value, refuse_unknown_fields: bool) -> Result<(), String> {
 
 fn check_dialogue(messages: &[Value]) -> Result<(), String> {
     let (mut is_models_turn, mut unanswered) = (false, Vec::<&Value>::new());
+    let mut ids = Vec::new();
     for message in messages {
         let (role, calls) = (message["role"].as_str().unwrap_or_default(), list(&message["tool_calls"]));
         if calls.is_empty() && is_blank(&message["content"]) {
@@ -38,7 +52,7 @@ fn check_dialogue(messages: &[Value]) -> Result<(), String> {
             _ if !unanswered.is_empty() => break,
             "user" if !is_models_turn => {}
             "assistant" if is_models_turn => {
-                calls.iter().try_for_each(check_tool_name)?;
+                calls.iter().try_for_each(|call| check_call(call, &mut ids))?;
                 unanswered.extend(calls.iter().map(|call| &call["id"]));
             }
             _ => return Err("roles must alternate between user and assistant".into()),
@@ -49,6 +63,34 @@ fn check_dialogue(messages: &[Value]) -> Result<(), String> {
         Some(id) => Err(format!("the tool call {id} has no result")),
         None if is_models_turn => Ok(()),
         None => Err("the last message must be the user's or a tool's".into()),
+    }
+}
+
+fn check_call<'a>(call: &'a Value, ids: &mut Vec<&'a str>) -> Result<(), String> {
+    let id = call["id"].as_str().unwrap_or_default();
+    if !(1..=40).contains(&id.len()) || ids.contains(&id) {
+        return Err(format!("the id {id:?} is blank, too long, or used twice"));
+    }
+    ids.push(id);
+    match serde_json::from_str(call["function"]["arguments"].as_str().unwrap_or_default()) {
+        Ok(Value::Object(_)) => check_tool_name(call),
+        _ => Err(format!("the arguments of {id:?} are not a JSON object")),
+    }
+}
+
+/// A signature is good only if it is, whole, one that this provider has sent.
+pub fn check_signatures(value: &Value, sent: &str) -> Result<(), String> {
+    match value {
+        Value::Array(items) => items.iter().try_for_each(|item| check_signatures(item, sent)),
+        Value::Object(fields) => fields.iter().try_for_each(|(name, field)| {
+            let is_signature = field.is_string()
+                && (name.to_lowercase().ends_with("signature") || name == "encrypted_content");
+            if is_signature && !sent.contains(&field.to_string()) {
+                return Err(format!("Invalid `{name}`"));
+            }
+            check_signatures(field, sent)
+        }),
+        _ => Ok(()),
     }
 }
 
@@ -72,7 +114,7 @@ fn is_blank(content: &Value) -> bool {
     }
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
@@ -85,7 +127,7 @@ mod tests {
     #[test]
     fn what_a_hosted_provider_refuses_is_refused() {
         let said = |role: &str, text: &str| json!({"role": role, "content": text});
-        let calls = |name: &str| json!({"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": name}}]});
+        let calls = |name: &str| json!({"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": name, "arguments": "{}"}}]});
         let (user, model) = (said("user", "hi"), said("assistant", "hello"));
         let result = json!({"role": "tool", "tool_call_id": "a", "content": "4"});
         for (messages, complaint) in [
@@ -102,8 +144,18 @@ mod tests {
             (json!([user, calls("add"), user]), Some("the tool call \"a\" has no result")),
             (json!([user, calls("add"), result, result]), Some("a tool result answers no call")),
             (json!([user, calls("a.b"), result]), Some("\"a.b\" is a bad tool name")),
+            (
+                json!([user, calls("add"), result, calls("add"), result]),
+                Some("the id \"a\" is blank, too long, or used twice"),
+            ),
+            (
+                json!([user, calls("add"), result, user]),
+                Some("roles must alternate between user and assistant"),
+            ),
         ] {
-            let verdict = check(&json!({"model": "m", "messages": messages}), true);
+            let tools =
+                json!([{"function": {"name": "add", "parameters": {"type": "object", "properties": {}}}}]);
+            let verdict = check(&json!({"model": "m", "messages": messages, "tools": tools}), true);
             assert_eq!(verdict.err().as_deref(), complaint, "{messages}");
         }
     }

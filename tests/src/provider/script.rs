@@ -105,6 +105,17 @@ impl Script {
         self.then(Step::Disconnect)
     }
 
+    /// The body, if anything in it is signed.
+    pub(super) fn signed_body(&self) -> Vec<u8> {
+        let writes = self
+            .steps
+            .iter()
+            .filter_map(|step| if let Step::Write(bytes) = step { Some(&**bytes) } else { None });
+        let body = writes.collect::<Vec<_>>().concat();
+        let text = String::from_utf8_lossy(&body);
+        if text.contains("ignature") || text.contains("encrypted") { body } else { Vec::new() }
+    }
+
     fn then(mut self, step: Step) -> Self {
         self.steps.push(step);
         self

@@ -22,3 +22,4 @@ mod search;
 mod sessions;
 mod shop;
 mod store;
+mod wire;

@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use crate::inference::think_tags::Voice;
+use crate::inference::wire::think_tags::Voice;
 
 #[derive(Deserialize)]
 pub struct Chunk<'a> {
@@ -41,9 +41,31 @@ pub struct Delta<'a> {
     reasoning: Content<'a>,
     #[serde(borrow)]
     refusal: Content<'a>,
+    pub tool_calls: Option<Vec<CallPiece>>,
+    pub reasoning_details: Option<Vec<Value>>,
+    pub extra_content: Option<Box<Value>>,
+}
+
+#[derive(Deserialize)]
+pub struct CallPiece {
+    pub index: Option<i64>,
+    pub id: Option<String>,
+    pub function: Option<Function>,
+    pub extra_content: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Function {
+    pub name: Option<String>,
+    /// A piece of JSON text, though some servers send the object itself.
+    pub arguments: Option<Value>,
 }
 
 impl Delta<'_> {
+    pub fn thinks_only_as_reasoning(&self) -> bool {
+        self.reasoning_content.is_empty() && !self.reasoning.is_empty()
+    }
+
     pub fn each_piece(&self, mut say: impl FnMut(Voice, &str)) {
         // Where both are given, they are the same text.
         let reasoning =

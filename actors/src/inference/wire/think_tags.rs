@@ -16,6 +16,7 @@ pub struct ThinkTags {
     place: Place,
     /// Text that may turn out to be part of a tag.
     held: String,
+    was_opened: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -36,7 +37,7 @@ impl ThinkTags {
         let mut rest = joined.as_str();
         if self.place == Place::Start {
             match rest.trim_start().strip_prefix(OPEN) {
-                Some(inside) => (self.place, rest) = (Place::Inside, inside),
+                Some(inside) => (self.place, self.was_opened, rest) = (Place::Inside, true, inside),
                 None if OPEN.starts_with(rest.trim_start()) && rest.len() < MAX_HELD => {
                     return self.held = joined;
                 }
@@ -62,6 +63,10 @@ impl ThinkTags {
         say(Voice::Answer, rest);
     }
 
+    pub fn was_opened(&self) -> bool {
+        self.was_opened
+    }
+
     /// The stream has ended, so what was held is no tag.
     pub fn finish(&mut self, say: &mut impl FnMut(Voice, &str)) {
         say(
@@ -69,6 +74,10 @@ impl ThinkTags {
             &std::mem::take(&mut self.held),
         );
     }
+}
+
+pub fn with_tags(thinking: &str, answer: &str) -> String {
+    format!("{OPEN}{thinking}{CLOSE}{answer}")
 }
 
 #[cfg(test)]

@@ -1,0 +1,124 @@
+//! What a request does without when a provider refuses it.
+
+use mountbus::Code;
+use mountbus_tests::assert_mentions;
+
+use super::*;
+
+fn with_a_call() -> Value {
+    let add = call("call_abc", "add", json!({"x": 1}));
+    after_hi(&[calling(&[&add]), result(&add, "4"), user("more")])
+}
+
+/// Has the provider refuse with each of these words, and returns the notices of the reply that follows.
+async fn refused(chat: &Chat, refusals: &[&str], completion: Value) -> Vec<String> {
+    refusals.iter().for_each(|words| _ = chat.provider.will(Script::error(400, words)));
+    let outcome = complete(chat, completion).await.outcome;
+    assert_eq!((&*outcome.reason, &outcome.error), ("complete", &None));
+    outcome.notices
+}
+
+fn offered(body: &Value) -> Vec<&str> {
+    body["tools"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|tool| tool["function"]["name"].as_str().unwrap())
+        .collect()
+}
+
+#[tokio::test]
+async fn a_model_without_tools_is_asked_again_once_and_hears_of_earlier_calls_in_words() {
+    let chat = Chat::start().await;
+    let notices = refused(&chat, &["library/small:latest does not support tools"], with_a_call()).await;
+    assert_eq!(notices.len(), 1);
+    assert_mentions(&notices[0], &["without tools", "does not support tools"]);
+    let retold = chat.provider.last();
+    assert_eq!(
+        retold.dialogue(),
+        [
+            "user: hi",
+            "assistant: (I called the tool add with {\"x\":1})",
+            "user: The tool add returned:\n4\n\nmore"
+        ]
+    );
+
+    chat.set("export.md", false).await;
+    assert_eq!(accepted(&chat, with_a_call()).await, retold.body);
+    let mut other = with_a_call();
+    other["model"] = "mock/large".into();
+    assert_eq!(offered(&accepted(&chat, other).await), ["add", "list"]);
+}
+
+#[tokio::test]
+async fn a_tool_whose_schema_is_blamed_is_left_out_until_it_changes() {
+    for words in [
+        "Invalid schema for function 'list': bad pattern",
+        "tools.1.custom.input_schema: JSON schema is invalid",
+    ] {
+        let chat = Chat::start().await;
+        assert_mentions(&refused(&chat, &[words], after_hi(&[])).await[0], &["without the tool list", words]);
+        assert_eq!(offered(&accepted(&chat, after_hi(&[])).await), ["add"]);
+        let mut changed = after_hi(&[]);
+        changed["tools"][1]["parameters"]["properties"]["x"] = json!({"type": "string"});
+        assert_eq!(offered(&accepted(&chat, changed).await), ["add", "list"]);
+    }
+}
+
+#[tokio::test]
+async fn when_no_one_schema_is_blamed_all_are_made_plain_and_then_left_out() {
+    let (chat, mut completion) = (Chat::start().await, after_hi(&[]));
+    completion["tools"][0]["parameters"]["properties"]["x"] =
+        json!({"type": ["null", "integer"], "minimum": 1});
+    assert_eq!(refused(&chat, &["JSON schema conversion failed"; 2], completion).await.len(), 2);
+    let requests = chat.provider.requests();
+    assert_eq!(
+        requests[1].body["tools"][0]["function"]["parameters"]["properties"]["x"],
+        json!({"type": "integer"})
+    );
+    assert_eq!(requests[2].body.get("tools"), None);
+    assert_eq!(offered(&accepted(&chat, after_hi(&[])).await), ["add", "list"]);
+}
+
+#[tokio::test]
+async fn a_provider_with_its_own_idea_of_an_id_gets_nine_letters_and_digits() {
+    let chat = Chat::start().await;
+    let words = "Tool call id was call_abc but must be a-z, A-Z, 0-9, with a length of 9.";
+    assert_eq!(refused(&chat, &[words], with_a_call()).await, [""; 0]);
+    assert_eq!(accepted(&chat, with_a_call()).await["messages"][2]["tool_call_id"], "call00000");
+}
+
+#[tokio::test]
+async fn a_provider_that_demands_reasoning_hears_of_another_models_calls_in_words() {
+    let chat = Chat::start().await;
+    refused(
+        &chat,
+        &["reasoning_content is missing in assistant tool call message at index 1"],
+        with_a_call(),
+    )
+    .await;
+    assert_mentions(&chat.provider.last().dialogue()[1], &["I called the tool add"]);
+    assert_eq!(offered(&chat.provider.last().body), ["add", "list"]);
+}
+
+#[tokio::test]
+async fn a_signature_that_is_no_longer_good_does_not_end_the_session() {
+    let (chat, mut completion) = (Chat::start().await, with_a_call());
+    let seal = json!({"extraContentOfCalls": {"0": {"google": {"thought_signature": "stale"}}}});
+    completion["messages"][1]["reasoning"] = json!({"model": "mock/small", "text": "", "seal": seal});
+    assert_mentions(&refused(&chat, &[], completion).await[0], &["earlier reasoning", "thought_signature"]);
+}
+
+#[tokio::test]
+async fn a_refusal_that_no_concession_mends_is_reported_and_teaches_nothing() {
+    let chat = Chat::start().await;
+    chat.provider
+        .will(Script::error(400, "does not support tools"))
+        .will(Script::error(400, "does not support tools"));
+    complete(&chat, after_hi(&[])).await.outcome.assert_failed(
+        "",
+        Code::ProviderFailed,
+        &["does not support"],
+    );
+    assert_eq!(offered(&accepted(&chat, after_hi(&[])).await), ["add", "list"]);
+}

@@ -1,0 +1,88 @@
+//! `complete` against each wire format: tools, reasoning, and what providers refuse.
+
+mod chat_completions;
+mod concessions;
+mod schemas;
+
+use mountbus_tests::{Chat, INFERENCE, Outcome, Script};
+use serde_json::{Value, json};
+
+/// One reply of the model.
+#[derive(Debug, PartialEq)]
+struct Step {
+    outcome: Outcome,
+    calls: Vec<Value>,
+    seal: Option<Value>,
+}
+
+impl Step {
+    /// The reply as a message of the history, then a result for each call.
+    fn replayed(&self, model: &str) -> Vec<Value> {
+        let reasoning = json!({"model": model, "text": self.outcome.thinking, "seal": self.seal});
+        let reply = json!({"role": "assistant", "text": self.outcome.text, "toolCalls": self.calls, "reasoning": reasoning});
+        [reply].into_iter().chain(self.calls.iter().map(|call| result(call, "4"))).collect()
+    }
+}
+
+fn user(text: &str) -> Value {
+    json!({"role": "user", "text": text})
+}
+
+fn call(id: &str, name: &str, arguments: Value) -> Value {
+    json!({"callId": id, "name": name, "arguments": arguments})
+}
+
+fn calling(calls: &[&Value]) -> Value {
+    json!({"role": "assistant", "text": "", "toolCalls": calls})
+}
+
+fn result(call: &Value, text: &str) -> Value {
+    json!({"role": "tool", "text": text, "answers": call})
+}
+
+fn tool(name: &str) -> Value {
+    json!({"name": name, "description": "Does it.", "parameters": {"type": "object", "properties": {}}})
+}
+
+/// `hi`, and then these messages, with two tools on offer.
+fn after_hi(messages: &[Value]) -> Value {
+    json!({"messages": ([&[user("hi")], messages].concat()), "tools": [tool("add"), tool("list")]})
+}
+
+async fn complete(chat: &Chat, completion: Value) -> Step {
+    let mut exchange = chat.send(INFERENCE, "complete", completion).await;
+    let (outcome, mut calls, mut seal) = (exchange.outcome().await, Vec::new(), None);
+    for mut payload in exchange.frames.into_iter().map(|mut frame| frame["payload"].take()) {
+        match payload.as_object_mut().unwrap().shift_remove("kind").unwrap_or_default().as_str() {
+            Some("tool_call") => calls.push(payload),
+            Some("seal") => assert_eq!(seal.replace(payload["value"].take()), None, "a second seal"),
+            Some("token" | "thinking") => assert!(calls.is_empty(), "text after a call"),
+            _ => {}
+        }
+    }
+    Step { outcome, calls, seal }
+}
+
+/// Plays the body whole, one byte a write, and cut in two at every byte. The reply must be the same each time.
+async fn split(chat: &Chat, body: &str) -> Step {
+    let run = async |writes: Vec<&[u8]>| {
+        chat.provider.will(writes.into_iter().fold(Script::stream(), Script::write));
+        complete(chat, after_hi(&[])).await
+    };
+    let bytes = body.as_bytes();
+    let whole = run(vec![bytes]).await;
+    assert_eq!(run(bytes.chunks(1).collect()).await, whole, "one byte a write");
+    for cut in 1..bytes.len() {
+        assert_eq!(run(vec![&bytes[..cut], &bytes[cut..]]).await, whole, "cut at byte {cut}");
+    }
+    whole
+}
+
+/// Sends a history that must be accepted as it is, and returns the request's body.
+async fn accepted(chat: &Chat, completion: Value) -> Value {
+    let before = chat.provider.requests().len();
+    let Outcome { reason, notices, error, .. } = complete(chat, completion).await.outcome;
+    assert_eq!((&*reason, notices, error), ("complete", vec![], None));
+    assert_eq!(chat.provider.requests().len(), before + 1);
+    chat.provider.last().body
+}
