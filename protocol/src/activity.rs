@@ -38,6 +38,9 @@ pub enum Activity {
     /// Something that the person should know, which is no part of the answer.
     Notice {
         text: String,
+        /// It says what the turn is waiting for, and holds only until the next activity. A transcript leaves it out.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        passing: bool,
     },
     /// One value of an op's own stream, or one event of a subscription.
     Item {
@@ -52,7 +55,11 @@ pub enum Activity {
 
 impl Activity {
     pub fn notice(text: impl Into<String>) -> Self {
-        Self::Notice { text: text.into() }
+        Self::Notice { text: text.into(), passing: false }
+    }
+
+    pub fn passing(text: impl Into<String>) -> Self {
+        Self::Notice { text: text.into(), passing: true }
     }
 }
 

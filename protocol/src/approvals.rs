@@ -19,6 +19,7 @@ pub const AUDIT: Op<ReadAudit, Audit> = Op::new("audit");
 #[serde(rename_all = "camelCase")]
 pub struct Card {
     pub approval_id: String,
+    pub session_id: SessionId,
     pub turn_id: TurnId,
     pub call_id: String,
     pub mount: Mount,

@@ -55,7 +55,7 @@ pub fn stream(
             }
             if let Some(wait) = refusal.wait(retried).filter(|_| retried < retries) {
                 retried += 1;
-                yield Activity::notice(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
+                yield Activity::passing(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
                 tokio::time::sleep(wait).await;
                 continue;
             }
@@ -155,7 +155,7 @@ fn release(mut response: Response) {
 }
 
 fn waiting(endpoint: &Endpoint) -> Activity {
-    Activity::notice(format!("Waiting for the provider `{}`, which has gone quiet.", endpoint.name))
+    Activity::passing(format!("Waiting for the model: the provider `{}` has gone quiet.", endpoint.name))
 }
 
 fn timed_out(endpoint: &Endpoint) -> Error {

@@ -114,7 +114,7 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
     for run in runs {
         match run {
             Run::Thinking(pieces) => reply.thinking += &pieces.text,
-            Run::Activity(Activity::Notice { text }) => reply.notices.push(text),
+            Run::Activity(Activity::Notice { text, passing: false }) => reply.notices.push(text),
             Run::Activity(Activity::Usage(usage)) => reply.usage = Some(usage),
             Run::Activity(Activity::Done(ending)) => reply.done = Some(ending),
             Run::Tokens(_) | Run::Activity(_) => {}

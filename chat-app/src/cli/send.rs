@@ -110,7 +110,7 @@ impl View {
                 }
                 aside(text);
             }
-            Answer::Activity(Numbered { activity: Activity::Notice { text }, .. }) => {
+            Answer::Activity(Numbered { activity: Activity::Notice { text, .. }, .. }) => {
                 self.end_thinking();
                 note(format_args!(
                     "{}{text}",

@@ -130,7 +130,7 @@ impl Outcome {
             match payload["kind"].as_str() {
                 Some("token") => outcome.text += text("text"),
                 Some("thinking") => outcome.thinking += text("text"),
-                Some("notice") if text("text").starts_with("Waiting for the provider") => {}
+                Some("notice") if text("text").starts_with("Waiting for the model") => {}
                 Some("notice") => outcome.notices.push(text("text").into()),
                 Some("usage") => outcome.usage = Some(payload.clone()),
                 Some("done") => {

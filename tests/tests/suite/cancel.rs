@@ -105,8 +105,8 @@ async fn deleting_a_session_ends_its_running_turn() {
     chat.provider.will(Script::stream().token("doomed").hang());
     let mut turn = chat.prompt(json!({"text": "hi"})).await;
     // Once it has stored that it is waiting, a silent provider gives the turn no more cause to write.
-    let notices = async || chat.transcript(&turn.session()).await["messages"][1]["notices"].take();
-    eventually("the wait to be stored", async || notices().await.is_array()).await;
+    let seq = async || chat.transcript(&turn.session()).await["messages"][1]["seq"].take();
+    eventually("the token and the wait to be stored", async || seq().await == 2).await;
     chat.ask(SESSIONS, "delete", json!({"sessionId": turn.session()})).await;
 
     turn.outcome().await.assert_failed("doomed", Code::NoSuchSession, &[]);

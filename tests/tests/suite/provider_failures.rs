@@ -65,10 +65,13 @@ async fn a_passing_failure_is_retried_in_plain_sight() {
     {
         let chat = Chat::start().await;
         chat.provider.will(failure);
-        let outcome = chat.turn(json!({"text": "hi"})).await;
+        let mut turn = chat.prompt(json!({"text": "hi"})).await;
+        let outcome = turn.outcome().await;
         assert_eq!((&*outcome.text, &*outcome.reason, outcome.notices.len()), ("re: hi", "complete", 1));
         assert_mentions(&outcome.notices[0], &["Retry 1 of 2", "is busy"]);
         assert_eq!(chat.provider.requests()[0].body, chat.provider.requests()[1].body);
+        let stored = chat.transcript(&turn.session()).await;
+        assert_eq!(stored["messages"][1].get("notices"), None, "the wait is over");
     }
 }
 
