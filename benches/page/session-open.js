@@ -1,17 +1,24 @@
+import assert from "node:assert/strict";
 import { World } from "../../tests/web/kit/world.js";
 import { median, timeUntilPainted } from "./timing.js";
 
 const ROUNDS = 11;
 const BODY = "A reply of **ordinary** length, with `code` in it. ".repeat(8) + "\n\n- one\n- two\n\n";
 
+/** A session of one real turn, repeated and imported. Prompting a thousand times would take a minute. */
 async function converse({ server, provider }, title, turns) {
-  let sessionId;
-  for (let turn = 1; turn <= turns; turn++) {
-    provider.answer(`${BODY}End of ${title} ${turn}`);
-    sessionId = await server.prompt(turn === 1 ? title : `Question ${turn}`, { sessionId });
-    // Each request repeats the whole history.
-    provider.requests.length = 0;
-  }
+  provider.answer(BODY);
+  const sessionId = await server.prompt(title);
+  const exported = JSON.parse((await server.sessions("export", { sessionId, format: "json" })).content);
+  await server.sessions("delete", { sessionId });
+
+  const [asked, answered] = exported.messages;
+  const messages = Array.from({ length: turns }, (_, index) => [
+    { ...asked, text: `Question ${index + 1}` },
+    { ...answered, text: `${BODY}End of ${title} ${index + 1}` },
+  ]).flat();
+  const imported = await server.sessions("import", { document: JSON.stringify({ ...exported, messages }) });
+  assert.equal(imported.turns, turns);
   return { title, lastLine: `End of ${title} ${turns}`, times: [] };
 }
 

@@ -1,5 +1,6 @@
 // The main thread's CPU time (script, style, layout and paint) for each update of a streaming reply, near
-// its start and at its end. In the two measured stretches tokens come slowly enough to be drawn one by one.
+// its start and at its end. Two pages draw the two stretches at the same time, so that whatever else the
+// machine is doing weighs on both.
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,9 +11,10 @@ const TOKENS = 20_000;
 /** By this token the screen is full and the code is warm. */
 const EARLY = 1000;
 const STRETCH = 400;
-const PACE_MS = 20;
-/** How many tokens come at once between the stretches. */
-const BURST = 80;
+/** About two tokens for each frame. */
+const PACE_MS = 8;
+/** How many tokens come at once before the stretch. */
+const BURST = 250;
 /** Measuring the same stretch twice can differ by a good part of this. */
 const MAX_GROWTH = 1.5;
 
@@ -38,23 +40,29 @@ const SHAPES = {
 };
 
 export async function* tokenCost(browser) {
-  for (const [shape, token] of Object.entries(SHAPES)) {
-    const world = await World.create(browser);
-    try {
-      const [early, late] = await streamReply(world, token);
+  const worlds = [await World.create(browser), await World.create(browser)];
+  try {
+    for (const [shape, token] of Object.entries(SHAPES)) {
+      const starts = [EARLY, TOKENS - STRETCH];
+      const streams = await Promise.all(
+        worlds.map((world, index) => streamUpTo(world, token, starts[index])),
+      );
+      const [early, late] = await Promise.all(streams.map((stream) => stream.measure()));
+      await Promise.all(streams.map((stream) => stream.finish()));
       yield {
         what: `Drawing token 1,000, and token 20,000, of ${shape}`,
         result: `${early.toFixed(2)} ms, ${late.toFixed(2)} ms (${(late / early).toFixed(2)}×)`,
         target: `at most ${MAX_GROWTH}×`,
         isMet: late <= MAX_GROWTH * early,
       };
-    } finally {
-      await world.close();
     }
+  } finally {
+    await Promise.all(worlds.map((world) => world.close()));
   }
 }
 
-async function streamReply(world, token) {
+/** Opens a tab, and draws a reply in it as far as token `start`. */
+async function streamUpTo(world, token, start) {
   const tab = await world.open();
   const meter = await startMeter(tab);
   const held = world.provider.hold();
@@ -64,30 +72,33 @@ async function streamReply(world, token) {
   let sent = 0;
   async function sendUpTo(end, burst) {
     while (sent < end) {
-      const stop = Math.min(sent + burst, end);
-      while (sent < stop) reply.say(token(sent++));
+      const tokens = Array.from({ length: Math.min(burst, end - sent) }, () => token(sent++));
+      reply.say(tokens.join(""));
       await sleep(PACE_MS);
     }
   }
   const drawnWords = async () => (await tab.answers.textContent()).match(/w\d+/g) ?? [];
+  const isDrawn = () => until(async () => (await drawnWords()).length >= sent, `token ${sent} to be drawn`);
+  await sendUpTo(start, BURST);
+  await isDrawn();
 
-  const costs = [];
-  for (const start of [EARLY, TOKENS - STRETCH]) {
-    await sendUpTo(start, BURST);
-    await until(async () => (await drawnWords()).length === start, `token ${start} to be drawn`);
-    const before = await meter();
-    await sendUpTo(start + STRETCH, 1);
-    const after = await meter();
-    costs.push((after.cpuMs - before.cpuMs) / (after.draws - before.draws));
-  }
-
-  const expected = Array.from({ length: TOKENS }, (_, n) => word(n));
-  await until(async () => (await drawnWords()).length >= TOKENS, "the last token to be drawn");
-  assert.deepEqual(await drawnWords(), expected);
-  reply.finish();
-  await tab.isIdle();
-  assert.deepEqual(await drawnWords(), expected);
-  return costs;
+  return {
+    async measure() {
+      const before = await meter();
+      await sendUpTo(start + STRETCH, 1);
+      const after = await meter();
+      return (after.cpuMs - before.cpuMs) / (after.draws - before.draws);
+    },
+    async finish() {
+      const expected = Array.from({ length: sent }, (_, n) => word(n));
+      await isDrawn();
+      assert.deepEqual(await drawnWords(), expected);
+      reply.finish();
+      await tab.page.locator("[data-streaming]").waitFor({ state: "detached" });
+      assert.deepEqual(await drawnWords(), expected);
+      await tab.page.close();
+    },
+  };
 }
 
 /** Gives a function that reads the totals so far. */

@@ -11,12 +11,51 @@ export type Frame =
 export type Failure = { code: string; message: string; nearest?: string[] };
 
 export type Activity =
-  | { kind: "thinking" | "token" | "notice"; text: string }
-  | { kind: "tool_call"; callId: string; mount: string; op: string; arguments: unknown }
-  | { kind: "tool_result"; callId: string; output: unknown; error?: Failure | string }
+  | { kind: "thinking" | "token"; text: string }
+  | { kind: "notice"; text: string; passing?: boolean }
+  | ({ kind: "tool_call" } & ToolCall)
+  | ({ kind: "approval" } & Card)
+  | ({ kind: "decision" } & CardAnswer)
+  | ({ kind: "tool_result" } & ToolResult)
   | { kind: "item"; value: unknown }
   | ({ kind: "usage" } & Usage)
   | ({ kind: "done" } & Ending);
+
+export type ToolCall = {
+  callId: string;
+  name: string;
+  arguments: unknown;
+  flaw?: "cut_off" | "not_json";
+  mount?: string;
+  op?: string;
+};
+
+export type ToolResult = { callId: string; output: string; shownBytes?: number; error?: Failure };
+
+export type Decision = "once" | "chat" | "always" | "deny";
+
+export type Card = {
+  approvalId: string;
+  sessionId: string;
+  callId: string;
+  mount: string;
+  op: string;
+  arguments: unknown;
+  effect: Effect;
+  why: string;
+  choices: Decision[];
+};
+
+export type CardAnswer = { approvalId: string; decision: Decision; arguments?: unknown };
+export type Grant = { grantId: string; agent: string; mount: string; op: string; sessionId?: string };
+
+export type AuditEntry = {
+  at: number;
+  agent: string;
+  mount: string;
+  op: string;
+  event: string | { answered: Decision } | { failed: string };
+};
 
 export type Usage = { inputTokens: number; outputTokens: number };
 
@@ -49,6 +88,7 @@ export type Message = {
   model?: string;
   thinking?: string;
   notices?: string[];
+  activity?: Activity[];
   usage?: Usage;
   seq?: number;
   done?: Ending;
@@ -92,16 +132,18 @@ export type Schema = {
   properties?: Record<string, Schema | boolean>;
   additionalProperties?: Schema | boolean;
   required?: string[];
+  allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
   $ref?: string;
-  $defs?: Record<string, Schema>;
 };
+
+export type Effect = "read" | "write" | "dangerous";
 
 export type OpDescription = {
   name: string;
   description: string;
-  effect: "read" | "write" | "dangerous";
+  effect: Effect;
   inputSchema: Schema | boolean;
   itemSchema?: Schema | boolean;
 };
@@ -130,6 +172,14 @@ export type BuiltinOps = {
   $introspect: Introspection;
   $snapshot: { snapshotTree: SnapshotTree };
   $cancel: { cancelled: boolean };
+};
+
+export type ApprovalsOps = {
+  answer: CardAnswer;
+  waiting: { cards: Card[] };
+  grants: { grants: Grant[] };
+  revoke: Grant;
+  audit: { entries: AuditEntry[]; next?: number };
 };
 
 export type ConfigOps = {

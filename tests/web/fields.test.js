@@ -48,3 +48,20 @@ test("a whole number that a browser would round is refused", () => {
     /id is too large/,
   );
 });
+
+test("schemas as MCP servers write them: old drafts, any pointer, maps and unions", () => {
+  const schema = {
+    ...object({
+      from: { allOf: [{ $ref: "#/definitions/Place" }], description: "Where it starts" },
+      to: { $ref: "#/properties/via" },
+      via: object({ stop: { type: "integer" } }),
+      headers: { type: "object" },
+      size: { anyOf: [{ const: "small" }, { const: "large" }] },
+      id: { anyOf: [{ type: "string" }, { type: "number" }] },
+    }),
+    definitions: { Place: object({ city: { type: "string" } }) },
+  };
+  const typed = { "from.city": "Oslo", "to.stop": "2", headers: '{"a": "b"}', size: "1", id: "7" };
+  const expected = { from: { city: "Oslo" }, to: { stop: 2 }, headers: { a: "b" }, size: "large", id: 7 };
+  assert.deepEqual(submit(schema, typed), expected);
+});

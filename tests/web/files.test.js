@@ -25,11 +25,12 @@ scenario("text files and images are attached by button, paste and drop", {}, asy
     () => tab.button("Attach files").click(),
     [
       file("notes.txt", "text/plain", "picked text"),
+      file("log.txt", "text/plain", Buffer.from("\ufeffwide text", "utf16le")),
       file("program.bin", "application/octet-stream", [0, 159, 146]),
       file("mistake.txt", "text/plain", "unwanted"),
     ],
   );
-  await tab.sees("program.bin is neither UTF-8 text nor");
+  await tab.sees("program.bin is neither Unicode text nor");
   await tab.button("Remove mistake.txt").click();
   await transfer(tab, "paste", file("dot.png", "image/png", Buffer.from(PNG, "base64")));
   await tab.button("Remove dot.png").waitFor();
@@ -39,7 +40,7 @@ scenario("text files and images are attached by button, paste and drop", {}, asy
   await tab.sees("Answer 1");
 
   const sent = JSON.stringify(world.provider.requests[0].messages.at(-1));
-  for (const part of ["picked text", "dropped text", `data:image/png;base64,${PNG}`])
+  for (const part of ["picked text", "wide text", "dropped text", `data:image/png;base64,${PNG}`])
     assert.ok(sent.includes(part), part);
   assert.doesNotMatch(sent, /unwanted/);
 
@@ -48,6 +49,50 @@ scenario("text files and images are attached by button, paste and drop", {}, asy
   await tab.button("notes.txt").click();
   await tab.sees("picked text", tab.dialog);
 });
+
+scenario(
+  "a draft's attachments survive a reload, until they are sent or their session is deleted",
+  {},
+  async (world) => {
+    const tab = await world.open();
+    const attached = tab.page.locator(".composer .thumbnail");
+    const saved = () =>
+      tab.page.evaluate(async () => {
+        const { get } = await import("./vendor/idb-keyval.js");
+        const session = new URLSearchParams(location.search).get("session");
+        const keys = ["new:system.agents", session].map((key) => `mountbus:/:draft:${key}`);
+        return (await Promise.all(keys.map((key) => get(key))))
+          .flatMap((list) => list ?? [])
+          .map(({ name }) => name);
+      });
+    // Larger than all of localStorage.
+    const large = file("large.txt", "text/plain", "words ".repeat(1 << 20));
+    await tab.upload(
+      () => tab.button("Attach files").click(),
+      [large, file("unwanted.txt", "text/plain", "no")],
+    );
+    await tab.button("Remove unwanted.txt").click();
+    await becomes(saved, ["large.txt"]);
+    await tab.page.reload();
+    await tab.reads(attached, ["large.txt"]);
+
+    await tab.ask("Read it");
+    assert.ok(JSON.stringify(world.provider.requests[0]).includes(large.buffer.toString()));
+    await becomes(saved, []);
+    await tab.reads(attached, []);
+
+    const { session } = tab.address;
+    await transfer(tab, "drop", file("secret.txt", "text/plain", "private"));
+    await tab.box.fill("Private words");
+    await becomes(saved, ["secret.txt"]);
+    await tab.choose("Conversation actions", "Delete");
+    await tab.button("Delete", tab.dialog).click();
+    await tab.sees("How can I help?");
+    await tab.page.evaluate((session) => history.replaceState(null, "", `?session=${session}`), session);
+    await becomes(saved, []);
+    assert.doesNotMatch(await tab.page.evaluate(() => JSON.stringify(localStorage)), /Private/);
+  },
+);
 
 scenario("attachments that are too large together are refused, and stay in the draft", {}, async (world) => {
   const tab = await world.open();

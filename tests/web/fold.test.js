@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answerText, fold, visibleTurns } from "../../chat-app/web/conversation/fold.js";
+import { fold, visibleTurns } from "../../chat-app/web/conversation/fold.js";
+import { answerText } from "../../chat-app/web/conversation/reply.js";
 
 const sent = (id, text) => ({ type: "sent", id, prompt: { text, attachments: [] } });
 const frame = (fields) => ({ type: "frame", frame: fields });
@@ -73,3 +74,19 @@ check(
   ["q1: a (complete)", "q2: b (complete)"],
 );
 check("turns before a gap are dropped", [read([1, "a"]), read([3, "c"])], ["q3: c (complete)"]);
+check(
+  "after a lost link the store is believed, even against an ending",
+  [
+    read([1, "x", { seq: 1 }]),
+    ack("r", 1),
+    done("r", 2, "interrupted"),
+    { type: "lost" },
+    read([1, "x", { seq: 1 }]),
+  ],
+  ["q1: x (running)"],
+);
+check(
+  "a turn still gets its ending after the next has begun",
+  [sent("a", "q1"), ack("a", 1), sent("b", "q2"), ack("b", 2), token("b", 1, "y"), done("a", 1, "cancelled")],
+  ["q1:  (cancelled)", "q2: y (running)"],
+);

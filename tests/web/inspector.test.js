@@ -72,6 +72,9 @@ scenario("it works with no model at all", { host: "fixture", hasModel: false }, 
   await echo.getByLabel("payload").fill('{"deep": [true]}');
   await tab.button("Run", echo).click();
   await tab.sees("0true", echo);
+  await echo.getByLabel("payload").fill('{"id": 9007199254740993}');
+  await tab.button("Run", echo).click();
+  await tab.sees("id9007199254740993", echo);
 
   await tab.ask("Anyone?");
   await tab.sees("no model is set up", tab.log);

@@ -118,41 +118,37 @@ scenario(
   },
 );
 
-scenario(
-  "thinking is folded, tool calls are rows that open, and unknown activity is ignored",
-  {},
-  async (world) => {
-    const activity = {
-      "<call>": {
-        kind: "tool_call",
-        callId: "a",
-        mount: "shop.stock",
-        op: "look_up",
-        arguments: { item: "cup" },
-      },
-      "<result>": { kind: "tool_result", callId: "a", output: { onHand: 34 } },
-      "<new>": { kind: "from_the_future", text: "unseen" },
-    };
-    const wire = new Wire();
-    wire.tamper = (frame) => [{ ...frame, payload: activity[frame.payload?.text] ?? frame.payload }];
-    const tab = await world.open({}, wire);
-    const held = world.provider.hold();
-    await tab.enter("Cups?");
-    const reply = (await held).think("Private musing").say("Let me look.");
-    await tab.reads(tab.answers, ["Let me look."]);
-    assert.equal(await tab.log.getByText("Private musing").count(), 0);
-    await tab.log.getByText("Thinking").click();
-    await tab.sees("Private musing");
+scenario("thinking is folded, and unknown activity is ignored", {}, async (world) => {
+  const wire = new Wire();
+  const unknown = { kind: "from_the_future", text: "unseen" };
+  wire.tamper = (frame) => [frame.payload?.text === "<new>" ? { ...frame, payload: unknown } : frame];
+  const tab = await world.open({}, wire);
+  const held = world.provider.hold();
+  await tab.enter("Cups?");
+  const reply = (await held).think("Private musing").say("Let me look.");
+  await tab.reads(tab.answers, ["Let me look."]);
+  assert.equal(await tab.log.getByText("Private musing").count(), 0);
+  await tab.log.getByText("Thinking").click();
+  await tab.sees("Private musing");
 
-    reply.say("<call>");
-    await tab.log.getByText("shop.stock look_up").click();
-    await tab.sees('item"cup"', tab.log);
-    reply.say("<result>");
-    await tab.sees("onHand34", tab.log);
-    reply.say("<new>");
-    await becomes(async () => wire.received.some((frame) => frame.payload?.text === "<new>"), true);
-    reply.say("There are 34.");
-    await tab.reads(tab.answers, ["Let me look.", "There are 34."]);
-    assert.equal(await tab.log.getByText("unseen").count(), 0);
-  },
-);
+  reply.say("<new>");
+  await becomes(async () => wire.received.some((frame) => frame.payload?.text === "<new>"), true);
+  reply.say(" There are 34.");
+  await tab.reads(tab.answers, ["Let me look. There are 34."]);
+  assert.equal(await tab.log.getByText("unseen").count(), 0);
+});
+
+scenario("a retry is shown while it lasts, and leaves no trace", {}, async (world) => {
+  const tab = await world.open();
+  world.provider.refuse(503, "all is busy");
+  const held = world.provider.hold();
+  await tab.enter("Hello?");
+  await tab.sees(/Retry 1 of .*all is busy/, tab.log);
+  (await held).say("Here at last").finish();
+  await tab.isIdle();
+  for (const isReloaded of [false, true]) {
+    if (isReloaded) await tab.page.reload();
+    await tab.reads(tab.answers, ["Here at last"]);
+    assert.doesNotMatch(await tab.log.textContent(), /Retry|Waiting/);
+  }
+});

@@ -3,7 +3,7 @@
 import { signal } from "../vendor/preact.js";
 import { link, whenOnline } from "./connection.js";
 
-/** @import { BuiltinOps, ConfigOps, InferenceOps, MountsOps, SessionOps } from "../protocol.js" */
+/** @import { ApprovalsOps, BuiltinOps, ConfigOps, InferenceOps, MountsOps, SessionOps } from "../protocol.js" */
 
 /** However fast a mount publishes, its readers ask again no more often than this. */
 const REFRESH_MS = 150;
@@ -92,3 +92,5 @@ export const config = new Publisher("system.config");
 export const mounts = new Publisher("system.mounts");
 /** @type {Publisher<SessionOps>} */
 export const sessions = new Publisher("system.session_state");
+/** @type {Publisher<ApprovalsOps>} */
+export const approvals = new Publisher("system.approvals");

@@ -1,5 +1,7 @@
 // The frame client: one WebSocket that comes back by itself. It knows nothing of the page.
 
+import { parseExactly } from "./exact-json.js";
+
 /** @import { Failure, Frame, Request } from "../protocol.js" */
 /** @typedef {"connecting" | "online" | "offline" | "signed-out"} LinkStatus */
 
@@ -84,7 +86,7 @@ export class Link {
     };
     socket.onmessage = ({ data }) => {
       this.#awaitsHeartbeat = false;
-      const frame = JSON.parse(data);
+      const frame = parseExactly(data);
       this.#requests.get(frame.id)?.receive(frame);
     };
     socket.onclose = () => this.#reconnect(socket);

@@ -11,18 +11,21 @@ const MAX_FILE_BYTES = 11 << 20;
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
+/** By a file's first two bytes. PowerShell and Notepad write these. @type {Record<string, string>} */
+const MARKED_ENCODINGS = { "255,254": "utf-16le", "254,255": "utf-16be" };
+
 /**
  * A file that cannot be attached is reported, and the others still are.
  * @param {Draft} draft @param {File[]} files
  */
-export async function attach({ attachments }, files) {
+export async function attach(draft, files) {
   for (const file of files) {
     await attempt(async () => {
       const attachment = await read(file);
-      if (attachments.value.length >= MAX_ATTACHMENTS) {
+      if (draft.attachments.value.length >= MAX_ATTACHMENTS) {
         throw new Error(`A message can carry at most ${MAX_ATTACHMENTS} files.`);
       }
-      attachments.value = [...attachments.value, attachment];
+      draft.carry([...draft.attachments.value, attachment]);
     });
   }
 }
@@ -34,14 +37,15 @@ async function read(file) {
   if (IMAGE_TYPES.includes(type)) return { name, mediaType: type, data: await toBase64(file) };
   const text = decodeText(await file.arrayBuffer());
   if (text === undefined)
-    throw new Error(`${name} is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.`);
+    throw new Error(`${name} is neither Unicode text nor a PNG, JPEG, GIF or WebP image.`);
   return { name, text };
 }
 
 /** @param {ArrayBuffer} bytes */
 function decodeText(bytes) {
+  const encoding = MARKED_ENCODINGS[new Uint8Array(bytes.slice(0, 2)).join()] ?? "utf-8";
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
     return text.includes("\0") ? undefined : text;
   } catch {
     return undefined;

@@ -1,17 +1,14 @@
 // The slash commands. The menu, completion and /help are all drawn from this list.
 
-import { html } from "../vendor/preact.js";
 import { mounts, sessions } from "../bus/actors.js";
 import { chat, startNewChat } from "../conversation/current.js";
 import { fork } from "../conversation/forks.js";
 import { confirmDelete, rename, setClosed } from "../sessions/actions.js";
 import { enabledFormats, exportSession, importSession } from "../sessions/transfer.js";
-import { openSearch } from "../sessions/search.js";
-import { Help } from "../shell/help.js";
+import { openHelp, openPermissions, openSearch } from "../shell/dialogs.js";
 import { inspectorPanel, theme, THEMES } from "../state/appearance.js";
 import { navigate, route } from "../state/route.js";
 import { canRetarget, models } from "../state/settings.js";
-import { openDialog } from "../ui/dialog.js";
 
 /** @import { Session } from "../protocol.js" */
 /**
@@ -66,6 +63,7 @@ export const COMMANDS = [
     run: onSession((session) => setClosed(session, true)),
   },
   { name: "delete", summary: "Erase this conversation", run: onSession(confirmDelete) },
+  { name: "permissions", summary: "List what is allowed, and the audit log", run: openPermissions },
   { name: "inspect", summary: "Show or hide the inspector", run: inspectorPanel.toggle },
   {
     name: "theme",
@@ -96,10 +94,6 @@ export function parseCommand(text) {
 
 /** @param {Command} command */
 export const needsArgument = ({ argument }) => argument !== undefined && !argument.startsWith("[");
-
-export function openHelp() {
-  openDialog("Commands and shortcuts", html`<${Help} commands=${COMMANDS} />`);
-}
 
 /** @param {(session: Session, argument: string) => unknown} run @returns {Command["run"]} */
 function onSession(run) {

@@ -15,7 +15,7 @@ import { SuggestionMenu, useSuggestions } from "./suggestions.js";
 /** @import { Attachment } from "../protocol.js" */
 
 export function Composer() {
-  const { mount, isBusy } = chat.value;
+  const { mount, isBusy, isAsking } = chat.value;
   const { text, attachments } = draft.value;
   const suggestions = useSuggestions(text.value);
   const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
@@ -67,6 +67,9 @@ export function Composer() {
     onClick: thenFocus(() => submit(suggestions.chosen?.text)),
   };
 
+  const invitation = isAgent(mount) ? "Ask anything, or type /" : `Ask about ${mount}`;
+  const offersStop = isBusy.value && !(isAsking.value && hasContent());
+
   return html`<div class="composer">
     <${SuggestionMenu}
       list=${suggestions.list}
@@ -81,14 +84,14 @@ export function Composer() {
         id="message"
         aria-label="Message"
         enterkeyhint="send"
-        placeholder=${isAgent(mount) ? "Ask anything, or type /" : `Ask about ${mount}`}
+        placeholder=${isAsking.value ? "A message declines the call" : invitation}
         value=${text.value}
         onText=${(/** @type {string} */ typed) => draft.value.write(typed)}
         onKeyDown=${onKeyDown}
         onPaste=${onPaste}
         ...${suggestions.boxAttributes}
       />
-      <${IconButton} class="icon-button send" ...${isBusy.value ? stopButton : sendButton} />
+      <${IconButton} class="icon-button send" ...${offersStop ? stopButton : sendButton} />
     </div>
   </div>`;
 }
@@ -119,8 +122,7 @@ async function chooseFiles() {
 
 /** @param {Attachment} removed */
 function detach(removed) {
-  const { attachments } = draft.value;
-  attachments.value = attachments.value.filter((each) => each !== removed);
+  draft.value.carry(draft.value.attachments.value.filter((each) => each !== removed));
 }
 
 /** @param {ClipboardEvent} event */

@@ -3,16 +3,19 @@
 
 import { computed, signal } from "../vendor/preact.js";
 import { agents, sessions } from "../bus/actors.js";
-import { link, whenOnline } from "../bus/connection.js";
+import { connection, link, whenOnline } from "../bus/connection.js";
 import { isDisconnection, newId } from "../bus/link.js";
 import { track } from "../bus/live.js";
 import { defaultModel } from "../state/settings.js";
 import { fold, runningTurn } from "./fold.js";
+import { awaitsCard } from "./reply.js";
 
 /** @import { BusError } from "../bus/link.js" */
 /** @import { Answer } from "../bus/live.js" */
 /** @import { Request, Transcript } from "../protocol.js" */
 /** @import { Conversation, Event, Prompt, Turn } from "./fold.js" */
+
+/** @typedef {Omit<Request, "to"> & { id: string }} Streamed */
 
 /** A session opens on its latest turns alone, so its length costs nothing. */
 const PAGE_TURNS = 10;
@@ -29,6 +32,11 @@ export class Chat {
   sessionId = computed(() => this.drawn.value.sessionId);
   session = computed(() => this.drawn.value.session);
   isBusy = computed(() => runningTurn(this.drawn.value) !== undefined);
+  /** The running turn waits on a person, who may also just send the next prompt. */
+  isAsking = computed(() => {
+    const turn = runningTurn(this.drawn.value);
+    return turn !== undefined && awaitsCard(turn.reply);
+  });
   isBlank = computed(() => !this.sessionId.value && !this.isBusy.value);
   ownModel = computed(() => this.pickedModel.value ?? this.session.value?.model);
   model = computed(() => this.ownModel.value ?? defaultModel.value);
@@ -36,7 +44,9 @@ export class Chat {
   /** @type {Conversation} */
   #conversation;
   #revision = signal(0);
-  #isFollowing = false;
+
+  /** The id of the `$resume` that follows each turn. @type {Map<string | undefined, string>} */
+  #resumes = new Map();
   #drawRequest = 0;
   #stops;
 
@@ -45,6 +55,7 @@ export class Chat {
     this.mount = mount;
     this.drawn.value = this.#conversation = { sessionId, turns: [] };
     this.#stops = [
+      connection.subscribe((status) => status === "offline" && this.#apply({ type: "lost" })),
       track(
         () => this.#readLatest(),
         (answer) => this.#show(answer),
@@ -58,6 +69,8 @@ export class Chat {
   /** Stops watching. A running turn runs on. */
   leave() {
     this.#stops.forEach((stop) => stop());
+    // A turn can wait on a card for days, and each visit would leave a stream open.
+    this.#resumes.forEach((requestId) => agents.ask("$cancel", { requestId }).catch(() => {}));
   }
 
   /**
@@ -104,7 +117,7 @@ export class Chat {
   /**
    * A prompt that lost its connection before the `$ack` may or may not have arrived. Sent again under the
    * same id, it runs exactly once.
-   * @param {Omit<Request, "to">} request @param {() => void} onStored
+   * @param {Streamed} request @param {() => void} onStored
    */
   async #deliver(request, onStored) {
     while (this.#conversation.pending?.id === request.id) {
@@ -121,24 +134,27 @@ export class Chat {
     }
   }
 
-  async #resume() {
-    const turn = runningTurn(this.#conversation);
-    if (!turn || this.#isFollowing || this.#conversation.pending) return;
-    const request = { op: "$resume", payload: { turnId: turn.turnId, after: turn.reply.seq } };
+  /** @param {Turn} turn */
+  async #resume({ turnId, reply }) {
+    const isFollowed =
+      this.#resumes.has(turnId) || Object.values(this.#conversation.streams ?? {}).includes(turnId ?? "");
+    if (reply.done || isFollowed) return;
+    const request = { id: newId(), op: "$resume", payload: { turnId, after: reply.seq } };
+    this.#resumes.set(turnId, request.id);
     await this.#follow(request).catch(() => this.#refreshLater());
+    this.#resumes.delete(turnId);
   }
 
-  /** @param {Omit<Request, "to">} request @param {() => void} [onAck] */
+  /** @param {Streamed} request @param {() => void} [onAck] */
   async #follow(request, onAck) {
-    this.#isFollowing = true;
-    const stream = link.request({ ...request, to: agents.mount }, (frame) => {
+    await link.request({ ...request, to: agents.mount }, (frame) => {
       this.#apply({ type: "frame", frame });
       if (frame.op !== "$ack" || !onAck) return;
       onAck();
       // Only the store knows which snapshot and model the turn was given.
       this.#refresh();
     });
-    await stream.finally(() => (this.#isFollowing = false));
+
     this.#refresh();
   }
 
@@ -152,9 +168,10 @@ export class Chat {
 
   async #readLatest() {
     void this.#revision.value;
-    const { sessionId, session } = this.#conversation;
+    const { sessionId, session, turns } = this.#conversation;
     if (!sessionId) return undefined;
-    return sessions.ask("read", { sessionId, key: "transcript", limit: session ? 1 : PAGE_TURNS });
+    const limit = session && !turns.some((turn) => turn.isDoubted) ? 1 : PAGE_TURNS;
+    return sessions.ask("read", { sessionId, key: "transcript", limit });
   }
 
   /** @param {Answer<Transcript | undefined>} answer */
@@ -166,7 +183,7 @@ export class Chat {
     if (!transcript) return;
     this.#apply({ type: "read", transcript });
     if (transcript.model === this.pickedModel.value) this.pickedModel.value = undefined;
-    this.#resume();
+    this.#conversation.turns.forEach((turn) => this.#resume(turn));
   }
 
   /** @param {Event} event */

@@ -16,8 +16,8 @@ export const draft = signal(draftOf(chat.value));
 
 /** Whether a prompt could be sent now. */
 export const canPrompt = computed(() => {
-  const { isBusy, session, problem } = chat.value;
-  return !isBusy.value && !session.value?.closed && !problem.value && !absence.value;
+  const { isBusy, isAsking, session, problem } = chat.value;
+  return (!isBusy.value || isAsking.value) && !session.value?.closed && !problem.value && !absence.value;
 });
 
 export const startNewChat = () => navigate({ mount: chat.value.mount });

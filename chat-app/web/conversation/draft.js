@@ -1,7 +1,8 @@
 // What has been typed but not yet stored by the server. Each conversation has its own.
 
+import { del, get, set } from "../vendor/idb-keyval.js";
 import { signal } from "../vendor/preact.js";
-import { recall, remember } from "../state/storage.js";
+import { recall, remember, scoped } from "../state/storage.js";
 
 /** @import { Attachment } from "../protocol.js" */
 /** @import { Prompt } from "./fold.js" */
@@ -12,43 +13,76 @@ const drafts = new Map();
 /** @param {string[]} texts */
 const join = (...texts) => texts.filter(Boolean).join("\n\n");
 
+/** @type {Prompt} */
+const NOTHING = { text: "", attachments: [] };
+
+/** Storage may be full or switched off. The attachments then last until the tab is closed. */
+const ignore = () => undefined;
+
+/** Its text is in `localStorage`, which is written at once. Its attachments need the room of IndexedDB. */
 export class Draft {
   text = signal("");
   attachments = signal(/** @type {Attachment[]} */ ([]));
   /** Out of the box but still saved, so that a reload before the `$ack` loses nothing. */
-  #inFlight = "";
-  #key = "";
+  #inFlight = NOTHING;
+  #key;
+  /** Nothing is written over the saved attachments before they have been read. */
+  #restored;
 
   /** @param {string} key */
   static for(key) {
-    let draft = drafts.get(key);
-    if (!draft) {
-      draft = new Draft();
-      draft.text.value = recall(`draft:${key}`, "");
-      draft.moveTo(key);
-    }
+    const draft = drafts.get(key) ?? new Draft(key);
+    drafts.set(key, draft);
     return draft;
+  }
+
+  /** @param {string} key */
+  constructor(key) {
+    this.#key = key;
+    this.text.value = recall(`draft:${key}`, "");
+    this.#restored = this.#restore().catch(ignore);
+  }
+
+  async #restore() {
+    const saved = await get(scoped(`draft:${this.#key}`));
+    if (saved) this.attachments.value = [...saved, ...this.attachments.value];
   }
 
   /** A new conversation's draft follows it into its session. @param {string} key */
   moveTo(key) {
+    const kept = { text: this.text.value, attachments: this.attachments.value };
+    this.clear();
     drafts.delete(this.#key);
-    remember(`draft:${this.#key}`, undefined);
     drafts.set(key, this);
     this.#key = key;
-    this.#save();
+    this.fill(kept);
   }
 
   /** @param {string} text */
   write(text) {
     this.text.value = text;
-    this.#save();
+    remember(`draft:${this.#key}`, join(this.#inFlight.text, text) || undefined);
+  }
+
+  /** @param {Attachment[]} attachments */
+  carry(attachments) {
+    this.attachments.value = attachments;
+    const key = this.#key;
+    const save = () => {
+      const all = key === this.#key ? [...this.#inFlight.attachments, ...this.attachments.value] : [];
+      return all.length > 0 ? set(scoped(`draft:${key}`), all) : del(scoped(`draft:${key}`));
+    };
+    this.#restored.then(save).catch(ignore);
   }
 
   /** @param {Prompt} prompt */
   fill({ text, attachments }) {
-    this.attachments.value = attachments;
+    this.carry(attachments);
     this.write(text);
+  }
+
+  clear() {
+    this.fill(NOTHING);
   }
 
   /**
@@ -56,24 +90,23 @@ export class Draft {
    * @param {(prompt: Prompt) => Promise<void>} deliver
    */
   async send(deliver) {
-    const [text, attachments] = [this.text.value, this.attachments.value];
-    this.#inFlight = text;
-    this.fill({ text: "", attachments: [] });
+    let unsent = (this.#inFlight = { text: this.text.value, attachments: this.attachments.value });
+    this.clear();
     try {
-      await deliver({ text, attachments });
-    } catch (error) {
-      this.fill({
-        text: join(text, this.text.value),
-        attachments: [...attachments, ...this.attachments.value],
-      });
-      throw error;
+      await deliver(unsent);
+      unsent = NOTHING;
     } finally {
-      this.#inFlight = "";
-      this.#save();
+      this.#inFlight = NOTHING;
+      this.fill({
+        text: join(unsent.text, this.text.value),
+        attachments: [...unsent.attachments, ...this.attachments.value],
+      });
     }
   }
 
-  #save() {
-    remember(`draft:${this.#key}`, join(this.#inFlight, this.text.peek()) || undefined);
+  /** Leaves nothing of it in this browser. */
+  async erase() {
+    await this.#restored;
+    this.clear();
   }
 }

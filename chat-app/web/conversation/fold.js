@@ -1,18 +1,17 @@
 // The one reducer: a conversation is what its events add up to. Pure, and free of the DOM.
 
-/** @import { Activity, Attachment, Ending, Frame, Message, Session, Transcript, Usage } from "../protocol.js" */
+import { NO_REPLY, storedReply, withActivity } from "./reply.js";
+
+/** @import { Attachment, Frame, Message, Session, Transcript } from "../protocol.js" */
+/** @import { Reply } from "./reply.js" */
 
 /**
  * @typedef {{ text: string, attachments: Attachment[], snapshotTree?: unknown }} Prompt
- * @typedef {{ kind: "thinking" | "token" | "notice", text: string }} TextPart
- * @typedef {Extract<Activity, { kind: "tool_result" }>} ToolResult
- * @typedef {Extract<Activity, { kind: "tool_call" }> & { result?: ToolResult }} ToolPart
- * @typedef {TextPart | ToolPart} Part
- * @typedef {{ parts: Part[], seq: number, model?: string, usage?: Usage, done?: Ending }} Reply
  *
  * @typedef {object} Turn
  * @property {number} number
  * @property {boolean} [isNumberGuessed] Until the turn has been read back from the store.
+ * @property {boolean} [isDoubted] The link was lost since, so only the store knows what became of it.
  * @property {string} [turnId]
  * @property {Prompt} prompt
  * @property {Reply} reply
@@ -22,16 +21,14 @@
  * @property {Session & { model?: string }} [session]
  * @property {Turn[]} turns The latest turns, without gaps.
  * @property {{ id: string, prompt: Prompt }} [pending] A prompt that is sent but not yet stored.
- * @property {{ id: string, turnId: string }} [stream] The request whose activity is being folded.
+ * @property {Record<string, string>} [streams] The turn of each request whose activity is being folded.
  *
  * @typedef {{ type: "read", transcript: Transcript }
  *   | { type: "sent", id: string, prompt: Prompt }
  *   | { type: "refused" }
+ *   | { type: "lost" }
  *   | { type: "frame", frame: Frame }} Event
  */
-
-/** @type {Reply} */
-const NO_REPLY = { parts: [], seq: 0 };
 
 /** @param {Conversation} conversation @param {Event} event @returns {Conversation} */
 export function fold(conversation, event) {
@@ -42,6 +39,8 @@ export function fold(conversation, event) {
       return { ...conversation, pending: { id: event.id, prompt: event.prompt } };
     case "refused":
       return { ...conversation, pending: undefined };
+    case "lost":
+      return { ...conversation, streams: {}, turns: conversation.turns.map(doubt) };
     case "frame":
       return withFrame(conversation, event.frame);
   }
@@ -54,61 +53,34 @@ export function visibleTurns({ turns, pending }) {
   return [...turns, { number, isNumberGuessed: true, prompt: pending.prompt, reply: NO_REPLY }];
 }
 
-/** @param {Conversation} conversation */
-export const runningTurn = (conversation) => visibleTurns(conversation).find((turn) => !turn.reply.done);
+/**
+ * The latest, since a turn that waits on a card is still ending while the next is sent.
+ * @param {Conversation} conversation
+ */
+export const runningTurn = (conversation) => visibleTurns(conversation).findLast((turn) => !turn.reply.done);
 
-/** @param {Reply} reply */
-export const answerText = ({ parts }) =>
-  parts.flatMap((part) => (part.kind === "token" ? [part.text] : [])).join("\n\n");
+/** A server that stops says `interrupted` even of a turn that it will take up again. @param {Turn} turn */
+const doubt = (turn) =>
+  turn.reply.done && turn.reply.done.reason !== "interrupted" ? turn : { ...turn, isDoubted: true };
 
 /** @param {Conversation} conversation @param {Frame} frame @returns {Conversation} */
 function withFrame(conversation, frame) {
-  const { pending, stream, turns } = conversation;
+  const { pending, streams, turns } = conversation;
   if (frame.op === "$ack") {
     const { sessionId, turnId } = frame.payload;
-    const following = { ...conversation, sessionId, stream: { id: frame.id, turnId } };
+    const following = { ...conversation, sessionId, streams: { ...streams, [frame.id]: turnId } };
     if (frame.id !== pending?.id) return following;
     const stored = visibleTurns(conversation).map((turn) => (turn.turnId ? turn : { ...turn, turnId }));
     return { ...following, turns: stored, pending: undefined };
   }
-  if (frame.op !== "$activity" || frame.id !== stream?.id) return conversation;
-  const index = turns.findLastIndex((turn) => turn.turnId === stream.turnId);
+  if (frame.op !== "$activity") return conversation;
+  const index = turns.findLastIndex((turn) => turn.turnId === streams?.[frame.id]);
   const turn = turns[index];
   if (!turn || turn.reply.done) return conversation;
   // After a crash the server may have kept less than was seen, so an ending counts whatever its `seq`.
   if (frame.seq <= turn.reply.seq && frame.payload.kind !== "done") return conversation;
   const reply = withActivity({ ...turn.reply, seq: frame.seq }, frame.payload);
   return { ...conversation, turns: turns.with(index, { ...turn, reply }) };
-}
-
-/** @param {Reply} reply @param {Activity} activity @returns {Reply} */
-function withActivity(reply, activity) {
-  const { parts } = reply;
-  switch (activity.kind) {
-    case "thinking":
-    case "token": {
-      const last = parts.at(-1);
-      if (last?.kind !== activity.kind) return { ...reply, parts: [...parts, activity] };
-      return { ...reply, parts: parts.with(-1, { kind: last.kind, text: last.text + activity.text }) };
-    }
-    case "notice":
-    case "tool_call":
-      return { ...reply, parts: [...parts, activity] };
-    case "tool_result": {
-      /** @param {Part} part */
-      const answer = (part) =>
-        part.kind === "tool_call" && part.callId === activity.callId && !part.result
-          ? { ...part, result: activity }
-          : part;
-      return { ...reply, parts: parts.map(answer) };
-    }
-    case "usage":
-      return { ...reply, usage: activity };
-    case "done":
-      return { ...reply, done: activity };
-    default:
-      return reply;
-  }
 }
 
 /** @param {Conversation} conversation @param {Transcript} transcript @returns {Conversation} */
@@ -134,22 +106,16 @@ function withTranscript(conversation, { messages, ...session }) {
  * @param {Turn | undefined} shown @param {Turn} stored @returns {Turn}
  */
 function mergeTurn(shown, stored) {
-  if (!shown || (stored.reply.done && !shown.reply.done)) return stored;
+  if (!shown || shown.isDoubted || (stored.reply.done && !shown.reply.done)) return stored;
   return { ...stored, reply: { ...shown.reply, model: stored.reply.model } };
 }
 
 /** @param {Message} asked @param {Message} answered @returns {Turn} */
-function storedTurn(asked, { text, thinking = "", notices = [], seq = 0, model, usage, done }) {
-  /** @type {TextPart[]} */
-  const parts = [
-    ...notices.map((text) => /** @type {const} */ ({ kind: "notice", text })),
-    { kind: "thinking", text: thinking },
-    { kind: "token", text },
-  ];
+function storedTurn(asked, answered) {
   return {
     number: asked.turn,
     turnId: asked.turnId,
     prompt: { text: asked.text, attachments: asked.attachments ?? [], snapshotTree: asked.snapshotTree },
-    reply: { parts: parts.filter((part) => part.text), seq, model, usage, done },
+    reply: storedReply(answered),
   };
 }

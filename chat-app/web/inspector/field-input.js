@@ -1,4 +1,5 @@
 import { html, useId } from "../vendor/preact.js";
+import { isSendKey } from "../ui/keys.js";
 import { withCode } from "../ui/quoted-code.js";
 
 /** @import { ComponentChild } from "preact" */
@@ -44,18 +45,31 @@ function drawControl({ kind, isRequired, schema, choices }, attributes) {
         ...${attributes}
       />`;
     case "text":
-      return html`<input placeholder=${placeholder} ...${attributes} />`;
+      return html`<textarea
+        class="growing boxed"
+        rows="1"
+        placeholder=${placeholder}
+        onKeyDown=${submitOnEnter}
+        ...${attributes}
+      />`;
     default:
       return html`<input
         type="number"
         step=${kind === "integer" ? 1 : "any"}
-        min=${schema.minimum}
-        max=${schema.maximum}
+        min=${spell(schema.minimum)}
+        max=${spell(schema.maximum)}
         required=${isRequired}
         placeholder=${placeholder}
         ...${attributes}
       />`;
   }
+}
+
+/** As in the message box, Shift+Enter breaks the line. @param {KeyboardEvent & { currentTarget: HTMLTextAreaElement }} event */
+function submitOnEnter(event) {
+  if (!isSendKey(event)) return;
+  event.preventDefault();
+  event.currentTarget.form?.requestSubmit();
 }
 
 /** @param {unknown} value */

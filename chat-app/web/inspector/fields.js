@@ -1,5 +1,7 @@
 // From a JSON Schema to the fields of a form, and from the filled form back to JSON.
 
+import { parseExactly } from "../bus/exact-json.js";
+
 /** @import { Schema } from "../protocol.js" */
 
 /**
@@ -18,14 +20,12 @@ const MAX_DEPTH = 3;
 
 /** @param {Schema | boolean} root @returns {Field} */
 export function describePayload(root) {
-  const definitions = (typeof root === "object" && root.$defs) || {};
-
   /** @param {Schema | boolean} given @param {string[]} path @param {boolean} isWanted @returns {Field} */
   function describe(given, path, isWanted) {
-    const { schema, isNullable } = simplify(given, definitions);
+    const { schema, isNullable } = simplify(given, root);
     const isRequired = isWanted && !isNullable;
     const choices = choicesOf(schema);
-    const kind = choices.length > 0 ? "choice" : kindOf(schema, path.length < MAX_DEPTH);
+    const kind = choices.length > 0 ? "choice" : kindOf(schema, path.length);
     const fields = Object.entries((kind === "group" && schema.properties) || {}).map(([key, property]) =>
       describe(property, [...path, key], isRequired && (schema.required ?? []).includes(key)),
     );
@@ -44,27 +44,37 @@ export function describePayload(root) {
 
 /**
  * Follows a reference, and takes null out of the alternatives.
- * @param {Schema | boolean} given @param {Record<string, Schema>} definitions
+ * @param {Schema | boolean} given @param {Schema | boolean} root
  * @returns {{ schema: Schema, isNullable: boolean }}
  */
-function simplify(given, definitions) {
-  if (typeof given === "boolean") return { schema: {}, isNullable: false };
-  const { $ref = "", ...own } = given;
-  const { anyOf, ...schema } = { ...definitions[$ref.replace("#/$defs/", "")], ...own };
+function simplify(given, root) {
+  const { anyOf, ...schema } = follow(given, root);
   const alternatives = anyOf?.filter((each) => each.type !== "null");
   if (anyOf?.length === 2 && alternatives?.length === 1) {
-    const { $ref: inner = "", ...rest } = alternatives[0];
-    return {
-      schema: { ...definitions[inner.replace("#/$defs/", "")], ...rest, ...schema },
-      isNullable: true,
-    };
+    return { schema: { ...follow(alternatives[0], root), ...schema }, isNullable: true };
   }
+  if (anyOf) return { schema: { ...schema, oneOf: anyOf }, isNullable: false };
   if (!Array.isArray(schema.type)) return { schema, isNullable: false };
   const types = schema.type.filter((type) => type !== "null");
   return {
     schema: { ...schema, type: types.length === 1 ? types[0] : types },
     isNullable: schema.type.includes("null"),
   };
+}
+
+/**
+ * A reference is a pointer to anywhere in the root. Older drafts wrap it in `allOf`, to give it a description.
+ * @param {Schema | boolean} given @param {Schema | boolean} root @returns {Schema}
+ */
+function follow(given, root) {
+  if (typeof given === "boolean") return {};
+  const { $ref, ...own } = given.allOf?.length === 1 ? { ...given.allOf[0], ...given } : given;
+  if (!$ref?.startsWith("#")) return own;
+  const path = $ref
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return { ...path.reduce((/** @type {any} */ within, step) => within?.[step], root), ...own };
 }
 
 /** @param {Schema} schema @returns {unknown[]} */
@@ -76,13 +86,14 @@ function choicesOf(schema) {
   return alternatives.every((choices) => choices.length > 0) ? alternatives.flat() : [];
 }
 
-/** @param {Schema} schema @param {boolean} mayNest @returns {Field["kind"]} */
-function kindOf({ type, properties, additionalProperties, oneOf }, mayNest) {
+/** @param {Schema} schema @param {number} depth @returns {Field["kind"]} */
+function kindOf({ type, properties, additionalProperties, oneOf }, depth) {
   if (type === "null") return "none";
   if (type === "string") return "text";
   if (type === "integer" || type === "number") return type;
-  const hasKnownKeys = type === "object" && !oneOf && (properties || !additionalProperties);
-  return hasKnownKeys && mayNest ? "group" : "json";
+  // A payload that names no properties has none. Within a payload, such an object is a map.
+  const hasKnownKeys = properties || (depth === 0 && !additionalProperties);
+  return type === "object" && !oneOf && hasKnownKeys && depth < MAX_DEPTH ? "group" : "json";
 }
 
 /**
@@ -110,7 +121,7 @@ export function readField({ kind, name, label, isRequired, choices, fields }, da
 /** @param {string} typed @param {string} label */
 function parseJson(typed, label) {
   try {
-    return JSON.parse(typed);
+    return parseExactly(typed);
   } catch {
     throw new Error(`${label} is not valid JSON. Text goes in double quotes.`);
   }

@@ -1,7 +1,10 @@
 import { html } from "../vendor/preact.js";
 import { mounts } from "../bus/actors.js";
 import { pollOften, useLive } from "../bus/live.js";
+import { loadStyles } from "../ui/lazy.js";
 import { formatDuration } from "./duration.js";
+
+await loadStyles("log");
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
@@ -14,7 +17,7 @@ export function Frames({ mount }) {
 
   if (!value) return null;
   if (value.frames.length === 0) return html`<p class="empty">Nothing has called it yet.</p>`;
-  return html`<table class="frames">
+  return html`<table class="log-table">
     <thead>
       <tr>
         <th>Time</th>

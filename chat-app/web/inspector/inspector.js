@@ -5,15 +5,18 @@ import { inspectorPanel } from "../state/appearance.js";
 import { about, absence } from "../state/target.js";
 import { moveFocus } from "../ui/arrows.js";
 import { IconButton } from "../ui/buttons.js";
+import { lazy } from "../ui/lazy.js";
 import { withCode } from "../ui/quoted-code.js";
 import { Counters } from "./counters.js";
-import { Frames } from "./frames.js";
-import { Ops } from "./ops.js";
 import { State } from "./state.js";
 
 /** @import { Introspection } from "../protocol.js" */
 
-const TABS = { State, Ops, Frames };
+const TABS = {
+  State,
+  Ops: lazy(() => import("./ops.js"), "Ops"),
+  Frames: lazy(() => import("./frames.js"), "Frames"),
+};
 const tab = signal(/** @type {keyof TABS} */ ("State"));
 
 export function Inspector() {

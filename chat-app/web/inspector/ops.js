@@ -2,13 +2,16 @@ import { html, useEffect, useMemo, useSignal } from "../vendor/preact.js";
 import { actorAt } from "../bus/actors.js";
 import { link } from "../bus/connection.js";
 import { newId } from "../bus/link.js";
+import { EffectBadge } from "../ui/badges.js";
 import { Button } from "../ui/buttons.js";
 import { askFirst } from "../ui/dialog.js";
 import { Disclosure } from "../ui/disclosure.js";
 import { Form } from "../ui/form.js";
 import { Icon } from "../ui/icon.js";
 import { Json } from "../ui/json.js";
+import { loadStyles } from "../ui/lazy.js";
 import { withCode } from "../ui/quoted-code.js";
+import { SearchField } from "../ui/search-field.js";
 import { messageOf } from "../ui/toasts.js";
 import { FieldInput } from "./field-input.js";
 import { describePayload, readField } from "./fields.js";
@@ -17,17 +20,29 @@ import { describePayload, readField } from "./fields.js";
 /** @typedef {{ runningId?: string, output?: unknown, problem?: string }} Outcome */
 
 const MAX_STREAM_ITEMS = 100;
+/** With more ops than this, they can be searched. */
+const FEW_OPS = 12;
+
+await loadStyles("ops");
 
 /** Each of the target's ops, as a form. @param {Introspection} props */
 export function Ops({ mount, ops }) {
+  const search = useSignal("");
   if (ops.length === 0) return html`<p class="empty">This actor has no ops of its own.</p>`;
-  return ops.map((op) => {
-    const summary = html`<code>${op.name}</code>
-      <span class="effect" data-effect=${op.effect}>${op.effect}</span>`;
+
+  const wanted = ops.length > FEW_OPS ? search.value.toLowerCase() : "";
+  const matches = ops.filter((op) => `${op.name} ${op.description}`.toLowerCase().includes(wanted));
+  /** @param {OpDescription} op */
+  function drawOp(op) {
+    const summary = html`<code>${op.name}</code><${EffectBadge} effect=${op.effect} />`;
     return html`<${Disclosure} key=${op.name} class="op" summary=${summary}>
       <${OpForm} mount=${mount} op=${op} />
     <//>`;
-  });
+  }
+  return html`
+    ${ops.length > FEW_OPS && html`<div class="op-filter"><${SearchField} label="Find an op" query=${search} /></div>`}
+    ${matches.length > 0 ? matches.map(drawOp) : html`<p class="empty">No op matches.</p>`}
+  `;
 }
 
 /** @param {{ mount: string, op: OpDescription }} props */
@@ -43,7 +58,8 @@ function OpForm({ mount, op }) {
     if (op.effect !== "dangerous") return void run(payload);
     askFirst({
       title: `Run ${op.name} on ${mount}?`,
-      body: html`<p>This op is marked dangerous. ${op.description}</p>`,
+      body: html`<p>This op is marked dangerous. ${withCode(op.description)}</p>
+        ${payload !== null && html`<${Json} value=${payload} />`}`,
       verb: "Run",
       isDangerous: true,
       action: () => void run(payload),

@@ -55,8 +55,9 @@ export class BlockStream {
   #source = "";
   #seen = 0;
 
-  /** @param {string} text The reply so far, which extends the text of the call before. */
+  /** @param {string} text The reply so far. After a lost link it may be less than it was. */
   advance(text) {
+    if (text.length < this.#seen) [this.settled, this.#head, this.#source, this.#seen] = [[], [], "", 0];
     // The lexer drops carriage returns, which would put its offsets out of step with the source.
     this.#source += text.slice(this.#seen).replaceAll("\r", "");
     this.#seen = text.length;

@@ -2,6 +2,7 @@
 
 import { html } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
+import { Draft } from "../conversation/draft.js";
 import { redirect, route } from "../state/route.js";
 import { askFirst } from "../ui/dialog.js";
 import { enabledFormats, exportSession } from "./transfer.js";
@@ -54,6 +55,7 @@ export function confirmDelete({ sessionId, title, targetKey }) {
     isDangerous: true,
     async action() {
       await sessions.ask("delete", { sessionId });
+      await Draft.for(sessionId).erase();
       if (route.value.session === sessionId) redirect({ mount: targetKey });
     },
   });

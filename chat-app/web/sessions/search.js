@@ -6,6 +6,7 @@ import { targetMount } from "../state/target.js";
 import { moveFocus } from "../ui/arrows.js";
 import { closeDialog, openDialog } from "../ui/dialog.js";
 import { isSendKey } from "../ui/keys.js";
+import { loadStyles } from "../ui/lazy.js";
 import { Pages } from "../ui/pages.js";
 import { SearchField } from "../ui/search-field.js";
 
@@ -13,7 +14,10 @@ import { SearchField } from "../ui/search-field.js";
 
 const PAGE_HITS = 20;
 
-export function openSearch(words = "") {
+await loadStyles("search");
+
+/** @param {string} words */
+export function showSearch(words) {
   openDialog("Search conversations", html`<${Search} words=${words} />`);
 }
 

@@ -10,11 +10,14 @@ import { setSetting, settings } from "../state/settings.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
+import { loadStyles } from "../ui/lazy.js";
 import { AllSettings } from "./all-settings.js";
 import { Card, SettingRow } from "./card.js";
 import { ModelSettings } from "./models.js";
 
 /** @import { Format } from "../protocol.js" */
+
+await loadStyles("settings");
 
 export function SettingsPage() {
   const { value: listing } = useLive(() => config.watch().ask("list"), []);

@@ -1,17 +1,20 @@
 import { html, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { connection } from "../bus/connection.js";
 import { Inspector } from "../inspector/inspector.js";
-import { SettingsPage } from "../settings/settings-page.js";
+
 import { Sidebar } from "../sidebar/sidebar.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { route } from "../state/route.js";
 import { settings } from "../state/settings.js";
 import { Dialog } from "../ui/dialog.js";
+import { lazy } from "../ui/lazy.js";
 import { Toasts } from "../ui/toasts.js";
 import { ChatPage } from "./chat-page.js";
 
 /** @import { ComponentChildren } from "preact" */
 /** @import { Panel } from "../state/appearance.js" */
+
+const SettingsPage = lazy(() => import("../settings/settings-page.js"), "SettingsPage");
 
 export function App() {
   return html`

@@ -6,9 +6,12 @@ import { enabledFormats, exportSession } from "../sessions/transfer.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { canRetarget, pinned, togglePin } from "../state/settings.js";
 import { about, absence, health, targetMount } from "../state/target.js";
+import { grants, waitingCards } from "../tools/standing.js";
 import { HealthBadge } from "../ui/badges.js";
-import { IconButton } from "../ui/buttons.js";
+import { Button, IconButton } from "../ui/buttons.js";
+import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
+import { openPermissions } from "./dialogs.js";
 import { ModelSelect } from "./model-select.js";
 
 export function Header() {
@@ -26,6 +29,7 @@ export function Header() {
       <${PinButton} />
     </div>
     <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
+    <${PermissionsButton} />
     ${
       session &&
       enabledFormats.value.length > 0 &&
@@ -41,7 +45,26 @@ export function Header() {
 
 export function SidebarButton() {
   if (sidebarPanel.isColumn.value) return null;
-  return html`<${IconButton} icon="panel-left" label="Show the sidebar" onClick=${sidebarPanel.toggle} />`;
+  const isCalledElsewhere = waitingCards.value.some((card) => card.sessionId !== chat.value.sessionId.value);
+  return html`<${IconButton}
+    icon="panel-left"
+    label="Show the sidebar"
+    data-calling=${isCalledElsewhere || undefined}
+    onClick=${sidebarPanel.toggle}
+  />`;
+}
+
+function PermissionsButton() {
+  const count = grants.value.length;
+  const label = count > 0 ? `Permissions: ${count} allowed` : "Permissions";
+  return html`<${Button}
+    class="icon-button permissions"
+    aria-label=${label}
+    title=${label}
+    onClick=${openPermissions}
+  >
+    <${Icon} name="shield-check" />${count > 0 && count}
+  <//>`;
 }
 
 function TargetHealth() {

@@ -1,5 +1,8 @@
 import { html } from "../vendor/preact.js";
+import { COMMANDS } from "../composer/commands.js";
+import { openDialog } from "../ui/dialog.js";
 import { IS_APPLE } from "../ui/keys.js";
+import { loadStyles } from "../ui/lazy.js";
 
 /** @import { Command } from "../composer/commands.js" */
 
@@ -18,8 +21,11 @@ const KEYS = [
   [`${MOD} /`, "Show this help"],
 ];
 
-/** @param {{ commands: Command[] }} props */
-export function Help({ commands }) {
+await loadStyles("help");
+
+export const showHelp = () => openDialog("Commands and shortcuts", html`<${Help} />`);
+
+function Help() {
   /** @param {Command} command */
   const drawCommand = ({ name, argument, summary }) =>
     html`<dt>
@@ -33,7 +39,7 @@ export function Help({ commands }) {
 
   return html`<div class="help" tabindex="0" autofocus>
     <h3 class="caption">Commands</h3>
-    <dl>${commands.map(drawCommand)}</dl>
+    <dl>${COMMANDS.map(drawCommand)}</dl>
     <h3 class="caption">Shortcuts</h3>
     <dl>${KEYS.map(drawShortcut)}</dl>
   </div>`;

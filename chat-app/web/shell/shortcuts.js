@@ -1,9 +1,9 @@
-import { openHelp } from "../composer/commands.js";
 import { chat, startNewChat } from "../conversation/current.js";
-import { openSearch } from "../sessions/search.js";
+
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { IS_APPLE, isComposing } from "../ui/keys.js";
 import { attempt } from "../ui/toasts.js";
+import { openHelp, openSearch } from "./dialogs.js";
 
 /** Keyed as `chord` spells them. @type {Record<string, () => unknown>} */
 const SHORTCUTS = {

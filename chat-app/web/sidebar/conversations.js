@@ -3,6 +3,7 @@ import { sessions } from "../bus/actors.js";
 import { sessionMenu } from "../sessions/actions.js";
 import { href, route } from "../state/route.js";
 import { absence } from "../state/target.js";
+import { waitingCards } from "../tools/standing.js";
 import { UnreadBadge } from "../ui/badges.js";
 import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
@@ -31,6 +32,7 @@ export function Conversations({ mount }) {
 function SessionRow({ session }) {
   const { sessionId, targetKey, title, closed, unread, updatedAt, forkedFrom } = session;
   const isOpen = sessionId === route.value.session;
+  const isAsking = waitingCards.value.some((card) => card.sessionId === sessionId);
   return html`<div class="session">
     <a
       class="row"
@@ -41,6 +43,7 @@ function SessionRow({ session }) {
       ${closed && html`<${Icon} name="archive" /><span class="visually-hidden">Closed:</span>`}
       ${forkedFrom && html`<${Icon} name="git-branch" /><span class="visually-hidden">Fork:</span>`}
       <span class="label" dir="auto">${title}</span>
+      ${isAsking && html`<span class="asking" title="Waiting for you"><${Icon} name="shield-question-mark" /><span class="visually-hidden">Waiting for you</span></span>`}
       <${UnreadBadge} count=${unread} />
       <time aria-hidden="true">${shortTime(updatedAt)}</time>
     </a>

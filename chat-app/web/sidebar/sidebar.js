@@ -1,13 +1,14 @@
 import { html } from "../vendor/preact.js";
 import { mounts } from "../bus/actors.js";
-import { openHelp } from "../composer/commands.js";
-import { openSearch } from "../sessions/search.js";
+
 import { importSession } from "../sessions/transfer.js";
 import { countUnread } from "../sessions/unread.js";
+import { openHelp, openSearch } from "../shell/dialogs.js";
 import { sidebarPanel } from "../state/appearance.js";
 import { href, route } from "../state/route.js";
 import { canRetarget, pinned } from "../state/settings.js";
 import { isAgent, targetMount } from "../state/target.js";
+import { waitingCards } from "../tools/standing.js";
 import { UnreadBadge } from "../ui/badges.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -35,6 +36,7 @@ export function Sidebar() {
       <a class="row" href=${href({ mount })}><${Icon} name="square-pen" />New conversation</a>
       <${Button} class="row" onClick=${() => openSearch()}><${Icon} name="search" />Search<//>
     </div>
+    <${WaitingElsewhere} />
     ${canRetarget.value && html`<${Favourites} />`}
     <${Section} title="Conversations" action=${importing} class="conversations">
       <${Conversations} mount=${mount} />
@@ -62,6 +64,27 @@ function Section({ title, action, children, ...attributes }) {
     </div>
     ${children}
   </section>`;
+}
+
+/** The list of conversations is one target's, so these are the way to the cards of the others. */
+function WaitingElsewhere() {
+  const cards = waitingCards.value.filter((card) => card.sessionId !== route.value.session);
+  if (cards.length === 0) return null;
+  return html`<div class="favourites">
+    <${Section} title="Waiting for you">
+      ${cards.map(
+        ({ approvalId, sessionId, mount, op }) =>
+          html`<a
+            key=${approvalId}
+            class="row"
+            href=${href({ mount: targetMount.value, session: sessionId })}
+          >
+            <span class="asking"><${Icon} name="shield-question-mark" /></span
+            ><span class="label">${mount} ${op}</span>
+          </a>`,
+      )}
+    <//>
+  </div>`;
 }
 
 function Favourites() {

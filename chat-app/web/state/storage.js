@@ -3,7 +3,7 @@
 import { signal } from "../vendor/preact.js";
 
 /** Servers behind one proxy share an origin, so the path keeps them apart. @param {string} key */
-const scoped = (key) => `mountbus:${location.pathname}:${key}`;
+export const scoped = (key) => `mountbus:${location.pathname}:${key}`;
 
 /** @template T @param {string} key @param {T} fallback @returns {T} */
 export function recall(key, fallback) {

@@ -4,8 +4,9 @@ import { html, useEffect, useSignal } from "../vendor/preact.js";
 import { agents, inference } from "../bus/actors.js";
 import { connection } from "../bus/connection.js";
 import { BusError } from "../bus/link.js";
-import { chat } from "../conversation/current.js";
+import { canPrompt, chat } from "../conversation/current.js";
 import { askAgain } from "../conversation/forks.js";
+import { awaitsTool } from "../conversation/reply.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
@@ -23,13 +24,14 @@ const DEPENDENCY_CODES = ["provider_unreachable", "unavailable", "no_such_mount"
 const ENDINGS = {
   cancelled: "The reply was cancelled.",
   length: "The reply was cut off at the length limit.",
-  step_limit: "The reply stopped at the step limit.",
+
   interrupted: "The reply was interrupted: mountbus stopped.",
 };
 
 /** @param {{ turn: Turn, ending: Ending }} props */
 export function EndingNote({ turn, ending: { reason, error } }) {
   if (reason === "complete") return null;
+  if (reason === "step_limit") return html`<${StepLimit} turn=${turn} />`;
   if (reason !== "error") {
     const sentence = ENDINGS[reason] ?? "The reply ended early.";
     return html`<p class="note"><${Icon} name="circle-exclamation-point" />${sentence}</p>`;
@@ -37,6 +39,16 @@ export function EndingNote({ turn, ending: { reason, error } }) {
   const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
   const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
   return html`<${Failure} turn=${turn} title=${title} cause=${error?.message} />`;
+}
+
+/** @param {{ turn: Turn }} props */
+function StepLimit({ turn }) {
+  const isLast = turn.number === chat.value.session.value?.turns;
+  const carryOn = () => chat.value.send({ text: "Continue.", attachments: [] });
+  const action = isLast && canPrompt.value && html`<${Button} onClick=${carryOn}>Continue<//>`;
+  return html`<${Callout} title="The reply stopped at the step limit" action=${action}>
+    The next message carries on from here, with a fresh set of steps.
+  <//>`;
 }
 
 /** @param {{ turn: Turn, title: string, cause?: string }} props */
@@ -47,14 +59,13 @@ function Failure({ turn, title, cause }) {
 
 /** @param {{ turn: Turn }} props A turn that is running. */
 export function Waiting({ turn }) {
-  const { parts, seq } = turn.reply;
-  const last = parts.at(-1);
-  const awaitsTool = last?.kind === "tool_call" && !last.result;
-  const finding = useDiagnosis(seq, !awaitsTool && connection.value === "online");
+  const { seq, wait } = turn.reply;
+  const isModelsMove = !awaitsTool(turn.reply);
+  const finding = useDiagnosis(seq, isModelsMove && connection.value === "online");
 
   if (finding?.cause) return html`<${Failure} turn=${turn} title=${UNAVAILABLE} cause=${finding.cause} />`;
   return html`<div class="actions waiting">
-    <span class="pulse" />${finding && "Waiting for the model…"}
+    ${isModelsMove && html`<span class="pulse" /><span>${wait ? withCode(wait) : finding && "Waiting for the model…"}</span>`}
   </div>`;
 }
 

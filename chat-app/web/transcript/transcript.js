@@ -47,7 +47,12 @@ export function Transcript({ chat }) {
       <div class="column">
         ${chat.isBlank.value && html`<${Welcome} />`}
         ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
-        <div role="log" aria-label="Transcript" aria-busy=${chat.isBusy.value} tabindex=${first ? 0 : -1}>
+        <div
+          role="log"
+          aria-label="Transcript"
+          aria-busy=${chat.isBusy.value && !chat.isAsking.value}
+          tabindex=${first ? 0 : -1}
+        >
           ${turns.map(
             (turn) =>
               html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">

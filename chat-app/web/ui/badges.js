@@ -1,10 +1,15 @@
 import { html } from "../vendor/preact.js";
 
-/** @import { Health } from "../protocol.js" */
+/** @import { Effect, Health } from "../protocol.js" */
 
 /** @param {Health} props */
 export function HealthBadge({ status, detail }) {
   return html`<span class="health" data-status=${status} title=${detail}>${status}</span>`;
+}
+
+/** @param {{ effect: Effect }} props */
+export function EffectBadge({ effect }) {
+  return html`<span class="effect" data-effect=${effect}>${effect}</span>`;
 }
 
 /** @param {{ count?: number }} props */

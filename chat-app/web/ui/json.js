@@ -1,4 +1,5 @@
 import { html, useSignal } from "../vendor/preact.js";
+import { isContainer } from "../bus/exact-json.js";
 import { Button } from "./buttons.js";
 import { Disclosure } from "./disclosure.js";
 
@@ -8,7 +9,7 @@ const PAGE_ENTRIES = 100;
 const PREVIEW_ENTRIES = 6;
 
 /** @param {unknown} value @returns {value is object} */
-const hasEntries = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0;
+const hasEntries = (value) => isContainer(value) && Object.keys(value).length > 0;
 
 /** Any JSON value, as a tree that folds. @param {{ value: unknown, openLevels?: number }} props */
 export function Json({ value, openLevels = 2 }) {
@@ -40,7 +41,9 @@ function Entries({ of, openLevels }) {
 /** @param {unknown} value */
 function drawLeaf(value) {
   const text = typeof value === "string" ? `"${value}"` : JSON.stringify(value ?? null);
-  return html`<span class="json-value" data-type=${typeof value}>${text}</span>`;
+  return html`<span class="json-value" data-type=${JSON.isRawJSON(value) ? "number" : typeof value}
+    >${text}</span
+  >`;
 }
 
 /** @param {object} value */

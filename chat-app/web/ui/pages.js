@@ -6,12 +6,13 @@ import { useLive } from "../bus/live.js";
 /**
  * A live list that grows a page at a time. Each page starts where the one before ends now, so a change
  * never doubles or drops a row. Give it a `key` that names the list.
- * @template {{ next?: string }} Page
+ * @template {string | number} Cursor
+ * @template {{ next?: Cursor }} Page
  * @param {object} props
- * @param {(cursor?: string) => Promise<Page>} props.load
+ * @param {(cursor?: Cursor) => Promise<Page>} props.load
  * @param {(page: Page, isFirst: boolean) => ComponentChild} props.draw
  * @param {object} [props.more] Attributes of the button that shows the next page.
- * @param {string} [props.cursor]
+ * @param {Cursor} [props.cursor]
  * @returns {ComponentChild}
  */
 export function Pages({ load, draw, more, cursor }) {

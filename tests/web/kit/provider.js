@@ -7,8 +7,11 @@ import { json } from "node:stream/consumers";
 /** One completion in progress. */
 class Reply {
   #response;
+  #request;
+  #calls = 0;
 
-  constructor(response) {
+  constructor(response, request) {
+    this.#request = request;
     this.#response = response;
     this.hungUp = once(response, "close");
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
@@ -22,7 +25,17 @@ class Reply {
     return this.#event({ choices: [{ index: 0, delta: { reasoning } }] });
   }
 
-  finish(reason = "stop") {
+  /** Calls the offered tool whose name ends with `op`. Arguments that are a string are sent as they are. */
+  call(op, given = {}) {
+    const name =
+      this.#request.tools?.map((tool) => tool.function.name).find((name) => name.endsWith(op)) ?? op;
+    const index = this.#calls++;
+    const written = typeof given === "string" ? given : JSON.stringify(given);
+    const call = { index, id: `call_${index}`, type: "function", function: { name, arguments: written } };
+    return this.#event({ choices: [{ index: 0, delta: { tool_calls: [call] } }] });
+  }
+
+  finish(reason = this.#calls > 0 ? "tool_calls" : "stop") {
     this.#event({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
     this.#response.end("data: [DONE]\n\n");
   }
@@ -55,12 +68,17 @@ export class Provider {
 
   /** The next completion is this text. One that has no script is "Answer N". */
   answer(text) {
-    this.#scripts.push((reply) => reply.say(text).finish());
+    this.#script((reply) => reply.say(text).finish());
+  }
+
+  /** The next completion is this HTTP error. */
+  refuse(status, message) {
+    this.#scripts.push((response) => sendError(response, status, message));
   }
 
   /** The next completion is the caller's to write. */
   hold() {
-    return new Promise((resolve) => this.#scripts.push(resolve));
+    return new Promise((resolve) => this.#script(resolve));
   }
 
   stop() {
@@ -70,13 +88,20 @@ export class Provider {
 
   async #serve(request, response) {
     if (this.refusal) {
-      response.writeHead(401).end(JSON.stringify({ error: { message: this.refusal } }));
+      sendError(response, 401, this.refusal);
     } else if (request.url.endsWith("/models")) {
       response.end(JSON.stringify({ data: [{ id: "small" }, { id: "large" }] }));
     } else {
       const count = this.requests.push(await json(request));
-      const script = this.#scripts.shift() ?? ((reply) => reply.say(`Answer ${count}`).finish());
-      script(new Reply(response));
+      if (this.#scripts.length === 0) this.answer(`Answer ${count}`);
+      this.#scripts.shift()(response, this.requests.at(-1));
     }
   }
+
+  #script(write) {
+    this.#scripts.push((response, request) => write(new Reply(response, request)));
+  }
 }
+
+const sendError = (response, status, message) =>
+  response.writeHead(status).end(JSON.stringify({ error: { message } }));

@@ -1,0 +1,5 @@
+// TypeScript's own library does not have these yet.
+interface JSON {
+  rawJSON(text: string): unknown;
+  isRawJSON(value: unknown): boolean;
+}
