@@ -101,9 +101,10 @@ scenario("silence is probed: a plain wait, or Dependency Unavailable with a retr
   wire.tamper = (frame) => [frame.payload?.status === "ok" ? { ...frame, payload: stuck } : frame];
   reply.say("m");
   await tab.sees(/Dependency Unavailable.*system.agents is stuck. For a minute./, tab.log);
+  world.provider.answer("Second try");
   await tab.button("Retry").click();
   await reply.hungUp;
-  await tab.reads(tab.answers, ["Answer 2"]);
+  await tab.reads(tab.answers, ["Second try"]);
 });
 
 scenario(

@@ -14,6 +14,7 @@ import { withCode } from "../ui/quoted-code.js";
 import { messageOf } from "../ui/toasts.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
+/** @import { Part } from "../conversation/reply.js" */
 /** @import { Ending } from "../protocol.js" */
 
 const SILENCE_MS = 2000;
@@ -59,9 +60,9 @@ function Failure({ turn, title, cause }) {
 
 /** @param {{ turn: Turn }} props A turn that is running. */
 export function Waiting({ turn }) {
-  const { seq, wait } = turn.reply;
+  const { parts, wait } = turn.reply;
   const isModelsMove = !awaitsTool(turn.reply);
-  const finding = useDiagnosis(seq, isModelsMove && connection.value === "online");
+  const finding = useDiagnosis(parts, isModelsMove && connection.value === "online");
 
   if (finding?.cause) return html`<${Failure} turn=${turn} title=${UNAVAILABLE} cause=${finding.cause} />`;
   return html`<div class="actions waiting">
@@ -70,21 +71,21 @@ export function Waiting({ turn }) {
 }
 
 /**
- * Probes once activity has stood at `seq` for a while, and goes on probing while something is wrong.
- * @param {number} seq @param {boolean} isEnabled
+ * Probes once a reply has stood at `parts` for a while, and goes on probing while something is wrong.
+ * @param {Part[]} parts @param {boolean} isEnabled
  */
-function useDiagnosis(seq, isEnabled) {
-  const finding = useSignal(/** @type {{ seq: number, cause?: string } | undefined} */ (undefined));
-  const current = finding.value?.seq === seq && isEnabled ? finding.value : undefined;
+function useDiagnosis(parts, isEnabled) {
+  const finding = useSignal(/** @type {{ parts: Part[], cause?: string } | undefined} */ (undefined));
+  const current = finding.value?.parts === parts && isEnabled ? finding.value : undefined;
 
   useEffect(() => {
     if (!isEnabled || (current && !current.cause)) return;
     async function diagnose() {
-      finding.value = { seq, cause: await probe().then(() => undefined, messageOf) };
+      finding.value = { parts, cause: await probe().then(() => undefined, messageOf) };
     }
     const timer = setTimeout(diagnose, current ? REPROBE_MS : SILENCE_MS);
     return () => clearTimeout(timer);
-  }, [seq, isEnabled, current]);
+  }, [parts, isEnabled, current]);
   return current;
 }
 
