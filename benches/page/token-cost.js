@@ -16,7 +16,7 @@ const PACE_MS = 8;
 /** How many tokens come at once before the stretch. */
 const BURST = 250;
 /** Measuring the same stretch twice can differ by a good part of this. */
-const MAX_GROWTH = 1.5;
+const MAX_GROWTH = 1.2;
 
 /** All of one length, so that late tokens are no larger than early ones. */
 const word = (n) => `w${String(n).padStart(5, "0")}`;

@@ -61,3 +61,13 @@ for (const [name, block] of Object.entries(LONG_BLOCKS)) {
     assert.ok(text.length > 7000 && mostOpen < 2000, `${mostOpen} of ${text.length} characters were open`);
   });
 }
+
+test("a reply that falls back to less than was seen, and goes on, has its text once", () => {
+  const stream = new BlockStream();
+  for (const text of ["one\n\ntwo, which is long enough", "one\n\nt", "one\n\ntwo, three"])
+    stream.advance(text);
+  assert.deepEqual(
+    [...stream.settled, ...stream.open].flat().map((token) => token.text),
+    ["one", "two, three"],
+  );
+});

@@ -3,7 +3,11 @@
 /** @import { Activity, Card, CardAnswer, Ending, Message, ToolCall, ToolResult, Usage } from "../protocol.js" */
 
 /**
- * @typedef {{ kind: "thinking" | "token" | "notice", text: string }} TextPart
+ * @typedef {object} TextPart
+ * @property {"thinking" | "token" | "notice"} kind
+ * @property {string} text
+ * @property {string} [recent] The end of `text`. Reading any of a string that was just added to copies all of it.
+ *
  * @typedef {{ kind: "tool", call: ToolCall, card?: Card, answer?: CardAnswer, result?: ToolResult }} ToolPart
  * @typedef {TextPart | ToolPart} Part
  * @typedef {"waiting" | "running" | "done" | "failed" | "denied" | "cut off"} ToolState
@@ -16,6 +20,9 @@
  * @property {Usage} [usage] Of all its steps together.
  * @property {Ending} [done]
  */
+
+/** More than usually arrives between two draws. */
+const RECENT_CHARS = 256;
 
 /** @type {Reply} */
 export const NO_REPLY = { parts: [], seq: 0 };
@@ -32,7 +39,11 @@ export function withActivity(before, activity) {
     case "token": {
       const last = parts.at(-1);
       if (last?.kind !== activity.kind) return adding(activity);
-      return { ...reply, parts: parts.with(-1, { kind: last.kind, text: last.text + activity.text }) };
+      const recent = ((last.recent ?? "") + activity.text).slice(-RECENT_CHARS);
+      return {
+        ...reply,
+        parts: parts.with(-1, { kind: last.kind, text: last.text + activity.text, recent }),
+      };
     }
     case "notice":
       return activity.passing ? { ...reply, wait: activity.text } : adding(activity);

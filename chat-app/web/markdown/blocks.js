@@ -55,11 +55,16 @@ export class BlockStream {
   #source = "";
   #seen = 0;
 
-  /** @param {string} text The reply so far. After a lost link it may be less than it was. */
-  advance(text) {
+  /**
+   * @param {string} text The reply so far. After a lost link it may be less than it was.
+   * @param {string} [recent] Its end, which is cheaper to read.
+   */
+  advance(text, recent = "") {
     if (text.length < this.#seen) [this.settled, this.#head, this.#source, this.#seen] = [[], [], "", 0];
+    const unseen = text.length - this.#seen;
+    const holder = unseen <= recent.length ? recent : text;
     // The lexer drops carriage returns, which would put its offsets out of step with the source.
-    this.#source += text.slice(this.#seen).replaceAll("\r", "");
+    this.#source += holder.slice(holder.length - unseen).replaceAll("\r", "");
     this.#seen = text.length;
     let tokens = this.#settleFinished(lex(this.#source));
     if (tokens.length === 1 && this.#source.length > MAX_OPEN_CHARS) tokens = this.#cutAtSeam(tokens[0]);

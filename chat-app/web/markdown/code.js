@@ -1,6 +1,7 @@
 import { html, signal } from "../vendor/preact.js";
 import { CopyButton } from "../ui/buttons.js";
 import { memo } from "../ui/memo.js";
+import { drawPieces } from "./runs.js";
 
 /** @import { Tokens } from "marked" */
 
@@ -10,7 +11,7 @@ const highlighter = signal(/** @type {typeof import("./highlight.js") | undefine
 let loading;
 
 /** @param {{ pieces: Tokens.Code[] }} props */
-export function CodeBlock({ pieces }) {
+export function CodeBlock({ pieces, ...attributes }) {
   const language = pieces[0].lang?.split(/[\s,]/, 1)[0].toLowerCase() ?? "";
   // If it cannot be loaded, code is drawn plain.
   if (language)
@@ -19,12 +20,14 @@ export function CodeBlock({ pieces }) {
       () => {},
     );
 
-  return html`<div class="block code-block">
+  /** @param {Tokens.Code} piece */
+  const drawPiece = ({ text }) => html`<${Code} text=${text} language=${language} />`;
+  return html`<div class="block code-block" ...${attributes}>
     <div class="code-bar">
       <span>${language || "text"}</span>
       <${CopyButton} label="Copy code" text=${() => pieces.map((piece) => piece.text).join("\n")} />
     </div>
-    <pre tabindex="0">${pieces.map(({ text }) => html`<${Code} text=${text} language=${language} />`)}</pre>
+    <pre tabindex="0">${drawPieces(pieces, drawPiece)}</pre>
   </div>`;
 }
 

@@ -4,6 +4,7 @@ import { h, html } from "../vendor/preact.js";
 import { Icon } from "../ui/icon.js";
 import { memo } from "../ui/memo.js";
 import { CodeBlock } from "./code.js";
+import { drawPieces } from "./runs.js";
 
 /** @import { MarkedToken, Token, Tokens } from "marked" */
 /** @import { ComponentChild } from "preact" */
@@ -13,20 +14,18 @@ const SAFE_LINK = /^(?:https?:\/\/|mailto:)/i;
 const INLINE_IMAGE = /^data:image\/(?:png|jpeg|gif|webp);base64,/i;
 
 export const BlockView = memo(
-  /** @param {{ pieces: Block }} props @returns {ComponentChild} */
-  function BlockView({ pieces }) {
-    if (pieces[0].type === "code") return html`<${CodeBlock} pieces=${pieces} />`;
+  /** @param {{ pieces: Block, isFirst?: boolean }} props @returns {ComponentChild} */
+  function BlockView({ pieces, isFirst }) {
+    const place = { "data-first": isFirst || undefined };
+    if (pieces[0].type === "code") return html`<${CodeBlock} pieces=${pieces} ...${place} />`;
     const scrolling = pieces[0].type === "table" && { class: "block table-scroller", tabindex: 0 };
-    return html`<div class="block" ...${scrolling}>
-      ${pieces.map((token) => html`<${Piece} token=${token} />`)}
-    </div>`;
+    return html`<div class="block" ...${place} ...${scrolling}>${drawPieces(pieces, drawPiece)}</div>`;
   },
 );
 
-const Piece = memo(
-  /** @param {{ token: MarkedToken }} props */
-  ({ token }) => html`<div class="piece">${drawToken(token)}</div>`,
-);
+/** @param {MarkedToken} token @param {number} index */
+const drawPiece = (token, index) =>
+  html`<div class=${index > 0 ? "continued" : "piece"}>${drawToken(token)}</div>`;
 
 /** @param {Token[]} [tokens] @returns {ComponentChild[]} */
 function drawAll(tokens = []) {

@@ -31,11 +31,11 @@ export function ReplyRow({ turn }) {
 function drawPart(part, reply, isStreaming) {
   switch (part.kind) {
     case "token":
-      return html`<${Text} text=${part.text} isStreaming=${isStreaming} />`;
+      return html`<${Text} text=${part.text} recent=${part.recent} isStreaming=${isStreaming} />`;
     case "thinking": {
       const summary = html`<${Icon} name="brain" />${isStreaming ? "Thinking…" : "Thinking"}`;
       return html`<${Disclosure} class="step thinking" summary=${summary}>
-        <${Text} text=${part.text} isStreaming=${isStreaming} />
+        <${Text} text=${part.text} recent=${part.recent} isStreaming=${isStreaming} />
       <//>`;
     }
     case "notice":
