@@ -3,8 +3,11 @@
 
 mod agents;
 mod attachments;
+mod child;
 mod config;
 mod durable;
+mod excerpt;
+mod host;
 mod inference;
 mod ledger;
 mod lock;
@@ -13,6 +16,7 @@ mod redaction;
 mod reply;
 mod session_state;
 mod store;
+mod tool_sources;
 
 use std::path::Path;
 
@@ -28,6 +32,7 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     config::mount(bus, settings).await?;
     session_state::mount(bus, home.map(|home| home.join("store"))).await?;
     inference::mount(bus).await?;
+    tool_sources::mount(bus, home).await?;
     agents::mount(bus).await
 }
 

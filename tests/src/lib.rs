@@ -9,6 +9,7 @@ mod folder;
 mod link;
 mod process;
 mod provider;
+mod tether;
 mod wait;
 mod wording;
 
@@ -18,6 +19,7 @@ pub use folder::{Folder, Server};
 pub use link::{Exchange, Link, Outcome, column, http_client};
 pub use process::{Output, Process};
 pub use provider::{End, Provider, Received, Script, event, token};
+pub use tether::Tether;
 pub use wait::{Gate, eventually, soon};
 pub use wording::{assert_error, assert_mentions};
 

@@ -4,7 +4,7 @@ use super::layers::{Layer, Leaf, Origin};
 
 const PREFIX: &str = "MOUNTBUS_";
 /// Other variables with the prefix, such as `MOUNTBUS_HOME`, are not settings.
-const SETTINGS: [&str; 6] = ["default_model", "providers", "chat", "features", "export", "server"];
+const SETTINGS: [&str; 7] = ["host", "default_model", "providers", "chat", "features", "export", "server"];
 
 /// Name, key variable, address, and the model to start with. The first whose key is set becomes the default.
 const HOSTED: [(&str, &str, &str, &str); 6] = [

@@ -1,6 +1,10 @@
 //! The forms in which people write a value.
 
-use std::{fmt, str::FromStr};
+use std::{
+    env, fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use mountbus_protocol::Mount;
 use serde::{Deserialize, Deserializer, de};
@@ -71,4 +75,19 @@ pub fn mounts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Mount>, 
 
 pub fn public_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {
     web_address(deserializer, "https://example.com/chat/").map(Some)
+}
+
+/// Reads a `~` at the start as a shell would.
+pub fn without_tilde(typed: &str) -> PathBuf {
+    match (Path::new(typed).strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => typed.into(),
+    }
+}
+
+/// A relative path would mean another folder each time that mountbus is started.
+pub fn full_path(typed: &str) -> Result<PathBuf, &'static str> {
+    Some(without_tilde(typed.trim()))
+        .filter(|path| path.is_absolute())
+        .ok_or("it must be a whole path, from / or ~")
 }

@@ -2,11 +2,13 @@ mod edit;
 mod environment;
 mod file;
 mod forms;
+pub mod host;
 mod layers;
 mod settings;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub use forms::without_tilde;
 use mountbus_protocol::{
     Op,
     config::{Changed, Get, Listing, MOUNT, Set},

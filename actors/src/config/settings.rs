@@ -19,6 +19,7 @@ pub struct Settings {
     pub features: Features,
     pub export: Export,
     pub server: Server,
+    pub host: super::host::Host,
 }
 
 impl Settings {
@@ -183,6 +184,12 @@ impl Secret {
 
     pub fn new(text: &str) -> Self {
         Self(text.trim().into())
+    }
+
+    /// A short secret counts only as the whole of `text`, where it cannot be there by chance.
+    pub fn is_in(&self, text: &str) -> bool {
+        let secret = self.expose();
+        if secret.len() < 12 { !secret.is_empty() && text.trim() == secret } else { text.contains(secret) }
     }
 
     pub fn expose(&self) -> &str {

@@ -12,6 +12,7 @@ mod crashes;
 mod exports;
 mod faults;
 mod history;
+mod host;
 mod ollama;
 mod prompt;
 mod provider_failures;

@@ -50,6 +50,7 @@ async fn ls_lists_the_mounts() {
             "system.inference",
             "system.mounts",
             "system.session_state",
+            "system.tools",
         ];
         assert_eq!(first_column(table.success())[1..], system);
         let listed = folder.run(&["ls", "system.config", "--json"]).await.json();

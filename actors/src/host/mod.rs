@@ -1,0 +1,4 @@
+//! Tools that act on this machine.
+
+pub mod files;
+pub mod shell;

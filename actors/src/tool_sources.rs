@@ -1,0 +1,97 @@
+//! `system.tools` keeps the MCP servers and the host tools mounted as the settings say.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use futures::{StreamExt, future::join_all};
+use mountbus_protocol::config::{Changed, MOUNT as CONFIG};
+use mountbus_runtime::{Bus, Mount, Result, Scope, actor};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{
+    config::{self, IN_FORCE, Settings},
+    host,
+};
+
+const MOUNT: &str = "system.tools";
+
+struct ToolSources {
+    bus: Bus,
+    home: Option<PathBuf>,
+    mounted: BTreeMap<Mount, Source>,
+    _following: AbortOnDropHandle<()>,
+}
+
+#[derive(PartialEq)]
+enum Source {
+    Files(config::host::Files),
+    Shell(config::host::Shell),
+}
+
+pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
+    let home = home.map(Path::to_owned);
+    bus.mount_with(MOUNT, move |scope| ToolSources::start(scope, home.clone())).system().await
+}
+
+/// Mounts the MCP servers and host tools that the settings name.
+#[actor]
+impl ToolSources {
+    async fn start(scope: Scope, home: Option<PathBuf>) -> Result<Self> {
+        let bus = scope.bus().clone();
+        let following = AbortOnDropHandle::new(tokio::task::spawn_local(follow(bus.clone())));
+        let mut sources = Self { bus, home, mounted: BTreeMap::new(), _following: following };
+        sources.refresh().await?;
+        Ok(sources)
+    }
+
+    /// Returns once the mounts match the settings. They come to do so by themselves, a moment after a change.
+    #[op(write, people_only)]
+    async fn refresh(&mut self) -> Result<()> {
+        let wanted = wanted(&self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings);
+        let changed = wanted.iter().filter(|(mount, source)| self.mounted.get(*mount) != Some(source));
+        join_all(changed.map(async |(mount, source)| {
+            if let Err(error) = self.mount(mount, source).await {
+                tracing::warn!(%mount, %error, "it could not be mounted");
+                // What the earlier settings allowed must not stay.
+                _ = self.bus.unmount(mount).await;
+            }
+        }))
+        .await;
+        let gone = self.mounted.keys().filter(|mount| !wanted.contains_key(*mount));
+        join_all(gone.map(|mount| self.bus.unmount(mount))).await;
+        self.mounted = wanted;
+        Ok(())
+    }
+
+    async fn mount(&self, mount: &Mount, source: &Source) -> Result<()> {
+        match source {
+            Source::Files(settings) => {
+                host::files::mount(&self.bus, mount, settings, self.home.as_deref()).await
+            }
+            Source::Shell(settings) => host::shell::mount(&self.bus, mount, settings).await,
+        }
+    }
+
+    #[snapshot]
+    fn mounted(&self) -> Vec<&Mount> {
+        self.mounted.keys().collect()
+    }
+}
+
+fn wanted(settings: &Settings) -> BTreeMap<Mount, Source> {
+    let config::host::Host { files, shell } = &settings.host;
+    let host = [
+        files.enabled.then(|| ("host.files".to_owned(), Source::Files(files.clone()))),
+        shell.enabled.then(|| ("host.shell".to_owned(), Source::Shell(shell.clone()))),
+    ];
+    host.into_iter().flatten().filter_map(|(mount, source)| Some((mount.parse().ok()?, source))).collect()
+}
+
+async fn follow(bus: Bus) {
+    // A subscription that falls behind ends, and a new one starts by catching up.
+    while let Ok(mut changes) = bus.subscribe::<Changed>(CONFIG).await {
+        while bus.tell(MOUNT, "refresh", ()).is_ok() && matches!(changes.next().await, Some(Ok(_))) {}
+    }
+}

@@ -1,0 +1,4 @@
+//! `host.files` and `host.shell`.
+
+mod files;
+mod shell;
