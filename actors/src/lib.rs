@@ -33,6 +33,8 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     session_state::mount(bus, home.map(|home| home.join("store"))).await?;
     inference::mount(bus).await?;
     tool_sources::mount(bus, home).await?;
+    #[cfg(feature = "local")]
+    inference::local::mount(bus, home).await?;
     agents::mount(bus).await
 }
 

@@ -4,7 +4,11 @@ use super::layers::{Layer, Leaf, Origin};
 
 const PREFIX: &str = "MOUNTBUS_";
 /// Other variables with the prefix, such as `MOUNTBUS_HOME`, are not settings.
-const SETTINGS: [&str; 7] = ["host", "default_model", "providers", "chat", "features", "export", "server"];
+const SETTINGS: [&str; 8] =
+    ["host", "local", "default_model", "providers", "chat", "features", "export", "server"];
+
+/// The variables that every client of Hugging Face reads.
+const OF_THE_HUB: [(&str, &str); 2] = [("HF_ENDPOINT", "local.hub"), ("HF_TOKEN", "local.hub_token")];
 
 /// Name, key variable, address, and the model to start with. The first whose key is set becomes the default.
 const HOSTED: [(&str, &str, &str, &str); 6] = [
@@ -28,7 +32,10 @@ fn set(variables: &[(String, String)]) -> impl Iterator<Item = &(String, String)
 /// `MOUNTBUS_PROVIDERS__WORK__BASE_URL` sets `providers.work.base_url`.
 pub fn overrides(variables: &[(String, String)]) -> Layer {
     let setting = |(name, value): &(String, String)| {
-        let key = name.strip_prefix(PREFIX)?.to_lowercase().replace("__", ".");
+        let key = match OF_THE_HUB.iter().find(|(variable, _)| variable == name) {
+            Some((_, key)) => key.to_string(),
+            None => name.strip_prefix(PREFIX)?.to_lowercase().replace("__", "."),
+        };
         let leaf = Leaf { value: value.as_str().into(), origin: Origin::Variable(name.clone()) };
         SETTINGS.contains(&key.split('.').next()?).then_some((key, leaf))
     };

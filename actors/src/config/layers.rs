@@ -167,9 +167,7 @@ impl Resolved {
             )));
         }
         match &self.settings.default_model {
-            Some(model)
-                if key == "default_model" && !self.settings.providers.contains_key(&model.provider) =>
-            {
+            Some(model) if key == "default_model" && !self.settings.has_provider(&model.provider) => {
                 Err(bad_config(format_args!(
                     "there is no provider `{0}`; set `providers.{0}.base_url` first",
                     model.provider

@@ -4,6 +4,7 @@ mod file;
 mod forms;
 pub mod host;
 mod layers;
+pub mod local;
 mod settings;
 
 use std::{path::PathBuf, sync::Arc};

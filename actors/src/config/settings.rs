@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, num::NonZeroU32, sync::Arc};
 
-use mountbus_protocol::{Code, Error, Mount, agents};
+use mountbus_protocol::{Code, Error, Mount, agents, local};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -20,12 +20,23 @@ pub struct Settings {
     pub export: Export,
     pub server: Server,
     pub host: super::host::Host,
+    pub local: super::local::Local,
 }
 
 impl Settings {
+    /// Each provider that a mount serves, and that mount. One in `providers` hides one of the same name.
+    pub fn mounted_providers(&self) -> impl Iterator<Item = (String, String)> {
+        let built_in = cfg!(feature = "local").then(|| (local::PROVIDER.to_owned(), local::MOUNT.to_owned()));
+        built_in.into_iter().filter(|(provider, _)| !self.providers.contains_key(provider))
+    }
+
+    pub fn has_provider(&self, name: &str) -> bool {
+        self.providers.contains_key(name) || self.mounted_providers().any(|(provider, _)| provider == name)
+    }
+
     /// Every secret that the settings hold or name, so that none is shown to a model.
     pub fn secrets(&self) -> Vec<Secret> {
-        let mut secrets = Vec::new();
+        let mut secrets = Vec::from_iter(self.local.hub_token.clone());
         for provider in self.providers.values() {
             let named = provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
             secrets.extend(named.map(|key| Secret::new(&key)).into_iter().chain(provider.api_key.clone()));

@@ -1,9 +1,12 @@
 mod clients;
 mod completion;
 mod endpoint;
+#[cfg(feature = "local")]
+pub mod local;
 mod probe;
 mod refusal;
 mod request;
+mod route;
 mod silence;
 mod standing;
 mod wire;
@@ -19,7 +22,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
 use serde_json::{Value, json};
 
-use self::{clients::Clients, endpoint::Endpoint, standing::Standings};
+use self::{clients::Clients, endpoint::Endpoint, route::Route, standing::Standings};
 use crate::config::{IN_FORCE, ModelName, Provider, Settings};
 
 #[derive(Default)]
@@ -52,24 +55,21 @@ impl Inference {
             )
         };
         let by_default = completion.model.is_none();
-        let (endpoint, model) =
+        let (route, model) =
             match (self.choose(&in_force.settings, completion.model.clone()), &in_force.problem) {
                 (Err(_), Some(problem)) => return Err(problem.clone()),
                 (chosen, _) => chosen?,
             };
         let chosen = Chosen {
             model: model.to_string(),
-            host: endpoint.host_elsewhere(),
+            host: route.host_elsewhere(),
             note: in_force.detected.filter(|_| by_default).map(|variable| note(&model, variable)),
         };
         let stale = in_force
             .problem
             .map(|problem| Ok(Activity::notice(format!("The last good settings are in use. {problem}"))));
-        let retries = endpoint.provider.max_retries;
-        Ok(Streamed::new(
-            chosen,
-            stream::iter(stale).chain(completion::stream(endpoint, model.model, completion, retries)),
-        ))
+
+        Ok(Streamed::new(chosen, stream::iter(stale).chain(route.reply(call.bus(), model, completion))))
     }
 
     /// Asks the provider, now, whether it can serve the model.
@@ -78,7 +78,7 @@ impl Inference {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
         let checked = match self.choose(&settings, model) {
-            Ok((endpoint, model)) => probe::check(endpoint, model.model).await,
+            Ok((route, model)) => route.check(call.bus(), model).await,
             Err(error) => Err(error),
         };
         Ok(ModelStatus { ok: checked.is_ok(), model: named, error: checked.err() })
@@ -92,7 +92,7 @@ impl Inference {
             let models = probe::models(&Endpoint::new(name, provider, &self.shared)?).await?;
             Ok(models.into_iter().map(move |model| format!("{name}/{model}")))
         });
-        let mut all = Models::default();
+        let mut all = route::mounted_models(&settings, call.bus()).await;
         for offer in join_all(offers).await {
             match offer {
                 Ok(models) => all.models.extend(models),
@@ -114,7 +114,7 @@ impl Inference {
         )
     }
 
-    fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Endpoint, ModelName)> {
+    fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Route, ModelName)> {
         let no_model = |message: String| Error::new(Code::NoModel, message);
         let known = || settings.providers.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         let model = match (named, &settings.default_model) {
@@ -128,16 +128,20 @@ impl Inference {
                 )));
             }
         };
+        if let Some(route) = Route::to_mount(settings, &model.provider) {
+            return Ok((route, model));
+        }
         let Some(provider) = settings.providers.get(&model.provider) else {
             let (name, known) = (&model.provider, known());
             return Err(no_model(format!(
                 "there is no provider `{name:.100}`; set `providers.{name:.100}.base_url`, or use one of [{known}]"
             )));
         };
-        Ok((Endpoint::new(&model.provider, provider, &self.shared)?, model))
+        Ok((Route::Endpoint(Endpoint::new(&model.provider, provider, &self.shared)?), model))
     }
 }
 
-const NOTHING_SET_UP: &str = "no model is set up. Name a Chat Completions server and one of its models in config.toml, \
+const NOTHING_SET_UP: &str = "no model is set up. `mountbus model pull` downloads one that runs here. \
+    Or name a Chat Completions server and one of its models in config.toml, \
     as with `mountbus config set providers.ollama.base_url http://127.0.0.1:11434/v1` and then \
     `mountbus config set default_model ollama/MODEL`. The mountbus command also uses a key such as OPENAI_API_KEY from its environment";

@@ -10,6 +10,7 @@ mod import;
 mod input;
 mod interrupts;
 mod ls;
+mod model;
 mod open;
 mod output;
 mod send;
@@ -63,6 +64,8 @@ enum ClientCommand {
     Export(export::Export),
     /// Store a JSON export as a session, and print its id
     Import(import::Import),
+    /// Get, list or choose models
+    Model(model::Model),
     /// Show or change the settings
     Config(config::Config),
 }
@@ -99,7 +102,7 @@ impl ClientCommand {
             Self::Call(call) => call.read_input(),
             Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
-            Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
+            Self::Ls(_) | Self::Model(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
         }
     }
 
@@ -107,6 +110,7 @@ impl ClientCommand {
         match self {
             Self::Send(send) => return send.run(client, interrupts).await,
             Self::Call(call) => return call.run(client, interrupts).await,
+            Self::Model(model) => model.run(client, interrupts).await?,
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
             Self::Export(export) => interrupts.unless(export.run(client)).await?,

@@ -9,6 +9,8 @@ use mountbus_protocol::inference::Message;
 pub use reader::Reader;
 pub use reply::Fault;
 use serde::{Serialize, de::DeserializeOwned};
+#[cfg(feature = "local")]
+pub use think_tags::{ThinkTags, Voice};
 
 use super::request::Request;
 use crate::config::Kind;

@@ -48,6 +48,7 @@ async fn ls_lists_the_mounts() {
             "system.browsers",
             "system.config",
             "system.inference",
+            "system.inference.local",
             "system.mounts",
             "system.session_state",
             "system.tools",
