@@ -18,7 +18,7 @@ pub use chat::Chat;
 pub use folder::{Folder, Server};
 pub use link::{Exchange, Link, Outcome, column, http_client};
 pub use process::{Output, Process};
-pub use provider::{End, Provider, Received, Script, event, token};
+pub use provider::{End, Format, Provider, Received, Reply, Script, event, token};
 pub use tether::Tether;
 pub use wait::{Gate, eventually, soon};
 pub use wording::{assert_error, assert_mentions};

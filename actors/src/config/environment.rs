@@ -1,6 +1,9 @@
 //! Settings from environment variables.
 
-use super::layers::{Layer, Leaf, Origin};
+use super::{
+    Kind, PRESETS,
+    layers::{Layer, Leaf, Origin},
+};
 
 const PREFIX: &str = "MOUNTBUS_";
 /// Other variables with the prefix, such as `MOUNTBUS_HOME`, are not settings.
@@ -9,21 +12,6 @@ const SETTINGS: [&str; 8] =
 
 /// The variables that every client of Hugging Face reads.
 const OF_THE_HUB: [(&str, &str); 2] = [("HF_ENDPOINT", "local.hub"), ("HF_TOKEN", "local.hub_token")];
-
-/// Name, key variable, address, and the model to start with. The first whose key is set becomes the default.
-const HOSTED: [(&str, &str, &str, &str); 6] = [
-    ("openai", "OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5.5"),
-    ("anthropic", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-sonnet-5-5"),
-    (
-        "google",
-        "GEMINI_API_KEY",
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        "gemini-flash-latest",
-    ),
-    ("xai", "XAI_API_KEY", "https://api.x.ai/v1", "grok-latest"),
-    ("openrouter", "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter/auto"),
-    ("kimi", "MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "kimi-k3"),
-];
 
 fn set(variables: &[(String, String)]) -> impl Iterator<Item = &(String, String)> {
     variables.iter().filter(|(_, value)| !value.trim().is_empty())
@@ -42,47 +30,50 @@ pub fn overrides(variables: &[(String, String)]) -> Layer {
     set(variables).filter_map(setting).collect()
 }
 
-/// Adds a provider for each of the usual key variables that is set. Once the settings have a provider of their
-/// own, only those that they name are added.
-pub fn add_detected(given: &mut Layer, variables: &[(String, String)]) {
+/// Fills in each preset that the settings name. Until they have a provider of their own, it also adds one for each
+/// of the usual key variables that is set.
+pub fn add_presets(given: &mut Layer, variables: &[(String, String)]) {
     let find = |wanted: &str| set(variables).find(|(name, _)| name == wanted);
-    let leaf =
-        |value: &str, variable: &str| Leaf { value: value.into(), origin: Origin::Detected(variable.into()) };
-    let has_own = given.keys().any(|key| key.starts_with("providers.") && key.ends_with(".base_url"));
-    let default_model = given
-        .get("default_model")
-        .and_then(|leaf| leaf.value.as_str())
-        .unwrap_or_default()
-        .trim()
-        .to_lowercase();
-    for (name, key_variable, address, model) in
-        HOSTED.into_iter().filter(|(_, variable, ..)| find(variable).is_some())
-    {
-        let table = format!("providers.{name}.");
-        let is_named =
-            default_model.starts_with(&format!("{name}/")) || given.keys().any(|key| key.starts_with(&table));
+    let default_model = given.get("default_model").and_then(|leaf| leaf.value.as_str()).unwrap_or_default();
+    let default_provider = default_model.split('/').next().unwrap_or_default().trim().to_lowercase();
+    let (named, unnamed): (Vec<_>, Vec<_>) = PRESETS.iter().partition(|preset| {
+        let table = format!("providers.{}.", preset.name);
+        preset.name == default_provider || given.keys().any(|key| key.starts_with(&table))
+    });
+    let has_own = given.keys().any(|key| key.starts_with("providers.") && key.ends_with(".base_url"))
+        || named.iter().any(|preset| preset.account.is_none());
+    let mut used_variables = Vec::new();
+    for (place, preset) in named.iter().chain(unnamed.iter().filter(|_| !has_own)).enumerate() {
+        let setting = |name: &str| format!("providers.{}.{name}", preset.name);
+        let has_address = given.contains_key(&setting("base_url"));
         // A key goes only to the address that it was made for.
-        if given.contains_key(&format!("{table}base_url")) || (has_own && !is_named) {
+        let account = preset.account.as_ref().filter(|_| !has_address);
+        let key_variable = account.and_then(|account| find(account.key_variable)).map(|(name, _)| name);
+        if place >= named.len() && key_variable.is_none_or(|variable| used_variables.contains(&variable)) {
             continue;
         }
+        used_variables.extend(key_variable);
+        let origin = key_variable.map_or(Origin::Preset, |variable| Origin::Detected(variable.clone()));
+        let leaf = |value: &str| Leaf { value: value.into(), origin: origin.clone() };
         // A key meant for a gateway must not be sent to the vendor.
-        let base_url = match find(&key_variable.replace("API_KEY", "BASE_URL")) {
-            // Anthropic's clients add `/v1` themselves.
-            Some((variable, gateway)) if name == "anthropic" => leaf(
-                &format!("{}/v1", gateway.trim().trim_end_matches('/').trim_end_matches("/v1")),
-                variable,
-            ),
-            Some((variable, gateway)) => leaf(gateway, variable),
-            None => leaf(address, key_variable),
+        let base_url = match key_variable.and_then(|variable| find(&variable.replace("API_KEY", "BASE_URL")))
+        {
+            Some((variable, gateway)) => {
+                Leaf { value: gateway.as_str().into(), origin: Origin::Detected(variable.clone()) }
+            }
+            None => leaf(preset.base_url),
         };
-        given.insert(format!("{table}base_url"), base_url);
-        if !given.contains_key(&format!("{table}api_key")) {
-            given.entry(format!("{table}api_key_env")).or_insert_with(|| leaf(key_variable, key_variable));
+        let address = given.entry(setting("base_url")).or_insert(base_url).value.as_str().unwrap_or_default();
+        // Most servers that stand in for OpenAI speak only Chat Completions.
+        if preset.kind != Kind::Responses || preset.is_at(address) {
+            given.entry(setting("kind")).or_insert_with(|| leaf(preset.kind.name()));
         }
-        if !has_own {
-            given
-                .entry("default_model".into())
-                .or_insert_with(|| leaf(&format!("{name}/{model}"), key_variable));
+        if let Some(variable) = key_variable.filter(|_| !given.contains_key(&setting("api_key"))) {
+            given.entry(setting("api_key_env")).or_insert_with(|| leaf(variable));
+        }
+        if let Some(account) = account.filter(|_| !has_own) {
+            let model = format!("{}/{}", preset.name, account.first_model);
+            given.entry("default_model".into()).or_insert_with(|| leaf(&model));
         }
     }
 }

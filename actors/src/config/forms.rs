@@ -23,7 +23,10 @@ pub fn spelled<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(
 /// The address of the API, however much of an endpoint's path was pasted with it.
 pub fn base_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Url, D::Error> {
     let mut url = web_address(deserializer, "http://127.0.0.1:11434/v1")?;
-    let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    let path = url.path().trim_end_matches('/');
+    let bare =
+        ["/chat/completions", "/responses", "/messages"].iter().find_map(|tail| path.strip_suffix(tail));
+    let path = bare.unwrap_or(path).to_owned();
     url.set_path(&path);
     Ok(url)
 }

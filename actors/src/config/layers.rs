@@ -19,6 +19,7 @@ pub struct Leaf {
 
 #[derive(Clone)]
 pub enum Origin {
+    Preset,
     Detected(String),
     Host { line: usize },
     File { line: usize },
@@ -31,7 +32,7 @@ impl Origin {
             (Self::Detected(name) | Self::Variable(name), _) => format!("the variable {name}"),
             (Self::Host { line }, _) => format!("the host's settings, line {line}"),
             (Self::File { line }, Some(path)) => format!("{}, line {line}", path.display()),
-            (Self::File { .. }, None) => "the settings".into(),
+            (Self::File { .. }, None) | (Self::Preset, _) => "the settings".into(),
         }
     }
 }
@@ -69,7 +70,7 @@ impl Resolved {
             tracing::warn!("{}: `{key}` has no effect: {RESERVED}", leaf.origin.describe(sources));
         }
         given.extend(environment::overrides(&sources.environment));
-        environment::add_detected(&mut given, &sources.environment);
+        environment::add_presets(&mut given, &sources.environment);
 
         let is_also_a_table = |key: &str| given.range(format!("{key}.")..format!("{key}/")).next().is_some();
         if let Some((key, leaf)) = given.iter().find(|(key, _)| is_also_a_table(key)) {
@@ -112,7 +113,7 @@ impl Resolved {
     pub fn list(&self) -> Vec<Setting> {
         let describe = |(key, value): (String, &Value)| {
             let (source, variable) = match self.given.get(&key).map(|leaf| &leaf.origin) {
-                None => (Source::Default, None),
+                None | Some(Origin::Preset) => (Source::Default, None),
                 Some(Origin::Detected(name)) => (Source::Detected, Some(name.clone())),
                 Some(Origin::Host { .. }) => (Source::Host, None),
                 Some(Origin::File { .. }) => (Source::File, None),

@@ -5,6 +5,7 @@ mod forms;
 pub mod host;
 mod layers;
 pub mod local;
+mod presets;
 mod settings;
 
 use std::{path::PathBuf, sync::Arc};
@@ -16,9 +17,10 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
+pub use presets::{PRESETS, Preset};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use settings::{Kind, ModelName, Provider, Secret, Settings};
+pub use settings::{Kind, ModelName, Provider, Secret, Settings, Thinking};
 
 use self::{
     file::{File, Stamp},

@@ -118,6 +118,8 @@ pub struct Provider {
     #[serde(default, deserialize_with = "variable_name")]
     pub api_key_env: Option<String>,
     pub api_key: Option<Secret>,
+    #[serde(default)]
+    pub thinking: Thinking,
     #[serde(default = "five_minutes", deserialize_with = "spelled")]
     pub idle_timeout_secs: NonZeroU32,
     #[serde(default = "two", deserialize_with = "spelled")]
@@ -133,22 +135,63 @@ fn two() -> u8 {
     2
 }
 
-#[derive(Default, Serialize, Deserialize)]
+/// A wire format.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", rename_all = "lowercase")]
 pub enum Kind {
+    /// Chat Completions.
     #[default]
     OpenAi,
+    Responses,
+    Anthropic,
+    Gemini,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenAi => "openai",
+            Self::Responses => "responses",
+            Self::Anthropic => "anthropic",
+            Self::Gemini => "gemini",
+        }
+    }
 }
 
 impl TryFrom<String> for Kind {
     type Error = String;
 
-    fn try_from(kind: String) -> Result<Self, String> {
-        match kind.trim().to_ascii_lowercase().as_str() {
-            "openai" => Ok(Self::OpenAi),
-            _ => Err(format!(
-                "{kind:?} is not a kind of provider; \"openai\" stands for any Chat Completions server"
-            )),
+    fn try_from(typed: String) -> Result<Self, String> {
+        let kinds = [Self::OpenAi, Self::Responses, Self::Anthropic, Self::Gemini];
+        kinds.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(typed.trim())).ok_or_else(|| {
+            format!("{typed:?} is not a kind of provider; use \"openai\" (any Chat Completions server), \"responses\", \"anthropic\" or \"gemini\"")
+        })
+    }
+}
+
+/// How much a model is asked to think.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", rename_all = "lowercase")]
+pub enum Thinking {
+    #[default]
+    Auto,
+    Off,
+    Low,
+    Medium,
+    High,
+}
+
+impl TryFrom<String> for Thinking {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        match typed.trim().to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "off" | "none" => Ok(Self::Off),
+            "low" => Ok(Self::Low),
+            "medium" => Ok(Self::Medium),
+            "high" => Ok(Self::High),
+            _ => Err(format!("{typed:?} is not an amount of thinking; use auto, off, low, medium or high")),
         }
     }
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures::{FutureExt, Stream, future::poll_fn};
 use mountbus_protocol::{Activity, inference::Completion};
 use mountbus_runtime::{Code, Error, Result};
-use reqwest::{Method, Response, header};
+use reqwest::{Method, RequestBuilder, Response, header};
 
 use super::{
     Endpoint,
@@ -32,12 +32,25 @@ pub fn stream(
     retries: u8,
 ) -> impl Stream<Item = Result<Activity>> {
     try_stream! {
-        let (format, mut retried) = (endpoint.format(), 0);
         let mut request = Request::new(&endpoint, model, completion);
-        let (mut response, mut silence) = loop {
-            let post = endpoint.request(Method::POST, &(format.path)(&request.model))?.header(header::CONTENT_TYPE, "application/json");
-            let mut sending = Box::pin(post.body((format.write)(&request)).send());
+        let (mut retried, mut refused) = (0, None::<Refusal>);
+        loop {
+            if let Some(refusal) = refused.take() {
+                if let Some(wait) = refusal.wait(retried).filter(|_| retried < retries) {
+                    retried += 1;
+                    yield Activity::passing(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
+                    tokio::time::sleep(wait).await;
+                } else {
+                    let concession = request.concession_to(&refusal).ok_or_else(|| refusal.error.clone())?;
+                    if let Some(loss) = concession.loss() {
+                        yield Activity::notice(format!("The model is asked again without {loss}, because {}", refusal.error));
+                    }
+                    request.concede(concession);
+                }
+            }
+
             let mut silence = Silence::new(endpoint.idle_timeout());
+            let mut sending = Box::pin(send(&endpoint, post(&endpoint, &request)?));
             let sent = loop {
                 match silence.or(&mut sending).await {
                     Ok(sent) => break sent,
@@ -45,67 +58,73 @@ pub fn stream(
                     Err(Quiet::TooLong) => Err(timed_out(&endpoint))?,
                 }
             };
-            let refusal = match sent {
-                Ok(response) if response.status().is_success() => break (response, silence),
-                Ok(response) => Box::pin(Refusal::read(&endpoint, response)).await,
-                Err(cause) => Refusal::unreachable(&endpoint, &cause),
-            };
-            if matches!(refusal.error.code, Code::KeyRefused | Code::OutOfCredit) {
-                endpoint.note_key_refused();
+            drop(sending);
+            let Ok(mut response) = sent.map_err(|refusal| refused = Some(refusal)) else { continue };
+            endpoint.note_accepted(&request);
+            silence.heard();
+
+            let mut reader = Reader::new(request.format);
+            let (mut connection_fault, mut has_output) = (None, false);
+            while !reader.has_ended() {
+                match silence.or(response.chunk()).await {
+                    Ok(chunk) => {
+                        let is_busy = silence.heard() < BUSY_GAP;
+                        let read = gulp(&mut reader, &mut response, chunk, is_busy).await;
+                        connection_fault = read.err().map(|cause| dropped(&endpoint, &root_cause(&cause)));
+                    }
+                    Err(Quiet::Long) => {
+                        yield waiting(&endpoint);
+                        continue;
+                    }
+                    Err(Quiet::TooLong) => {
+                        connection_fault = Some(timed_out(&endpoint));
+                        reader.close();
+                    }
+                }
+                if reader.has_grown() {
+                    silence.shown();
+                }
+                if reader.is_finishing() {
+                    silence.hurry(TAIL_PATIENCE);
+                }
+                while let Some(activity) = reader.next_output() {
+                    // It will not be sent again, and may be large.
+                    (has_output, request.messages) = (true, Vec::new());
+                    yield activity;
+                }
             }
-            if let Some(wait) = refusal.wait(retried).filter(|_| retried < retries) {
-                retried += 1;
-                yield Activity::passing(format!("Retry {retried} of {retries} in {:.1} s: {}", wait.as_secs_f32(), refusal.error));
-                tokio::time::sleep(wait).await;
+
+            let (rest, outcome) = reader.conclude();
+            if let (Err(Fault::Reported(words)), false) = (&outcome, has_output) {
+                refused = Some(Refusal::in_stream(&endpoint, words));
                 continue;
             }
-            let concession = request.concession_to(&refusal).ok_or_else(|| refusal.error.clone())?;
-            if let Some(loss) = concession.loss() {
-                yield Activity::notice(format!("The model is asked again without {loss}, because {}", refusal.error));
-            }
-            request.concede(concession);
-        };
-        endpoint.note_accepted(&request);
-        drop(request);
-        silence.heard();
-
-        let mut reader = Reader::new(format);
-        let mut connection_fault = None;
-        while !reader.has_ended() {
-            match silence.or(response.chunk()).await {
-                Ok(chunk) => {
-                    let is_busy = silence.heard() < BUSY_GAP;
-                    let read = gulp(&mut reader, &mut response, chunk, is_busy).await;
-                    connection_fault = read.err().map(|cause| dropped(&endpoint, &root_cause(&cause)));
-                }
-                Err(Quiet::Long) => {
-                    yield waiting(&endpoint);
-                    continue;
-                }
-                Err(Quiet::TooLong) => {
-                    connection_fault = Some(timed_out(&endpoint));
-                    reader.close();
-                }
-            }
-            if reader.has_grown() {
-                silence.shown();
-            }
-            if reader.is_finishing() {
-                silence.hurry(TAIL_PATIENCE);
-            }
-            while let Some(activity) = reader.next_output() {
+            for activity in rest {
                 yield activity;
             }
+            let reason = outcome.map_err(|fault| explain(&endpoint, fault, connection_fault))?;
+            release(response);
+            yield Activity::Done(reason.into());
+            break;
         }
-
-        let (rest, outcome) = reader.conclude();
-        for activity in rest {
-            yield activity;
-        }
-        let reason = outcome.map_err(|fault| explain(&endpoint, fault, connection_fault))?;
-        release(response);
-        yield Activity::Done(reason.into());
     }
+}
+
+fn post(endpoint: &Endpoint, request: &Request) -> Result<RequestBuilder> {
+    let post = endpoint.request(Method::POST, |url| (request.format.reply_url)(url, &request.model))?;
+    Ok(post.header(header::CONTENT_TYPE, "application/json").body((request.format.write)(request)))
+}
+
+async fn send(endpoint: &Endpoint, post: RequestBuilder) -> Result<Response, Refusal> {
+    let response = post.send().await.map_err(|cause| Refusal::unreachable(endpoint, &cause))?;
+    if response.status().is_success() {
+        return Ok(response);
+    }
+    let refusal = Box::pin(Refusal::read(endpoint, response)).await;
+    if matches!(refusal.error.code, Code::KeyRefused | Code::OutOfCredit) {
+        endpoint.note_key_refused();
+    }
+    Err(refusal)
 }
 
 /// Reads `first`, and on a busy stream whatever else has already arrived. Nothing is ever waited for.
@@ -183,7 +202,7 @@ fn explain(endpoint: &Endpoint, fault: Fault, connection_fault: Option<Error>) -
             failed(format!("stopped the reply, giving the reason {}", endpoint.quote(&reason)))
         }
         Fault::Unreadable(text) => {
-            let advice = format!("check `providers.{}.base_url`", endpoint.name);
+            let advice = format!("check `providers.{0}.base_url` and `providers.{0}.kind`", endpoint.name);
             failed(format!(
                 "sent something that is not a {} reply: {}; {advice}",
                 endpoint.format().title,

@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use mountbus_runtime::{Code, Error, Result};
 use reqwest::{Method, RequestBuilder};
+use url::Url;
 
 use super::{
     Shared,
@@ -12,7 +13,7 @@ use super::{
     standing::Standing,
     wire::Format,
 };
-use crate::config::{Provider, Secret};
+use crate::config::{Preset, Provider, Secret};
 
 const MAX_QUOTE_CHARS: usize = 600;
 
@@ -42,14 +43,14 @@ impl Endpoint {
         }
     }
 
-    pub fn request(&self, method: Method, path: &str) -> Result<RequestBuilder> {
-        let mut url = self.provider.base_url.clone();
-        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        let request = self.shared.clients.get(&url)?.request(method, url);
-        Ok(match &self.key {
-            Some(key) => request.bearer_auth(key.expose()),
-            None => request,
-        })
+    pub fn request(&self, method: Method, url: impl FnOnce(Url) -> Url) -> Result<RequestBuilder> {
+        let base = &self.provider.base_url;
+        let request = self.shared.clients.get(base)?.request(method, url(base.clone()));
+        Ok((self.format().add_headers)(request, base, self.key.as_ref().map(Secret::expose)))
+    }
+
+    pub fn preset(&self) -> Option<&'static Preset> {
+        Preset::of(&self.name, &self.provider)
     }
 
     pub fn host_elsewhere(&self) -> Option<String> {
@@ -57,7 +58,7 @@ impl Endpoint {
     }
 
     pub fn format(&self) -> &'static Format {
-        Format::of(&self.provider.kind)
+        Format::of(self.provider.kind)
     }
 
     fn standing<T>(&self, visit: impl FnOnce(&mut Standing) -> T) -> T {
@@ -86,7 +87,8 @@ impl Endpoint {
 
     /// It took the last request, or else it has had none and is not known to need a key.
     pub fn is_in_good_standing(&self) -> bool {
-        let needs_no_key = self.key.is_none() && self.provider.api_key_env.is_none();
+        let is_hosted = self.preset().is_some_and(|preset| preset.account.is_some());
+        let needs_no_key = self.key.is_none() && self.provider.api_key_env.is_none() && !is_hosted;
         self.standing(|standing| standing.accepted).unwrap_or(needs_no_key)
     }
 
@@ -108,12 +110,17 @@ impl Endpoint {
     }
 
     pub fn key_advice(&self) -> String {
+        let vendor = self.preset().filter(|preset| preset.is_at(self.provider.base_url.as_str()));
         match (&self.provider.api_key_env, &self.key) {
             (Some(variable), None) => {
                 format!("{variable} is not set where mountbus runs; set it, and start mountbus again")
             }
             (Some(variable), Some(_)) => format!("check the key in {variable}"),
             (None, Some(_)) => format!("check `providers.{}.api_key`", self.name),
+            (None, None) if let Some(account) = vendor.and_then(|preset| preset.account.as_ref()) => format!(
+                "make a key at {}, put it in {}, and start mountbus again",
+                account.key_page, account.key_variable
+            ),
             (None, None) => format!(
                 "put its key in an environment variable, and name that in `providers.{}.api_key_env`",
                 self.name

@@ -9,7 +9,6 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Code, Result};
 use reqwest::Method;
-use serde::Deserialize;
 
 use super::{
     Endpoint, completion,
@@ -21,26 +20,21 @@ const REPLY_PATIENCE: Duration = Duration::from_secs(20);
 const MAX_LIST_BYTES: usize = 8 << 20;
 
 pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>> {
-    #[derive(Deserialize)]
-    struct List {
-        data: Option<Vec<Model>>,
-    }
-    #[derive(Deserialize)]
-    struct Model {
-        id: String,
-    }
-
+    let format = endpoint.format();
     let unreachable = |cause| Refusal::unreachable(endpoint, &cause).error;
-    let mut response =
-        endpoint.request(Method::GET, "models")?.timeout(LIST_PATIENCE).send().await.map_err(unreachable)?;
+    let mut response = endpoint
+        .request(Method::GET, format.models_url)?
+        .timeout(LIST_PATIENCE)
+        .send()
+        .await
+        .map_err(unreachable)?;
     if !response.status().is_success() {
         return Err(Refusal::read(endpoint, response).await.error);
     }
     let mut body = Vec::new();
     read_up_to(&mut response, &mut body, MAX_LIST_BYTES).await.map_err(unreachable)?;
-    let list: List = serde_json::from_slice(&body)
-        .map_err(|_| endpoint.error(Code::ProviderFailed, "sent no list of models"))?;
-    Ok(list.data.into_iter().flatten().map(|model| model.id).collect())
+    let names = serde_json::from_slice(&body).ok().and_then(|list| (format.model_names)(&list));
+    names.ok_or_else(|| endpoint.error(Code::ProviderFailed, "sent no list of models"))
 }
 
 /// The list is free, so it is tried first. But a list may be public, or missing, and servers answer to names that

@@ -13,8 +13,15 @@ const BODY_PATIENCE: Duration = Duration::from_secs(5);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer wait is not waited for.
 const MAX_WAIT: Duration = Duration::from_secs(60);
-const TOO_LONG: [&str; 5] =
-    ["context length", "context_length", "context size", "context window", "prompt is too long"];
+const TOO_LONG: &[&str] = &[
+    "context length",
+    "context_length",
+    "context size",
+    "context window",
+    "prompt is too long",
+    "maximum prompt length",
+    "input token count",
+];
 
 pub struct Refusal {
     pub error: Error,
@@ -41,23 +48,38 @@ impl Refusal {
         }
     }
 
+    /// An error that came after status 200, in place of any output.
+    pub fn in_stream(endpoint: &Endpoint, words: &str) -> Self {
+        let mut error = endpoint
+            .error(Code::ProviderFailed, format_args!("failed before it replied: {}", endpoint.quote(words)));
+        let words = words.to_lowercase();
+        error.retryable =
+            ["overloaded", "rate limit", "try again", "retry"].iter().any(|phrase| words.contains(phrase));
+        Self { error, words, asked_wait: None }
+    }
+
     pub async fn read(endpoint: &Endpoint, mut response: Response) -> Self {
-        let (status, asked_wait) = (response.status(), asked_wait(&response));
+        let status = response.status();
         let mut body = Vec::new();
         _ = tokio::time::timeout(BODY_PATIENCE, read_up_to(&mut response, &mut body, MAX_BODY_BYTES)).await;
         let body = String::from_utf8_lossy(&body);
-        let words =
-            serde_json::from_str(&body).ok().as_ref().and_then(complaint).unwrap_or_else(|| body.to_string());
+        let json = serde_json::from_str(&body).unwrap_or_default();
+        let words = complaint(&json).unwrap_or_else(|| body.to_string());
+        let asked_wait = asked_wait(&response).or_else(|| retry_delay(&json));
         let said = format!("({status}: {})", endpoint.quote(&words));
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.to_lowercase().contains(phrase));
         let spent = match status.as_u16() {
             402 => true,
             // A provider that names a time to come back expects to serve then, whatever its words.
-            429 if asked_wait.is_some() || mentions(&["retrydelay", "retry in", "try again in"]) => false,
+            429 if asked_wait.is_some() || mentions(&["retry in", "try again in"]) => false,
             429 => mentions(&["quota", "credit", "balance", "billing", "spend"]),
-            400 | 403 => {
-                mentions(&["credit balance", "insufficient_quota", "credits", "insufficient balance"])
-            }
+            400 | 403 => mentions(&[
+                "credit balance",
+                "insufficient_quota",
+                "credits",
+                "insufficient balance",
+                "usage limits",
+            ]),
             _ => false,
         };
         let error = match status.as_u16() {
@@ -76,7 +98,7 @@ impl Refusal {
                     .error(Code::RateLimited, format_args!("is limiting requests {said}; try again {when}"))
                     .retryable()
             }
-            _ if status == StatusCode::PAYLOAD_TOO_LARGE || mentions(&TOO_LONG) => {
+            _ if status == StatusCode::PAYLOAD_TOO_LARGE || mentions(TOO_LONG) => {
                 let advice = "start a new session, fork this one before its long message, or use a model with more context";
                 endpoint.error(
                     Code::ProviderFailed,
@@ -85,7 +107,7 @@ impl Refusal {
             }
             300..400 | 404 | 405 => {
                 let advice = format!(
-                    "check the model's name, and `providers.{}.base_url`, which usually ends in /v1",
+                    "check the model's name, `providers.{0}.kind`, and `providers.{0}.base_url`, which usually ends in /v1",
                     endpoint.name
                 );
                 endpoint.error(
@@ -125,12 +147,25 @@ fn asked_wait(response: &Response) -> Option<Duration> {
     }
 }
 
+/// Google names the wait in the body, as `37s`.
+fn retry_delay(body: &Value) -> Option<Duration> {
+    let details = body.get(0).unwrap_or(body)["error"]["details"].as_array()?;
+    let delay = details.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+}
+
 /// The message inside an error, in the shapes that servers use.
 pub fn complaint(error: &Value) -> Option<String> {
     match error {
-        Value::String(words) => Some(words.clone()),
+        Value::String(words) => {
+            let inner = serde_json::from_str(words).ok().filter(Value::is_object);
+            inner.as_ref().and_then(complaint).or_else(|| Some(words.clone()))
+        }
         Value::Array(errors) => errors.first().and_then(complaint),
-        _ => ["error", "message", "detail"].iter().find_map(|field| complaint(error.get(field)?)),
+        // OpenRouter passes on the real provider's error under `metadata`.
+        _ => ["/error", "/metadata/raw", "/message", "/detail"]
+            .iter()
+            .find_map(|field| complaint(error.pointer(field)?)),
     }
 }
 

@@ -11,7 +11,7 @@ use tokio::{
     time::sleep,
 };
 
-use super::{End, Received, Script, Shared, script::Step};
+use super::{End, Format, Received, Script, Shared, script::Step};
 
 pub async fn serve(connection: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
     connection.set_nodelay(true)?;
@@ -48,15 +48,23 @@ async fn read_request(reader: &mut BufReader<OwnedReadHalf>) -> io::Result<Recei
     };
     let mut body = vec![0; header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0)];
     reader.read_exact(&mut body).await?;
+    let line = format!("{} {}", request.method.unwrap_or_default(), request.path.unwrap_or_default());
+    let key = match Format::of(&line) {
+        _ if line.contains("pageSize") => header("x-goog-api-key"),
+        Some(Format::Gemini) => header("x-goog-api-key"),
+        Some(Format::Messages) => header("anthropic-version").and(header("x-api-key")),
+        _ => header("authorization").and_then(|value| value.strip_prefix("Bearer ").map(Into::into)),
+    };
     Ok(Received {
-        line: format!("{} {}", request.method.unwrap_or_default(), request.path.unwrap_or_default()),
+        line,
+        key,
         authorization: header("authorization"),
         body: serde_json::from_slice(&body).unwrap_or_default(),
         end: None,
     })
 }
 
-async fn play(Script { status, headers, steps }: Script, writer: &mut OwnedWriteHalf) -> io::Result<End> {
+async fn play(Script { status, headers, steps, .. }: Script, writer: &mut OwnedWriteHalf) -> io::Result<End> {
     let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let head = format!("HTTP/1.1 {status} Scripted\r\nTransfer-Encoding: chunked\r\n{headers}\r\n");
     writer.write_all(head.as_bytes()).await?;

@@ -1,6 +1,7 @@
-//! A Chat Completions server on loopback, which plays scripts and is as strict as the hosted ones.
+//! A server of every wire format on loopback, which plays scripts and is as strict as the hosted ones.
 
 mod connection;
+mod formats;
 mod rules;
 mod schemas;
 mod script;
@@ -11,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::watch, task::JoinSet};
 
+pub use self::formats::{Format, Reply};
 pub use self::script::{Script, event, token};
 use crate::soon;
 
@@ -27,6 +29,8 @@ pub struct Received {
     /// The method and the path.
     pub line: String,
     pub authorization: Option<String>,
+    /// From the header in which the request's format carries it.
+    pub key: Option<String>,
     pub body: Value,
     end: Option<End>,
 }
@@ -127,39 +131,67 @@ impl Shared {
 }
 
 impl Plan {
-    fn check(&self, body: &Value) -> Result<(), String> {
-        rules::check(body, self.refuse_unknown_fields)?;
-        rules::check_signatures(&body["messages"], &String::from_utf8_lossy(&self.sent))
+    fn check(&self, format: Format, body: &Value) -> Result<(), String> {
+        rules::check(&format.as_chat_completion(body)?, self.refuse_unknown_fields)?;
+        rules::check_signatures(body, &String::from_utf8_lossy(&self.sent))
     }
 
     fn respond(&mut self, request: &Received) -> Script {
-        let given = request.authorization.as_deref().and_then(|value| value.strip_prefix("Bearer "));
-        if self.key.as_deref().is_some_and(|key| Some(key) != given) {
+        if self.key.is_some() && self.key != request.key {
             // Some providers repeat the key.
-            return Script::error(401, &format!("Incorrect API key provided: {}", given.unwrap_or_default()));
+            return Script::error(
+                401,
+                &format!("Incorrect API key provided: {}", request.key.as_deref().unwrap_or_default()),
+            );
         }
-        match &*request.line {
-            "GET /v1/models" => Script::json(200, &json!({"data": [{"id": "small"}]})),
-            "POST /v1/chat/completions" => match self.check(&request.body) {
+        let model = |name: &str, method: &str| json!({"name": name, "supportedGenerationMethods": [method]});
+        match (&*request.line, request.format()) {
+            ("GET /v1/models" | "GET /v1/models?limit=1000", _) => {
+                Script::json(200, &json!({"data": [{"id": "small"}]}))
+            }
+            ("GET /v1/models?pageSize=1000", _) => Script::json(
+                200,
+                &json!({"models": [model("models/small", "generateContent"), model("models/vectors", "embedContent")]}),
+            ),
+            (_, None) => Script::error(404, "no such path"),
+            (_, Some(format)) => match self.check(format, &request.body) {
                 Err(complaint) => Script::error(400, &complaint),
-                Ok(()) => self.scripts.pop_front().unwrap_or_else(|| {
-                    let improvise = self.improvise.unwrap_or(|line| Script::says(&format!("re: {line}")));
-                    improvise(request.prompt().lines().last().unwrap_or_default())
-                }),
+                Ok(()) => {
+                    self.scripts.pop_front().unwrap_or_else(|| self.improvised(request)).in_format(format)
+                }
             },
-            _ => Script::error(404, "no such path"),
+        }
+    }
+
+    fn improvised(&self, request: &Received) -> Script {
+        let prompt = request.prompt();
+        let line = prompt.lines().last().unwrap_or_default();
+        match self.improvise {
+            Some(improvise) => improvise(line),
+            None if request.format() == Some(Format::ChatCompletions) => Script::says(&format!("re: {line}")),
+            None => Script::replies(Reply::new("", &format!("re: {line}"), &[])),
         }
     }
 }
 
 impl Received {
-    fn messages(&self) -> &[Value] {
-        self.body["messages"].as_array().expect("a request for a completion")
+    pub fn format(&self) -> Option<Format> {
+        Format::of(&self.line)
+    }
+
+    /// In the shape of Chat Completions, whatever the format.
+    pub fn messages(&self) -> Vec<Value> {
+        let mut chat = self
+            .format()
+            .expect("a request for a completion")
+            .as_chat_completion(&self.body)
+            .expect("a valid request");
+        serde_json::from_value(chat["messages"].take()).expect("a list")
     }
 
     /// The messages after the system prompt, as lines: `user: one`.
     pub fn dialogue(&self) -> Vec<String> {
-        let spoken = self.messages().iter().filter(|message| message["role"] != "system");
+        let spoken = self.messages().into_iter().filter(|message| message["role"] != "system");
         spoken.map(|message| format!("{}: {}", text(&message["role"]), text(&message["content"]))).collect()
     }
 

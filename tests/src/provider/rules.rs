@@ -82,14 +82,19 @@ fn check_call<'a>(call: &'a Value, ids: &mut Vec<&'a str>) -> Result<(), String>
 pub fn check_signatures(value: &Value, sent: &str) -> Result<(), String> {
     match value {
         Value::Array(items) => items.iter().try_for_each(|item| check_signatures(item, sent)),
-        Value::Object(fields) => fields.iter().try_for_each(|(name, field)| {
-            let is_signature = field.is_string()
-                && (name.to_lowercase().ends_with("signature") || name == "encrypted_content");
-            if is_signature && !sent.contains(&field.to_string()) {
-                return Err(format!("Invalid `{name}`"));
-            }
-            check_signatures(field, sent)
-        }),
+        Value::Object(fields) => {
+            fields.iter().filter(|(name, _)| *name != "tools").try_for_each(|(name, field)| {
+                let is_signature = field.is_string()
+                    && (name.to_lowercase().ends_with("signature") || name == "encrypted_content");
+                if is_signature
+                    && field != "skip_thought_signature_validator"
+                    && !sent.contains(&field.to_string())
+                {
+                    return Err(format!("Invalid `{name}`"));
+                }
+                check_signatures(field, sent)
+            })
+        }
         _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::{Format, Reply};
 use crate::Gate;
 
 /// One response. Each write is an HTTP chunk of its own, so the client sees the cuts even if TCP joins them.
@@ -11,6 +12,8 @@ pub struct Script {
     pub(super) status: u16,
     pub(super) headers: Vec<(String, String)>,
     pub(super) steps: Vec<Step>,
+    /// It goes before the steps, once the format is known.
+    reply: Option<Reply>,
 }
 
 #[derive(Clone)]
@@ -54,6 +57,16 @@ impl Script {
         Self::stream().write(event(delta, Some("tool_calls")) + "data: [DONE]\n\n")
     }
 
+    /// A whole reply, in the format of the request that it answers.
+    pub fn replies(reply: Reply) -> Self {
+        Self { reply: Some(reply), ..Self::stream() }
+    }
+
+    pub(super) fn in_format(mut self, format: Format) -> Self {
+        self.steps.splice(..0, self.reply.take().map(|reply| Step::Write(format.stream(&reply).into())));
+        self
+    }
+
     pub fn json(status: u16, body: &Value) -> Self {
         Self::new(status, "application/json").write(body.to_string())
     }
@@ -63,7 +76,8 @@ impl Script {
     }
 
     fn new(status: u16, media_type: &str) -> Self {
-        Self { status, headers: Vec::new(), steps: Vec::new() }.header("Content-Type", media_type)
+        Self { status, headers: Vec::new(), steps: Vec::new(), reply: None }
+            .header("Content-Type", media_type)
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {

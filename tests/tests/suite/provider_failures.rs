@@ -177,6 +177,41 @@ async fn the_status_comes_from_asking_the_provider() {
 }
 
 #[tokio::test]
+async fn a_public_list_of_models_does_not_vouch_for_a_key() {
+    let chat = Chat::with("providers.mock.api_key = 'sk-some-key'").await;
+    chat.provider.will(Script::error(401, "No such user"));
+    assert_eq!(chat.ask(INFERENCE, "status.get", json!({})).await["error"]["code"], "key_refused");
+    for _ in 0..2 {
+        assert_eq!(chat.ask(INFERENCE, "status.get", json!({})).await["ok"], true);
+    }
+    // Once the key has been taken, the free list is enough.
+    assert_eq!(chat.provider.requests().iter().filter(|request| request.format().is_some()).count(), 2);
+}
+
+#[tokio::test]
+async fn a_conversation_that_is_too_long_gets_advice() {
+    for (status, words) in [(400, "prompt is too long"), (500, "exceeds the context size"), (413, "no")] {
+        let chat = Chat::start().await;
+        chat.provider.will(Script::error(status, words));
+        check_fails(&chat, Code::ProviderFailed, &[words, "start a new session"]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_quota_with_a_time_to_come_back_is_not_spent_credit() {
+    let delayed =
+        json!({"message": "quota exceeded, check your billing", "details": [{"retryDelay": "0.1s"}]});
+    for (error, wait) in [(delayed, "in 0.1 s"), (json!("quota exceeded, try again in a moment"), "in 0.5 s")]
+    {
+        let chat = Chat::start().await;
+        chat.provider.will(Script::json(429, &json!([{"error": error}])));
+        let outcome = chat.turn(json!({"text": "hi"})).await;
+        assert_eq!(outcome.text, "re: hi");
+        assert_mentions(&outcome.notices[0], &["Retry 1", wait]);
+    }
+}
+
+#[tokio::test]
 async fn one_dead_provider_does_not_hide_the_models_of_another() {
     let (_port, dead) = dead_provider();
     let chat = Chat::with(&format!("providers.dead.base_url = {dead:?}")).await;

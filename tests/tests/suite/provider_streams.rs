@@ -77,6 +77,12 @@ async fn a_byte_order_mark_a_missing_space_and_other_events_do_no_harm() {
 }
 
 #[tokio::test]
+async fn data_that_only_keeps_the_connection_alive_is_passed_over() {
+    let body = format!("{}data: keep-alive\n\ndata:\n\ndata: {{}}\n\n{}", token("a"), tokens(&["b"]));
+    assert_eq!(play(&body).await, Outcome::complete("ab"));
+}
+
+#[tokio::test]
 async fn thinking_that_comes_under_both_names_is_shown_once() {
     let body = delta(json!({"reasoning": "a", "reasoning_content": "a", "content": null})) + &tokens(&["b"]);
     assert_eq!(play(&body).await, thought("a", "b"));

@@ -2,27 +2,10 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::tools::Tool;
+use mountbus_protocol::{inference::Role, tools::Tool};
 
 use super::{Request, history, schema};
-use crate::inference::refusal::Refusal;
-
-/// Some servers refuse every field that they do not know, and some models a field that others take.
-const OPTIONAL_FIELDS: [&str; 2] = ["stream_options", "tool_choice"];
-const NO_TOOLS: [&str; 9] = [
-    "does not support tools",
-    "not support tool calling",
-    "not support function calling",
-    "support tool use",
-    "tools are not supported",
-    "tool calling is not supported",
-    "function calling is not enabled",
-    "--enable-auto-tool-choice",
-    "--jinja",
-];
-const SCHEMA: [&str; 6] = ["schema", "parameters", "tools[", "tools.", "function_declarations", "grammar"];
-const REASONING: [&str; 4] = ["reasoning", "signature", "thinking", "encrypted"];
-const MISSING: [&str; 4] = ["missing", "passed back", "must start with", "required"];
+use crate::config::Thinking;
 
 #[derive(Clone, PartialEq)]
 pub enum Concession {
@@ -37,7 +20,15 @@ pub enum Concession {
     CallIds,
     /// The provider takes a call only with the reasoning behind it.
     UnreasonedCalls,
+    /// The provider binds reasoning to the exact messages before it, and those of earlier turns have changed.
+    ReasoningOfEarlierTurns,
     Reasoning,
+    WayToThink {
+        level: Thinking,
+        place: usize,
+        is_last: bool,
+    },
+    TokensBeyond(u32),
     Images,
 }
 
@@ -54,63 +45,33 @@ impl Concession {
             Self::Tool(tool) => Some(format!("the tool {}", tool.name)),
             Self::SchemaDetail => Some("the details of its tools' schemas".into()),
             Self::Reasoning => Some("its earlier reasoning".into()),
+            Self::WayToThink { level, is_last: true, .. } if *level != Thinking::Auto => {
+                Some("the `thinking` setting".into())
+            }
             Self::Images => Some("the images".into()),
-            Self::Field(_) | Self::CallIds | Self::UnreasonedCalls => None,
+            _ => None,
         }
     }
 }
 
 impl Request {
-    /// What to give up so that this refusal is not repeated. Nothing is given up twice, so the tries end.
-    pub fn concession_to(&self, refusal: &Refusal) -> Option<Concession> {
-        let words = refusal.objection(&self.model)?;
-        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-        let has_tools = !self.tools.is_empty();
-        let has_calls = self.messages.iter().any(|message| !message.tool_calls.is_empty());
-        let has_reasoning = self.messages.iter().any(|message| message.reasoning.is_some());
-        let has_images = self.messages.iter().any(|message| !message.images.is_empty());
-        let is_of_schema = has_tools && mentions(&SCHEMA);
-        let when = |holds: bool, concession| holds.then_some(concession);
-        let field = OPTIONAL_FIELDS.into_iter().find(|field| self.may_send(field) && words.contains(field));
-        [
-            when(has_tools && mentions(&NO_TOOLS), Concession::Tools),
-            field.map(Concession::Field),
-            when(has_calls && mentions(&["call id", "call_id", "tool_use.id", "].id"]), Concession::CallIds),
-            self.blamed_tool(&words).filter(|_| is_of_schema).map(Concession::Tool),
-            when(has_calls && mentions(&REASONING) && mentions(&MISSING), Concession::UnreasonedCalls),
-            when(has_reasoning && mentions(&REASONING), Concession::Reasoning),
-            // Otherwise one image would fail every later turn of its session.
-            when(has_images && mentions(&["image", "vision", "multimodal"]), Concession::Images),
-            when(is_of_schema, Concession::SchemaDetail),
-            when(is_of_schema, Concession::TheseTools),
-        ]
-        .into_iter()
-        .flatten()
-        .find(|concession| !self.conceded.contains(concession))
-    }
-
-    /// Providers point at a tool by its place in the list, or by its name in quotes.
-    fn blamed_tool(&self, words: &str) -> Option<Arc<Tool>> {
-        let place = ["function_declarations[", "tools[", "tools."].iter().find_map(|list| {
-            words.split_once(list)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok()
-        });
-        let quoted: Vec<_> = words.split(['\'', '"', '`']).collect();
-        let named = || self.tools.iter().find(|tool| quoted.contains(&&*tool.given.name.to_lowercase()));
-        place.and_then(|place| self.tools.get(place)).or_else(named).map(|tool| tool.given.clone())
-    }
-
     pub fn concede(&mut self, concession: Concession) {
+        let Self { tools, messages, .. } = self;
         match &concession {
-            Concession::Field(_) => {}
-            Concession::Tools | Concession::TheseTools => self.tools.clear(),
-            Concession::Tool(refused) => self.tools.retain(|tool| tool.given != *refused),
+            Concession::Field(_) | Concession::WayToThink { .. } | Concession::UnreasonedCalls => {}
+            Concession::Tools | Concession::TheseTools => tools.clear(),
+            Concession::Tool(refused) => tools.retain(|tool| tool.given != *refused),
             Concession::SchemaDetail => {
-                self.tools.iter_mut().for_each(|tool| schema::strip(&mut tool.fitted.parameters))
+                tools.iter_mut().for_each(|tool| schema::strip(&mut tool.fitted.parameters))
             }
-            Concession::CallIds => history::renumber_calls(&mut self.messages, |_| false),
-            Concession::UnreasonedCalls => {}
-            Concession::Reasoning => self.messages.iter_mut().for_each(|message| message.reasoning = None),
-            Concession::Images => self.messages.iter_mut().for_each(|message| message.images.clear()),
+            Concession::CallIds => history::renumber_calls(messages, |_| false),
+            Concession::ReasoningOfEarlierTurns => {
+                let earlier = messages.iter_mut().rev().skip_while(|message| message.role != Role::User);
+                earlier.for_each(|message| message.reasoning = None);
+            }
+            Concession::Reasoning => messages.iter_mut().for_each(|message| message.reasoning = None),
+            Concession::TokensBeyond(limit) => self.max_tokens = self.max_tokens.map(|most| most.min(*limit)),
+            Concession::Images => messages.iter_mut().for_each(|message| message.images.clear()),
         }
         self.conceded.push(concession);
         if self.tools.is_empty() {

@@ -16,7 +16,18 @@ use crate::inference::refusal::complaint;
 const MAX_HELD_BYTES: usize = 64 << 20;
 const MAX_CALLS: usize = 1024;
 /// Parts of the finish reasons that mean the reply was cut off. Servers have many words for success.
-const FAILURES: [&str; 7] = ["error", "filter", "safety", "abort", "insufficient", "recitation", "sensitive"];
+const FAILURES: &[&str] = &[
+    "error",
+    "fail",
+    "refus",
+    "filter",
+    "safety",
+    "abort",
+    "insufficient",
+    "recitation",
+    "sensitive",
+    "malformed",
+];
 
 #[derive(Default)]
 pub struct Reply {
@@ -57,6 +68,12 @@ impl Reply {
         }
     }
 
+    pub fn add_arguments(&mut self, index: Option<i64>, piece: &str) {
+        if let Some(call) = self.calls.iter_mut().rfind(|call| call.index == index) {
+            call.arguments += piece;
+        }
+    }
+
     /// Counts an event that added to a call or the seal.
     pub fn hold(&mut self, event: &str) {
         self.held_bytes += event.len();
@@ -69,8 +86,10 @@ impl Reply {
     pub fn stop(&mut self, reason: &str) {
         match &*reason.to_ascii_lowercase() {
             "" | "null" => {}
-            "length" | "max_tokens" | "model_length" => self.finish = Some(Ok(Reason::Length)),
-            reason if FAILURES.iter().any(|failure| reason.contains(failure)) => {
+            "length" | "max_tokens" | "model_length" | "model_context_window_exceeded" => {
+                self.finish = Some(Ok(Reason::Length))
+            }
+            lower if FAILURES.iter().any(|failure| lower.contains(failure)) => {
                 self.finish = Some(Err(Fault::Stopped(reason.into())))
             }
             _ => _ = self.finish.get_or_insert(Ok(Reason::Complete)),

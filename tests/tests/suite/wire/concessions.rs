@@ -10,14 +10,6 @@ fn with_a_call() -> Value {
     after_hi(&[calling(&[&add]), result(&add, "4"), user("more")])
 }
 
-/// Has the provider refuse with each of these words, and returns the notices of the reply that follows.
-async fn refused(chat: &Chat, refusals: &[&str], completion: Value) -> Vec<String> {
-    refusals.iter().for_each(|words| _ = chat.provider.will(Script::error(400, words)));
-    let outcome = complete(chat, completion).await.outcome;
-    assert_eq!((&*outcome.reason, &outcome.error), ("complete", &None));
-    outcome.notices
-}
-
 fn offered(body: &Value) -> Vec<&str> {
     body["tools"]
         .as_array()
@@ -121,4 +113,33 @@ async fn a_refusal_that_no_concession_mends_is_reported_and_teaches_nothing() {
         &["does not support"],
     );
     assert_eq!(offered(&accepted(&chat, after_hi(&[])).await), ["add", "list"]);
+}
+
+#[tokio::test]
+async fn images_are_given_up_only_when_the_retries_are_spent() {
+    let picture =
+        json!({"role": "user", "text": "what?", "images": [{"mediaType": "image/png", "data": "AAAA"}]});
+    for (failures, with_image) in [(1, vec![true, true]), (3, vec![true, true, true, false])] {
+        let chat = Chat::start().await;
+        for _ in 0..failures {
+            chat.provider.will(Script::error(500, "the image encoder failed").header("Retry-After", "0"));
+        }
+        refused(&chat, &[], json!({"messages": [picture]})).await;
+        let has_image = |request: &mountbus_tests::Received| request.body.to_string().contains("AAAA");
+        assert_eq!(chat.provider.requests().iter().map(has_image).collect::<Vec<_>>(), with_image);
+    }
+}
+
+#[tokio::test]
+async fn the_error_behind_a_router_is_the_one_that_is_read() {
+    let chat = Chat::start().await;
+    let raw = json!({"error": {"message": "tools.0.input_schema is invalid"}}).to_string();
+    chat.provider.will(Script::json(
+        400,
+        &json!({"error": {"message": "Provider returned error", "metadata": {"raw": raw}}}),
+    ));
+    assert_mentions(
+        &refused(&chat, &[], after_hi(&[])).await[0],
+        &["without the tool add", "input_schema is invalid"],
+    );
 }

@@ -2,9 +2,13 @@
 
 mod chat_completions;
 mod concessions;
+mod endings;
+mod every_format;
+mod presets;
 mod schemas;
+mod thinking;
 
-use mountbus_tests::{Chat, INFERENCE, Outcome, Script};
+use mountbus_tests::{Chat, Format, INFERENCE, Outcome, Reply, Script};
 use serde_json::{Value, json};
 
 /// One reply of the model.
@@ -22,6 +26,10 @@ impl Step {
         let reply = json!({"role": "assistant", "text": self.outcome.text, "toolCalls": self.calls, "reasoning": reasoning});
         [reply].into_iter().chain(self.calls.iter().map(|call| result(call, "4"))).collect()
     }
+}
+
+async fn speaking(format: Format) -> Chat {
+    Chat::with(&format!("providers.mock.kind = {:?}", format.kind())).await
 }
 
 fn user(text: &str) -> Value {
@@ -85,4 +93,12 @@ async fn accepted(chat: &Chat, completion: Value) -> Value {
     assert_eq!((&*reason, notices, error), ("complete", vec![], None));
     assert_eq!(chat.provider.requests().len(), before + 1);
     chat.provider.last().body
+}
+
+/// Has the provider refuse with each of these words, and returns the notices of the reply that follows.
+async fn refused(chat: &Chat, refusals: &[&str], completion: Value) -> Vec<String> {
+    refusals.iter().for_each(|words| _ = chat.provider.will(Script::error(400, words)));
+    let outcome = complete(chat, completion).await.outcome;
+    assert_eq!((&*outcome.reason, &outcome.error), ("complete", &None));
+    outcome.notices
 }

@@ -2,7 +2,6 @@
 
 use std::{borrow::Cow, fmt};
 
-use mountbus_protocol::Usage;
 use serde::{
     Deserialize, Deserializer,
     de::{Error, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
@@ -15,7 +14,7 @@ use crate::inference::wire::think_tags::Voice;
 pub struct Chunk<'a> {
     #[serde(borrow)]
     pub choices: Option<Vec<Choice<'a>>>,
-    pub usage: Option<Box<WireUsage>>,
+    pub usage: Option<Box<Value>>,
     pub error: Option<Box<Value>>,
 }
 
@@ -27,6 +26,8 @@ pub struct Choice<'a> {
     #[serde(borrow)]
     pub message: Option<Box<Delta<'a>>>,
     pub finish_reason: Option<String>,
+    /// Kimi puts it here.
+    pub usage: Option<Box<Value>>,
     pub error: Option<Box<Value>>,
 }
 
@@ -154,34 +155,5 @@ impl<'de> Visitor<'de> for ContentVisitor {
             _ => text,
         };
         Ok(Content::Parts(vec![Content::Thinking(Box::new(thinking)), text]))
-    }
-}
-
-#[derive(Deserialize)]
-pub struct WireUsage {
-    prompt_tokens: Option<f64>,
-    completion_tokens: Option<f64>,
-    prompt_tokens_details: Option<Details>,
-    completion_tokens_details: Option<Details>,
-}
-
-#[derive(Deserialize)]
-struct Details {
-    cached_tokens: Option<f64>,
-    reasoning_tokens: Option<f64>,
-}
-
-impl From<WireUsage> for Usage {
-    fn from(usage: WireUsage) -> Self {
-        let count = |tokens: Option<f64>| tokens.unwrap_or_default() as u64;
-        Self {
-            input_tokens: count(usage.prompt_tokens),
-            output_tokens: count(usage.completion_tokens),
-            cached_tokens: count(usage.prompt_tokens_details.and_then(|details| details.cached_tokens)),
-            thinking_tokens: count(
-                usage.completion_tokens_details.and_then(|details| details.reasoning_tokens),
-            ),
-            ..Self::default()
-        }
     }
 }

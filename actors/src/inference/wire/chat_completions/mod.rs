@@ -9,12 +9,24 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Format;
+use super::{Format, below, openai};
 
 pub const FORMAT: Format = Format {
     title: "Chat Completions",
-    path: |_| "chat/completions".into(),
+    reply_url: |url, _| below(url, &["chat", "completions"]),
+    models_url: |url| below(url, &["models"]),
+    model_names: openai::model_names,
+    add_headers: openai::add_headers,
     write: write::body,
+    ways_to_think: write::ways_to_think,
+    optional_fields: &[
+        "stream_options",
+        "tool_choice",
+        "prompt_cache_key",
+        "cache_control",
+        "max_completion_tokens",
+    ],
+    default_max_tokens: None,
     id_punctuation: "_-.:",
     events: || Box::<Seal>::default(),
 };

@@ -6,19 +6,20 @@ use super::{
     chunk::{CallPiece, Chunk, Delta},
 };
 use crate::inference::wire::{
+    openai,
     reader::Events,
     reply::{PartialCall, Reply},
 };
 
 impl Events for Seal {
     fn read(&mut self, event: &str, reply: &mut Reply) -> serde_json::Result<()> {
-        let Chunk { choices, usage, mut error } = serde_json::from_str(event)?;
+        let Chunk { choices, mut usage, mut error } = serde_json::from_str(event)?;
         if choices.is_none() && usage.is_none() && error.is_none() {
             // Some servers send an error's fields at the top level.
             let object: Value = serde_json::from_str(event)?;
             error = (object["object"] == "error" || object["type"] == "error").then(|| object.into());
         }
-        reply.usage = usage.map(|usage| (*usage).into()).or(reply.usage);
+
         if let Some(choice) = choices.into_iter().flatten().next() {
             if let Some(delta) = choice.delta.or(choice.message.map(|message| *message)) {
                 self.take(delta, event, reply);
@@ -26,8 +27,9 @@ impl Events for Seal {
             if let Some(reason) = choice.finish_reason {
                 reply.stop(&reason);
             }
-            error = error.or(choice.error);
+            (usage, error) = (usage.or(choice.usage), error.or(choice.error));
         }
+        reply.usage = usage.map(|usage| openai::usage(&usage, "prompt", "completion")).or(reply.usage);
         if let Some(error) = error {
             reply.report(&error);
         }

@@ -5,9 +5,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Seal, ThinkingPlace};
-use crate::inference::{
-    request::Request,
-    wire::{seal_of, think_tags::with_tags, to_json},
+use crate::{
+    config::Thinking,
+    inference::{
+        request::Request,
+        wire::{openai, seal_of, think_tags::with_tags, to_json},
+    },
 };
 
 #[derive(Serialize)]
@@ -70,10 +73,47 @@ pub fn body(request: &Request) -> Vec<u8> {
         stream: true,
         stream_options: request.may_send("stream_options").then_some(StreamOptions { include_usage: true }),
         messages: request.messages.iter().map(message).collect(),
-        tools: request.tools.iter().map(|tool| WireTool { function: &tool.fitted }).collect(),
+        tools: request.tools().map(|function| WireTool { function }).collect(),
         tool_choice: request.forbids_calls().then_some("none"),
     };
-    to_json(request, &body)
+    to_json(request, body, Some(vendor_fields(request)))
+}
+
+/// The fields on which servers disagree.
+fn vendor_fields(request: &Request) -> Value {
+    let mut fields = request.way_to_think().unwrap_or_else(|| json!({}));
+    let is_openai = matches!(request.vendor, "openai" | "openai-chat");
+    if let Some(most) = request.max_tokens {
+        // OpenAI's newer models know only the one name, and most other servers only the other.
+        let has_new_name = is_openai == request.may_send("max_completion_tokens");
+        fields[if has_new_name { "max_completion_tokens" } else { "max_tokens" }] = most.into();
+    }
+    if let Some(key) =
+        request.cache_key().filter(|_| is_openai || matches!(request.vendor, "kimi" | "openrouter"))
+    {
+        fields["prompt_cache_key"] = key.into();
+    }
+    // The other models there cache without being asked.
+    if request.vendor == "openrouter" && request.model.contains("claude") && request.may_send("cache_control")
+    {
+        fields["cache_control"] = json!({"type": "ephemeral"});
+    }
+    fields
+}
+
+pub fn ways_to_think(request: &Request) -> Vec<Value> {
+    let effort = |effort: Value| json!({"reasoning_effort": effort});
+    let efforts = openai::efforts(request.thinking).into_iter();
+    match (request.vendor, request.thinking) {
+        ("openrouter", _) => efforts.map(|effort| json!({"reasoning": {"effort": effort}})).collect(),
+        // Kimi and llama.cpp pass over an effort that they do not know.
+        ("kimi", Thinking::Off) => {
+            vec![json!({"thinking": {"type": "disabled"}, "reasoning_effort": "low"}), effort("low".into())]
+        }
+        ("kimi", Thinking::Medium) => vec![effort("high".into())],
+        ("llamacpp", Thinking::Off) => vec![json!({"chat_template_kwargs": {"enable_thinking": false}})],
+        _ => efforts.map(effort).collect(),
+    }
 }
 
 fn message(message: &Message) -> WireMessage<'_> {
