@@ -2,6 +2,7 @@
 //! by mount.
 
 mod agents;
+mod approvals;
 mod attachments;
 mod child;
 mod config;
@@ -15,11 +16,13 @@ mod mounts;
 mod redaction;
 mod reply;
 mod session_state;
+mod steps;
 mod store;
 mod tool_sources;
 
 use std::path::Path;
 
+pub use agents::ops::AT_REST;
 pub use config::{HOLD, Sources};
 pub use durable::write_durably;
 pub use lock::Lock;
@@ -35,6 +38,7 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     tool_sources::mount(bus, home).await?;
     #[cfg(feature = "local")]
     inference::local::mount(bus, home).await?;
+    approvals::mount(bus, home).await?;
     agents::mount(bus).await
 }
 

@@ -34,6 +34,17 @@ pub struct Pieces {
 }
 
 impl Reply {
+    /// Its last `seq`.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn has_calls(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Other(activity) if matches!(**activity, Activity::ToolCall(_))))
+    }
+
     pub fn text_bytes(&self) -> usize {
         self.text.len()
     }

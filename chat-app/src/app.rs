@@ -1,9 +1,9 @@
 //! A runtime with the system actors, and optionally a server.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use mountbus_actors::{HOLD, Sources, mount_system};
-use mountbus_protocol::config;
+use mountbus_actors::{AT_REST, HOLD, Sources, mount_system};
+use mountbus_protocol::{agents, config};
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
 
 use crate::{
@@ -110,8 +110,9 @@ impl App {
         Ok(format!("{}/?code={}", server.url(), self.sign_ins.invite()))
     }
 
-    /// Completes once no client is attached. From then on, new ones are turned away.
+    /// Completes once no turn is at work and no client is attached. From then on, new ones are turned away.
     pub async fn unattended(&self) {
+        _ = self.bus().within(Duration::MAX).ask(agents::MOUNT, AT_REST, ()).await;
         if let Some(server) = &self.server {
             server.unattended().await;
         }

@@ -49,13 +49,21 @@ impl Client {
 
     /// The next answer to the request `id`. Answers to other requests are passed over.
     pub async fn answer(&mut self, id: &RequestId) -> Result<Answer> {
-        while let Some(Ok(message)) = self.0.next().await {
-            let Message::Text(frame) = message else { continue };
-            let (answers, answer) = Answer::parse(&frame).map_err(|cause| {
-                Error::new(Code::BadFrame, format_args!("the server sent no frame: {cause}"))
-            })?;
+        loop {
+            let (answers, answer) = self.any_answer().await?;
             if answers.as_ref().is_none_or(|answers| answers == id) {
                 return Ok(answer);
+            }
+        }
+    }
+
+    /// The next answer to any request, with that request's id if the server could read it.
+    pub async fn any_answer(&mut self) -> Result<(Option<RequestId>, Answer)> {
+        while let Some(Ok(message)) = self.0.next().await {
+            if let Message::Text(frame) = message {
+                return Answer::parse(&frame).map_err(|cause| {
+                    Error::new(Code::BadFrame, format_args!("the server sent no frame: {cause}"))
+                });
             }
         }
         Err(lost())

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Mount};
+use crate::{Error, MAX_FRAME_DEPTH, Mount};
 
 /// A tool, as a model is offered it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +44,8 @@ pub enum Flaw {
     /// The arguments end before their JSON does.
     CutOff,
     NotJson,
+    /// They are nested too deeply to be put in a frame.
+    TooDeep,
 }
 
 impl ToolCall {
@@ -51,10 +53,19 @@ impl ToolCall {
     pub fn new(call_id: impl Into<String>, name: impl Into<String>, arguments: &str) -> Self {
         let (arguments, flaw) = match serde_json::from_str(arguments) {
             _ if matches!(arguments.trim(), "" | "null") => (Value::Object(<_>::default()), None),
-            Ok(arguments) => (arguments, None),
+            Ok(arguments) if depth(&arguments) < MAX_FRAME_DEPTH / 2 => (arguments, None),
+            Ok(_) => (arguments.into(), Some(Flaw::TooDeep)),
             Err(cause) => (arguments.into(), Some(if cause.is_eof() { Flaw::CutOff } else { Flaw::NotJson })),
         };
         Self { call_id: call_id.into(), name: name.into(), arguments, flaw, mount: None, op: None }
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

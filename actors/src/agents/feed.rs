@@ -11,7 +11,10 @@ use mountbus_protocol::{Activity, Ending, Numbered};
 use parking_lot::Mutex;
 use slab::Slab;
 
-use crate::reply::{Reply, Run};
+use crate::{
+    reply::{Reply, Run},
+    steps,
+};
 
 #[derive(Clone, Default)]
 pub struct Feed(Arc<Mutex<Log>>);
@@ -21,12 +24,18 @@ struct Log {
     /// Shared only once it has ended.
     reply: Arc<Reply>,
     is_sealed: bool,
+    /// Activity after this `seq` is kept from the watchers until it is on disk.
+    held_after: Option<usize>,
     watchers: Slab<Waker>,
 }
 
 impl Log {
     fn push(&mut self, activity: Activity) {
         Arc::get_mut(&mut self.reply).expect("a reply that has ended is not added to").push(activity);
+        self.wake();
+    }
+
+    fn wake(&self) {
         self.watchers.iter().for_each(|(_, watcher)| watcher.wake_by_ref());
     }
 }
@@ -41,15 +50,35 @@ impl Feed {
         log.reply.text_bytes()
     }
 
+    /// Watchers see it only after [`release`](Self::release), or the ending.
+    pub fn add_held(&self, activity: Activity) {
+        let mut log = self.0.lock();
+        if !log.is_sealed {
+            log.held_after = Some(log.reply.len());
+            log.push(activity);
+        }
+    }
+
+    pub fn release(&self) {
+        let mut log = self.0.lock();
+        log.held_after = None;
+        log.wake();
+    }
+
     /// Nothing more is added but the ending, so what watchers see is exactly what is stored.
-    pub fn seal(&self) {
-        self.0.lock().is_sealed = true;
+    pub fn seal(&self, close_calls: bool) {
+        let mut log = self.0.lock();
+        if close_calls && !log.is_sealed && log.reply.has_calls() {
+            let results = steps::last(log.reply.runs_after(0)).loose_ends();
+            results.into_iter().for_each(|result| log.push(Activity::ToolResult(result.into())));
+        }
+        log.is_sealed = true;
     }
 
     /// Only the first ending counts, and that is returned.
     pub fn end(&self, ending: Ending) -> Ending {
         let mut log = self.0.lock();
-        log.is_sealed = true;
+        (log.is_sealed, log.held_after) = (true, None);
         log.reply.ending().cloned().unwrap_or_else(|| {
             log.push(Activity::Done(ending.clone()));
             ending
@@ -58,6 +87,10 @@ impl Feed {
 
     pub fn restore(&self, reply: Arc<Reply>) {
         self.0.lock().reply = reply;
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.lock().reply.len()
     }
 
     pub fn runs_after(&self, seq: usize) -> Vec<Run> {
@@ -88,8 +121,11 @@ impl Stream for Watcher {
         let Some(last) = *seen else { return Poll::Ready(None) };
         let mut log = feed.0.lock();
         // After a crash, a client may have seen more than was stored. It is still owed its `done`.
-        let Some(activity) =
-            log.reply.after(last).or_else(|| log.reply.ending().cloned().map(Activity::Done))
+        let Some(activity) = log
+            .reply
+            .after(last)
+            .filter(|_| log.held_after.is_none_or(|shown| last < shown))
+            .or_else(|| log.reply.ending().cloned().map(Activity::Done))
         else {
             log.watchers[*key].clone_from(cx.waker());
             return Poll::Pending;

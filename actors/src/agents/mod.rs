@@ -1,25 +1,32 @@
 mod cancel;
+mod card;
 mod context;
+mod disclosure;
 mod feed;
 mod history;
+pub mod ops;
+mod parked;
 mod prompt;
 mod recorder;
 mod relay;
 mod resume;
 mod select;
 mod snapshot;
+mod tools;
 mod turn;
 mod turns;
+mod work;
 
 use std::{sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use mountbus_protocol::{
-    Numbered, Reason,
+    Mount, Numbered, Reason,
     agents::{Ack, MOUNT, Prompt, Resume},
+    approvals::{Answer, Card},
     builtin::{Cancelled, Select},
 };
-use mountbus_runtime::{Bus, Call, Result, Streamed, actor};
+use mountbus_runtime::{Bus, Call, Result, Scope, Streamed, actor};
 use serde_json::{Value, json};
 
 use self::turns::Turns;
@@ -34,7 +41,11 @@ struct Agents {
 
 pub async fn mount(bus: &Bus) -> Result<()> {
     let turns = Arc::new(Turns::default());
-    bus.mount(MOUNT, move || Agents { turns: turns.clone() }).system().await
+    let factory = move |scope: Scope| {
+        let turns = turns.clone();
+        async move { parked::take_up(&turns, scope.bus()).await.map(|()| Agents { turns }) }
+    };
+    bus.mount_with(MOUNT, factory).system().await
 }
 
 /// The agent: it takes a prompt, shows a model the target's live state, and streams and stores the reply.
@@ -58,9 +69,24 @@ impl Agents {
         resume::resume(&self.turns, resume, call).await
     }
 
+    #[op(read, internal)]
+    fn cards(&self, call: &Call) -> Vec<Card> {
+        card::waiting(&self.turns, call)
+    }
+
+    #[op(write, internal, people_only)]
+    async fn settle(&self, answer: Answer, call: &Call) -> Result<(Card, Mount)> {
+        card::settle(&self.turns, answer, call).await
+    }
+
+    #[op(read, internal)]
+    async fn at_rest(&self) {
+        join_all(self.turns.all().iter().map(|turn| turn.at_rest())).await;
+    }
+
     #[snapshot]
     fn running(&self, call: &Call) -> Value {
-        let theirs = self.turns.all().into_iter().filter(|turn| turn.user == call.caller().user);
+        let theirs = self.turns.of(&call.caller().user).into_iter();
         json!({"runningTurns": theirs.filter_map(|turn| turn.id()).collect::<Vec<_>>()})
     }
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Activity, MAX_FRAME_BYTES, Mount, Numbered, TurnId,
-    agents::{self, Ack, Prompt},
-    inference::{self, COMPLETE, Completion},
+    Activity, MAX_FRAME_BYTES, Numbered, TurnId,
+    agents::{Ack, Prompt},
     sessions,
 };
 use mountbus_runtime::{Call, Caller, Code, Error, Result, Streamed};
@@ -14,11 +13,12 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::{
-    context, history,
+    context, disclosure, history,
     recorder::Recorder,
-    relay::{ModelReply, relay},
     snapshot,
+    tools::Calls,
     turns::{Entry, Registration, Turns},
+    work::{Step, Work, until_stopped},
 };
 use crate::{
     attachments,
@@ -46,13 +46,14 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
         return turn.watch(0).await;
     }
 
-    let (recorder, reply) =
+    let (work, step) =
         begin(&mut turn, prompt, call).await.inspect_err(|error| turn.admit(Err(error.clone())))?;
-    turn.admit(Ok(recorder.id.clone()));
+    let Calls { bus, id, target, .. } = &work.calls;
+    let recorder = Recorder::new(bus.clone(), id.clone(), target.clone());
+    turn.admit(Ok(id.clone()));
     let (watcher, (ended, ending)) = (turn.watch(0).await?, oneshot::channel());
-    let relay = relay(turn.feed.clone(), reply, ended).in_current_span();
     tokio::spawn(recorder.record(turn, ending).in_current_span());
-    Ok(watcher.fed_by(relay))
+    Ok(watcher.fed_by(until_stopped(async move { work.run(step?).await }, ended).in_current_span()))
 }
 
 fn check(prompt: &Prompt) -> Result<()> {
@@ -78,48 +79,46 @@ fn check(prompt: &Prompt) -> Result<()> {
 }
 
 /// Gathers what the model will be sent, and stores the prompt. The model is not called until its reply is polled.
-async fn begin(
-    turn: &mut Registration,
-    prompt: Prompt,
-    call: &Call,
-) -> Result<(Recorder, Result<ModelReply>)> {
+async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(Work, Result<Step>)> {
+    let attachments = attachments::accept(prompt.attachments.clone())?;
     let session = prompt.session_id.clone().unwrap_or_else(|| Uuid::now_v7().into());
+    turn.displace(&session).await;
     turn.claim(&session)?;
     let Context { target, project, turns, model, history, .. } = context::of(&prompt, &session, call).await?;
-    let agent = if history::is_agent(&target) { target.clone() } else { Mount::parse(agents::MOUNT)? };
-    let bus = call.bus().with_caller(Caller { agent: Some(agent), project, ..call.caller().clone() });
+    let bus = call.bus().with_caller(Caller {
+        agent: Some(history::agent_of(&target)),
+        project,
+        ..call.caller().clone()
+    });
 
     let mut prompted = Prompted {
         text: prompt.text,
-        attachments: attachments::accept(prompt.attachments)?,
+        attachments,
         request: turn.request.clone(),
-        model: None,
-        keep_model: prompt.model.is_some(),
         snapshot_tree: snapshot::take(&bus, &target, prompt.snapshot_tree, turn).await?,
+        ..Prompted::default()
     };
-    let completion = Completion {
-        model: prompt.model.or(model),
-        messages: history::for_model(&target, &history, &prompted),
-        session_id: Some(session.clone()),
-        ..Completion::default()
-    };
-    // With no model to ask, the prompt is kept all the same, and the turn says why.
-    let reply = bus.stream(inference::MOUNT, COMPLETE, completion).await;
-    let chosen = reply.as_ref().ok().map(|reply| &reply.ack);
-    if let Some(note) = chosen.and_then(|chosen| chosen.note.as_ref()).filter(|_| turns == 0) {
-        turn.feed.add(Activity::notice(note));
-    }
-
-    prompted.model = chosen.map(|chosen| chosen.model.clone());
-    prompted.keep_model &= chosen.is_some();
-
     let id = TurnId { session, number: turns + 1 };
+    let calls = Calls {
+        bus: bus.clone(),
+        turn: turn.shared(),
+        id: id.clone(),
+        target: target.clone(),
+        kept_bytes: 0.into(),
+    };
+    let mut work =
+        Work { calls, model: prompt.model.clone().or(model), history, prompt: history::latest(&prompted) };
+
+    // With no model to ask, the prompt is kept all the same, and the turn says why.
+    let step = work.next_step().await;
+    if let Ok(Step { reply: Streamed { ack: chosen, .. }, .. }) = &step {
+        let notes = disclosure::notes(chosen, &work.history, &target);
+        notes.for_each(|note| _ = turn.feed.add(Activity::notice(note)));
+        work.model = Some(chosen.model.clone());
+        (prompted.model, prompted.host, prompted.keep_model) =
+            (work.model.clone(), chosen.host.clone(), prompt.model.is_some());
+    }
     let is_new = prompt.session_id.is_none();
-    bus.ask(
-        sessions::MOUNT,
-        BEGIN,
-        Begin { turn: id.clone(), target: target.clone(), is_new, prompt: prompted },
-    )
-    .await?;
-    Ok((Recorder::new(bus, id, target), reply))
+    bus.ask(sessions::MOUNT, BEGIN, Begin { turn: id, target, is_new, prompt: prompted }).await?;
+    Ok((work, step))
 }

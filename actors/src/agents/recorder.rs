@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use mountbus_protocol::{Ending, Mount, Reason, TurnId, sessions};
+use mountbus_protocol::{
+    Ending, Mount, Reason, TurnId,
+    approvals::{self, Audited},
+    sessions,
+};
 use mountbus_runtime::{Bus, Code, Result};
 use tokio::{sync::oneshot, time::sleep};
 
 use super::{turn::Turn, turns::Registration};
 use crate::{
+    approvals::ops::{NOTE, Subject},
     reply::Run,
     session_state::ops::{APPEND, Append},
     store::now,
@@ -20,30 +25,36 @@ pub struct Recorder {
     bus: Bus,
     pub id: TurnId,
     target: Mount,
-    /// The last `seq` that is on disk.
-    saved: usize,
 }
 
 impl Recorder {
     pub fn new(bus: Bus, id: TurnId, target: Mount) -> Self {
         // A write that timed out might still land, and saving the same text again would double it.
-        Self { bus: bus.within(Duration::MAX), id, target, saved: 0 }
+        Self { bus: bus.within(Duration::MAX), id, target }
     }
 
-    pub async fn record(mut self, mut turn: Registration, mut relayed: oneshot::Receiver<Ending>) {
+    pub async fn record(self, mut turn: Registration, mut relayed: oneshot::Receiver<Ending>) {
         let ending: Ending = loop {
             tokio::select! {
                 biased;
-                reason = turn.asked_to_stop() => break reason.into(),
-                ending = &mut relayed => break ending.unwrap_or_else(|_| Reason::Interrupted.into()),
-                () = next_tick() => if let Err(error) = self.save(&turn, None).await {
-                    break error.into();
+                duty = turn.next_duty() => if let Some(reason) = duty {
+                    break reason.into();
                 },
+                ending = &mut relayed => break ending.unwrap_or_else(|_| Reason::Interrupted.into()),
+                () = next_tick() => {}
+            }
+            if let Err(error) = self.save(&turn, None).await {
+                break error.into();
             }
         };
         drop(relayed);
-        turn.feed.seal();
-        let Err(mut error) = self.save(&turn, Some(ending.clone())).await else {
+        // A card outlives its process: the next one finds a turn without an ending, and goes on with it.
+        let is_parked = ending.reason == Reason::Interrupted && turn.card.is_shown();
+        if !is_parked && let Some(card) = turn.card.decline(&turn.feed) {
+            _ = self.bus.tell(approvals::MOUNT, NOTE.name, (Subject::from(&card), Audited::Declined));
+        }
+        turn.feed.seal(!is_parked);
+        let Err(mut error) = self.save(&turn, (!is_parked).then(|| ending.clone())).await else {
             turn.release();
             return turn.end(ending);
         };
@@ -57,8 +68,9 @@ impl Recorder {
         }
     }
 
-    async fn save(&mut self, turn: &Turn, ending: Option<Ending>) -> Result<()> {
-        let mut runs = turn.feed.runs_after(self.saved);
+    async fn save(&self, turn: &Turn, ending: Option<Ending>) -> Result<()> {
+        let saved = turn.saved();
+        let mut runs = turn.feed.runs_after(saved);
         let saving: usize = runs.iter().map(Run::len).sum();
         runs.extend(ending.map(Run::done));
         if !runs.is_empty() {
@@ -69,7 +81,7 @@ impl Recorder {
                     Append { turn: self.id.clone(), target: self.target.clone(), runs },
                 )
                 .await?;
-            self.saved += saving;
+            turn.note_saved(saved + saving);
         }
         Ok(())
     }

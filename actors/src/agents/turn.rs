@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use mountbus_protocol::{Ending, Numbered, Reason, RequestId, TurnId, UserId, agents::Ack};
-use mountbus_runtime::{Result, Streamed};
+use mountbus_runtime::{Code, Error, Result, Streamed};
 use tokio::sync::watch;
 
-use super::feed::Feed;
+use super::{card::Slot, feed::Feed};
 use crate::{reply::Reply, session_state::ops::Digest};
 
 pub struct Turn {
@@ -15,21 +15,31 @@ pub struct Turn {
     /// The id of its frame, and the digest of the payload.
     pub request: Option<(RequestId, Digest)>,
     pub feed: Feed,
+    pub card: Slot,
     milestones: watch::Sender<Milestones>,
 }
 
-/// Each is set once, and later attempts change nothing.
+/// None of them ever goes back.
 #[derive(Default)]
 struct Milestones {
     /// Whether the prompt was stored.
     admission: Option<Result<TurnId>>,
     asked_to_stop: Option<Reason>,
     ended: Option<Reason>,
+    /// The `seq` up to which someone waits for the activity to be on disk, and that up to which it is.
+    asked_to_save: usize,
+    saved: usize,
 }
 
 impl Turn {
     pub fn new(user: UserId, request: Option<(RequestId, Digest)>) -> Self {
-        Self { user, request, feed: Feed::default(), milestones: watch::Sender::default() }
+        Self {
+            user,
+            request,
+            feed: Feed::default(),
+            card: Slot::default(),
+            milestones: watch::Sender::default(),
+        }
     }
 
     pub fn id(&self) -> Option<TurnId> {
@@ -56,8 +66,43 @@ impl Turn {
         self.milestones.send_modify(|reached| reached.ended = Some(reason));
     }
 
-    pub async fn asked_to_stop(&self) -> Reason {
-        self.wait_for(|reached| reached.asked_to_stop).await
+    pub fn is_stopping(&self) -> bool {
+        self.milestones.borrow().asked_to_stop.is_some()
+    }
+
+    /// What the recorder is to do next: stop for this reason, or else save.
+    pub async fn next_duty(&self) -> Option<Reason> {
+        self.wait_for(|reached| {
+            (reached.asked_to_stop.is_some() || reached.asked_to_save > reached.saved)
+                .then_some(reached.asked_to_stop)
+        })
+        .await
+    }
+
+    pub fn saved(&self) -> usize {
+        self.milestones.borrow().saved
+    }
+
+    pub fn note_saved(&self, seq: usize) {
+        self.milestones.send_modify(|reached| reached.saved = seq);
+    }
+
+    /// Completes once all the activity so far is on disk.
+    pub async fn stored(&self) -> Result<()> {
+        let seq = self.feed.len();
+        self.milestones.send_modify(|reached| reached.asked_to_save = reached.asked_to_save.max(seq));
+        let is_stored = self.wait_for(|reached| {
+            (reached.saved >= seq || reached.ended.is_some()).then_some(reached.saved >= seq)
+        });
+        is_stored
+            .await
+            .then_some(())
+            .ok_or_else(|| Error::new(Code::Storage, "the turn ended before this could be stored"))
+    }
+
+    /// Completes once it has ended, or waits on a card.
+    pub async fn at_rest(&self) {
+        self.wait_for(|reached| (reached.ended.is_some() || self.card.is_shown()).then_some(())).await;
     }
 
     pub async fn ended(&self) -> Reason {

@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 
 use super::turn::Turn;
 use crate::{
-    reply::{Reply, Run},
+    reply::Reply,
     session_state::ops::{Digest, Stored},
+    steps,
 };
 
 /// A turn runs on when its client leaves, so no mailbox bounds them.
@@ -79,9 +80,7 @@ impl Turns {
     }
 
     pub fn restore(&self, turn: &Turn, Stored { turn: id, mut runs }: Stored) {
-        if !runs.last().is_some_and(Run::is_done) {
-            runs.push(Run::done(Reason::Interrupted));
-        }
+        steps::interrupt(&mut runs);
         let restored = &mut self.0.lock().restored;
         restored.retain(|_, reply| reply.strong_count() > 0);
         let reply =
@@ -90,12 +89,29 @@ impl Turns {
         turn.restore(id, reply);
     }
 
+    pub fn of(&self, user: &UserId) -> Vec<Arc<Turn>> {
+        self.0.lock().by_session.values().filter(|turn| turn.user == *user).cloned().collect()
+    }
+
     pub fn all(&self) -> Vec<Arc<Turn>> {
         self.0.lock().by_session.values().cloned().collect()
     }
 }
 
 impl Registration {
+    pub fn shared(&self) -> Arc<Turn> {
+        self.turn.clone()
+    }
+
+    /// Ends the session's turn if it waits on a card, which a new message declines.
+    pub async fn displace(&self, session: &SessionId) {
+        let running = self.turns.0.lock().by_session.get(&(self.user.clone(), session.clone())).cloned();
+        if let Some(waiting) = running.filter(|turn| turn.card.is_shown()) {
+            waiting.stop(Reason::Cancelled);
+            waiting.ended().await;
+        }
+    }
+
     /// Makes this the session's one running turn.
     pub fn claim(&mut self, session: &SessionId) -> Result<()> {
         let (mut running, key) = (self.turns.0.lock(), (self.turn.user.clone(), session.clone()));

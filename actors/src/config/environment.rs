@@ -7,8 +7,18 @@ use super::{
 
 const PREFIX: &str = "MOUNTBUS_";
 /// Other variables with the prefix, such as `MOUNTBUS_HOME`, are not settings.
-const SETTINGS: [&str; 8] =
-    ["host", "local", "default_model", "providers", "chat", "features", "export", "server"];
+const SETTINGS: &[&str] = &[
+    "host",
+    "local",
+    "tools",
+    "approvals",
+    "default_model",
+    "providers",
+    "chat",
+    "features",
+    "export",
+    "server",
+];
 
 /// The variables that every client of Hugging Face reads.
 const OF_THE_HUB: [(&str, &str); 2] = [("HF_ENDPOINT", "local.hub"), ("HF_TOKEN", "local.hub_token")];

@@ -6,8 +6,10 @@ use std::{
     str::FromStr,
 };
 
-use mountbus_protocol::Mount;
-use serde::{Deserialize, Deserializer, de};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeOwned},
+};
 use serde_json::Value;
 use url::Url;
 
@@ -64,12 +66,14 @@ pub fn variable_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Optio
 }
 
 /// A list, or text with commas.
-pub fn mounts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Mount>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display> + DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::String(text) => text
             .split(',')
             .filter(|typed| !typed.trim().is_empty())
-            .map(Mount::parse)
+            .map(str::parse)
             .collect::<Result<_, _>>()
             .map_err(de::Error::custom),
         list => Vec::deserialize(list).map_err(de::Error::custom),

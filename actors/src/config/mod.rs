@@ -7,6 +7,7 @@ mod layers;
 pub mod local;
 mod presets;
 mod settings;
+mod tools;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -21,6 +22,7 @@ pub use presets::{PRESETS, Preset};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use settings::{Kind, ModelName, Provider, Secret, Settings, Thinking};
+pub use tools::Policy;
 
 use self::{
     file::{File, Stamp},

@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;
 
-use super::forms::{base_url, mounts, public_url, spelled, variable_name};
+use super::forms::{base_url, list, public_url, spelled, variable_name};
+use super::tools::{Policy, Tools};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,6 +17,8 @@ pub struct Settings {
     pub default_model: Option<ModelName>,
     pub providers: BTreeMap<String, Arc<Provider>>,
     pub chat: Chat,
+    pub tools: Tools,
+    pub approvals: Policy,
     pub features: Features,
     pub export: Export,
     pub server: Server,
@@ -61,7 +64,7 @@ impl Settings {
 #[serde(default, deny_unknown_fields)]
 pub struct Chat {
     pub target: Mount,
-    #[serde(deserialize_with = "mounts")]
+    #[serde(deserialize_with = "list")]
     pub pinned: Vec<Mount>,
 }
 

@@ -2,19 +2,19 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use mountbus_protocol::agents::Attachment;
+use mountbus_protocol::{TurnId, agents::Attachment, inference::Message};
 use mountbus_runtime::Result;
 use quick_cache::{Weighter, unsync::Cache};
 use uuid::Uuid;
 
 use super::{
-    ops::{Context, Exchange},
+    ops::{Context, Exchange, Parked},
     summary::summarise,
     transcript::turns,
 };
 use crate::{
-    off_thread,
-    store::{Head, Store},
+    off_thread, steps,
+    store::{Head, Prompted, Store},
 };
 
 const CACHE_BYTES: u64 = 8 << 20;
@@ -31,8 +31,16 @@ impl Weighter<Uuid, Context> for Bytes {
             Attachment::Text { text, .. } => text.len(),
             Attachment::Image { image, .. } => image.data.len(),
         };
+        let weigh = |message: &Message| {
+            let calls = message.tool_calls.iter().map(|call| 256 + call.arguments.to_string().len());
+            96 + message.text.len()
+                + message.reasoning.as_ref().map_or(0, |reasoning| reasoning.text.len())
+                + calls.sum::<usize>()
+        };
         let said = |turn: &Arc<Exchange>| {
-            turn.text.len() + turn.answer.len() + turn.attachments.iter().map(attached).sum::<usize>()
+            turn.text.len()
+                + turn.reply.iter().map(weigh).sum::<usize>()
+                + turn.attachments.iter().map(attached).sum::<usize>()
         };
         256 + context.history.iter().map(|turn| 128 + said(turn) as u64).sum::<u64>()
     }
@@ -66,6 +74,17 @@ impl Contexts {
     }
 }
 
+pub fn parked(store: &Store, head: Head) -> Result<Option<Parked>> {
+    let context = load(store, &Head { turns: head.turns - 1, ..head.clone() })?;
+    Ok(turns(store, &head, head.turns..=head.turns)?.pop().map(|turn| Parked {
+        user: head.user,
+        turn: TurnId { session: head.session.into(), number: turn.number },
+        context,
+        prompt: turn.prompt,
+        runs: turn.runs,
+    }))
+}
+
 fn load(store: &Store, head: &Head) -> Result<Context> {
     let project = summarise(store, head)?.project;
     catch_up(
@@ -84,12 +103,9 @@ fn load(store: &Store, head: &Head) -> Result<Context> {
 
 fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context> {
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
-        let answer = turn.answer().into();
-        context.history.push(Arc::new(Exchange {
-            text: turn.prompt.text,
-            attachments: turn.prompt.attachments,
-            answer,
-        }));
+        let Prompted { text, attachments, model, host, .. } = turn.prompt;
+        let reply = steps::messages(turn.runs, model.as_deref());
+        context.history.push(Arc::new(Exchange { text, attachments, reply, host }));
     }
     Ok(Context { turns: head.turns, model: head.model.clone(), closed: head.closed, ..context })
 }

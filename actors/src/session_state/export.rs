@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use mountbus_protocol::{
-    Reason,
+    Activity, Reason,
     agents::Attachment,
     inference::Role,
     sessions::{Exported, Format, Message, Transcript},
@@ -56,7 +56,7 @@ fn markdown(transcript: &Transcript) -> String {
         let quoted = message.thinking.trim().lines().map(|line| format!("> {line}\n")).collect::<String>();
         let notes = notes(message).map(|note| format!("*{}*", note.trim()));
         let attached = message.attachments.iter().map(attachment_as_markdown);
-        for block in [quoted, message.text.to_string()]
+        for block in [quoted, body(message)]
             .into_iter()
             .chain(attached)
             .chain(notes)
@@ -66,6 +66,32 @@ fn markdown(transcript: &Transcript) -> String {
         }
     }
     document
+}
+
+/// The text, with each call and its result in their places.
+fn body(message: &Message) -> String {
+    if message.activity.is_empty() {
+        return message.text.to_string();
+    }
+    let block = |activity: &Activity| match activity {
+        // Made inert alone, so that an open fence cannot swallow the calls that follow.
+        Activity::Token { text } => Some(inert_markdown(text).to_string()),
+        Activity::ToolCall(call) => {
+            let name = call.mount.as_ref().zip(call.op.as_ref()).map(|(mount, op)| format!("{mount} {op}"));
+            let name = name.unwrap_or_else(|| call.name.clone());
+            Some(format!("**Tool call**\n\n{}", fenced(&format!("{name} {}", call.arguments))))
+        }
+        Activity::Decision(answer) => answer
+            .arguments
+            .as_ref()
+            .map(|arguments| format!("**Arguments changed to**\n\n{}", fenced(&arguments.to_string()))),
+        Activity::ToolResult(result) => Some(match &result.error {
+            Some(error) => format!("**Tool error**\n\n{}", fenced(&error.message)),
+            None => format!("**Tool result**\n\n{}", fenced(&result.output)),
+        }),
+        _ => None,
+    };
+    message.activity.iter().filter_map(block).collect::<Vec<_>>().join("\n\n")
 }
 
 fn attachment_as_markdown(attachment: &Attachment) -> String {
@@ -94,7 +120,7 @@ fn html(transcript: &Transcript) -> String {
         }
         match message.role {
             Role::Assistant => {
-                push_html(&mut page, Parser::new_ext(&inert_markdown(&message.text), EXTENSIONS))
+                push_html(&mut page, Parser::new_ext(&inert_markdown(&body(message)), EXTENSIONS))
             }
             _ => page += &format!("<p class=\"plain\">{}</p>\n", escaped(&message.text)),
         }

@@ -67,17 +67,27 @@ fn refusal(cause: impl ToString) -> Error {
 }
 
 fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String>) -> Result<Turn> {
-    let whole = |text: &str| {
-        (!text.is_empty()).then(|| Pieces { text: text.into(), lengths: vec![text.len() as u32] })
-    };
-    let said =
-        whole(&reply.thinking).map(Run::Thinking).into_iter().chain(whole(&reply.text).map(Run::Tokens));
+    let mut said = reply.activity;
+    if said.is_empty() {
+        said = vec![
+            Activity::Thinking { text: reply.thinking },
+            Activity::Token { text: reply.text.to_string() },
+        ];
+    }
+    said.retain(|activity| !matches!(activity, Activity::Done(_) | Activity::Unknown));
     let rest = reply.notices.into_iter().map(Activity::notice).chain(reply.usage.map(Activity::Usage));
-    let runs = said.chain(rest.chain(reply.done.map(Activity::Done)).map(Run::Activity)).collect();
+    let whole = |text: String| (!text.is_empty()).then(|| Pieces { lengths: vec![text.len() as u32], text });
+    let run = |activity| match activity {
+        Activity::Thinking { text } => whole(text).map(Run::Thinking),
+        Activity::Token { text } => whole(text).map(Run::Tokens),
+        other => Some(Run::Activity(other)),
+    };
+    let runs = said.into_iter().chain(rest).chain(reply.done.map(Activity::Done)).filter_map(run).collect();
     let prompted = Prompted {
         text: prompt.text,
         attachments: attachments::accept(prompt.attachments)?,
         request: None,
+        host: None,
         keep_model: kept_model.is_some() && kept_model == reply.model.as_ref(),
         model: reply.model,
         snapshot_tree: prompt.snapshot_tree,

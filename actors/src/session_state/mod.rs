@@ -12,7 +12,7 @@ mod transcript;
 use std::path::PathBuf;
 
 use mountbus_protocol::{
-    Mount, RequestId, SessionId, TurnId, agents,
+    Mount, RequestId, SessionId, TurnId, agents, approvals,
     builtin::{CANCEL, Select},
     config::MOUNT as CONFIG,
     sessions::{
@@ -27,9 +27,10 @@ use uuid::Uuid;
 
 use self::{
     context::Contexts,
-    ops::{Append, Begin, Context, Stored},
+    ops::{Append, Begin, Context, Parked, Stored},
 };
 use crate::{
+    approvals::ops::FORGET,
     config::IN_FORCE,
     off_thread,
     reply::Run,
@@ -177,12 +178,24 @@ impl SessionState {
         // A turn that is waiting on a silent provider would not find out for itself.
         let running = Select { session_id: Some(session_id.clone()), ..Select::default() };
         _ = call.bus().ask(agents::MOUNT, CANCEL, running).await;
+        _ = call.bus().ask(approvals::MOUNT, FORGET, session_id.clone()).await;
         Ok(Deleted { deleted: session_id })
     }
 
     #[op(read, internal)]
     async fn context(&self, session: SessionId, call: &Call) -> Result<Context> {
         self.contexts.get(&self.store, self.store.head(&call.caller().user, &session)?).await
+    }
+
+    #[op(read, internal)]
+    fn parked(&self) -> Result<Vec<Parked>> {
+        // A damaged session must not keep the others from going on.
+        let read = |head| {
+            context::parked(&self.store, head)
+                .inspect_err(|error| tracing::warn!(%error, "a card is lost"))
+                .ok()?
+        };
+        Ok(self.store.waiting()?.into_iter().filter_map(read).collect())
     }
 
     #[op(write, internal)]

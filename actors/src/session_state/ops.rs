@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::{Mount, Op, RequestId, SessionId, TurnId, agents::Attachment, builtin::Select};
+use mountbus_protocol::{
+    Mount, Op, RequestId, SessionId, TurnId, UserId, agents::Attachment, builtin::Select, inference::Message,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::reply::Run;
@@ -17,6 +19,9 @@ pub const FIND: Op<Select, Stored> = Op::new("find");
 pub const RECALL: Op<(RequestId, Digest), Option<Stored>> = Op::new("recall");
 /// The turns that frames with this id, but another payload, have started in the last ten minutes.
 pub const NAMESAKES: Op<(RequestId, Digest), Vec<TurnId>> = Op::new("namesakes");
+
+/// Every user's turns that wait on a card.
+pub const PARKED: Op<(), Vec<Parked>> = Op::new("parked");
 
 /// What the next turn of a session starts from.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,7 +40,8 @@ pub struct Context {
 pub struct Exchange {
     pub text: Arc<str>,
     pub attachments: Vec<Attachment>,
-    pub answer: Arc<str>,
+    pub reply: Vec<Message>,
+    pub host: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,5 +63,15 @@ pub struct Append {
 #[derive(Serialize, Deserialize)]
 pub struct Stored {
     pub turn: TurnId,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Parked {
+    pub user: UserId,
+    pub turn: TurnId,
+    /// Of the turns before it.
+    pub context: Context,
+    pub prompt: Prompted,
     pub runs: Vec<Run>,
 }

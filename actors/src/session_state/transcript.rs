@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use mountbus_protocol::{
-    Activity, Reason, TurnId,
+    Activity, TurnId,
     inference::Role,
     sessions::{Message, Transcript},
 };
@@ -12,6 +12,7 @@ use mountbus_runtime::{Caller, Result};
 use super::summary::{DAMAGED, summarise};
 use crate::{
     reply::Run,
+    steps,
     store::{Event, Head, Prompted, Record, Store},
 };
 
@@ -52,17 +53,15 @@ impl Turn {
         text.collect()
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.runs.last().is_some_and(Run::is_done)
+    fn interrupt(&mut self) {
+        steps::interrupt(&mut self.runs);
     }
 
     /// The records of a new session that holds these turns, all ended and all read.
     pub fn rewrite(owner: &Caller, opened: Record, turns: Vec<Self>) -> Vec<Record> {
         let (session, mut records) = (opened.session, vec![opened]);
         for mut turn in turns {
-            if !turn.has_ended() {
-                turn.runs.push(Run::done(Reason::Interrupted));
-            }
+            turn.interrupt();
             // A prompt that is sent again must join the original, not its copy.
             let events =
                 [Event::Prompted(Prompted { request: None, ..turn.prompt }), Event::Streamed(turn.runs)];
@@ -79,9 +78,9 @@ pub fn read(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<
     let session = summarise(store, head)?;
     let messages = turns(store, head, numbers)?.into_iter().flat_map(|mut turn| {
         // A crash leaves no record, so it is known by the ending that is missing.
-        let may_be_running = turn.number == head.turns && store.prompted_since_opening(head);
-        if !turn.has_ended() && !may_be_running {
-            turn.runs.push(Run::done(Reason::Interrupted));
+        let may_be_running = turn.number == head.turns && store.may_be_running(head);
+        if !may_be_running {
+            turn.interrupt();
         }
         messages(TurnId { session: session.session_id.clone(), number: turn.number }, turn)
     });
@@ -111,11 +110,16 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
     let seq = Some(runs.iter().map(Run::len).sum::<usize>() as u64);
     let mut reply =
         Message { role: Role::Assistant, text: answer.into(), model: prompt.model, seq, ..blank.clone() };
+    if runs.iter().any(|run| matches!(run, Run::Activity(Activity::ToolCall(_) | Activity::Seal { .. }))) {
+        reply.activity = in_order(&runs);
+    }
     for run in runs {
         match run {
             Run::Thinking(pieces) => reply.thinking += &pieces.text,
             Run::Activity(Activity::Notice { text, passing: false }) => reply.notices.push(text),
-            Run::Activity(Activity::Usage(usage)) => reply.usage = Some(usage),
+            Run::Activity(Activity::Usage(usage)) => {
+                reply.usage = Some(reply.usage.map_or(usage, |sum| sum + usage))
+            }
             Run::Activity(Activity::Done(ending)) => reply.done = Some(ending),
             Run::Tokens(_) | Run::Activity(_) => {}
         }
@@ -129,4 +133,20 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
         },
         reply,
     ]
+}
+
+/// With each stretch of text as one piece.
+fn in_order(runs: &[Run]) -> Vec<Activity> {
+    let mut activity = Vec::new();
+    for run in runs {
+        match (run, activity.last_mut()) {
+            (Run::Tokens(pieces), Some(Activity::Token { text }))
+            | (Run::Thinking(pieces), Some(Activity::Thinking { text })) => *text += &pieces.text,
+            (Run::Tokens(pieces), _) => activity.push(Activity::Token { text: pieces.text.clone() }),
+            (Run::Thinking(pieces), _) => activity.push(Activity::Thinking { text: pieces.text.clone() }),
+            (Run::Activity(Activity::Notice { .. } | Activity::Usage(_) | Activity::Done(_)), _) => {}
+            (Run::Activity(other), _) => activity.push(other.clone()),
+        }
+    }
+    activity
 }

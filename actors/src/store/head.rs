@@ -23,6 +23,12 @@ pub struct Head {
     pub closed: bool,
     pub unread: u32,
     pub lineage: Lineage,
+    /// Its latest turn waits on a card.
+    #[serde(default)]
+    pub waiting: bool,
+    /// The offset of the latest record that has changed how a reply stands.
+    #[serde(default)]
+    pub moved: u64,
 }
 
 impl Head {
@@ -40,16 +46,17 @@ impl Head {
             closed: false,
             unread: 0,
             lineage: Lineage::new(),
+            waiting: false,
+            moved: 0,
         }
     }
 
     /// Most records are streamed text, which leaves the head as it is.
     pub(super) fn is_changed_by(event: &Event) -> bool {
         match event {
-            // Whoever cancels a reply is looking at it.
-            Event::Streamed(runs) => {
-                matches!(runs.last(), Some(Run::Activity(Activity::Done(ending))) if ending.reason != Reason::Cancelled)
-            }
+            Event::Streamed(runs) => runs.iter().any(|run| {
+                matches!(run, Run::Activity(Activity::Approval(_) | Activity::Decision(_))) || is_news(run)
+            }),
             _ => true,
         }
     }
@@ -59,11 +66,16 @@ impl Head {
             Event::Prompted(prompt) => {
                 (self.turns, self.updated_at, self.place) =
                     (record.turn, self.updated_at.max(record.at), span.at);
+                self.waiting = false;
                 if prompt.keep_model {
                     self.model.clone_from(&prompt.model);
                 }
             }
-            Event::Streamed(_) => (self.turns, self.unread) = (self.turns.max(record.turn), self.unread + 1),
+            Event::Streamed(runs) => {
+                (self.turns, self.moved) = (self.turns.max(record.turn), span.at);
+                self.unread += u32::from(runs.last().is_some_and(is_news));
+                self.waiting = matches!(runs.last(), Some(Run::Activity(Activity::Approval(_))));
+            }
             Event::Read => self.unread = 0,
             Event::Renamed(_) => self.renamed = Some(span),
             Event::Closed(closed) => self.closed = *closed,
@@ -78,4 +90,9 @@ impl Head {
     pub(super) fn root(&self) -> Uuid {
         self.lineage.first().map_or(self.session, |&(root, _)| root)
     }
+}
+
+/// Whoever cancels a reply is looking at it.
+fn is_news(run: &Run) -> bool {
+    matches!(run, Run::Activity(Activity::Done(ending)) if ending.reason != Reason::Cancelled)
 }

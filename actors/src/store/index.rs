@@ -8,6 +8,7 @@
 //! | `l` digest of user and target (or of the user alone), place | the session |
 //! | `u` digest of user, session | its target and its unread count, unless that is 0 |
 //! | `f` first ancestor, fork | nothing |
+//! | `w` session | nothing: it waits on a card |
 //! | `q` … | a [`Recent`](super::Recent) request |
 
 use std::{
@@ -51,6 +52,9 @@ pub fn entries(head: &Head) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
     if head.unread > 0 {
         let key = member_key(b'u', Digest::of(&head.user).0, head.session);
         entries.push((key, serde_json::to_vec(&(&head.target, head.unread))?));
+    }
+    if head.waiting {
+        entries.push((member_key(b'w', Uuid::nil(), head.session), Vec::new()));
     }
     if head.root() != head.session {
         entries.push((member_key(b'f', head.root(), head.session), Vec::new()));
@@ -111,12 +115,20 @@ pub fn list(
 }
 
 pub fn family(medium: &dyn Medium, root: Uuid) -> io::Result<Vec<Head>> {
-    let mut sessions = vec![root];
-    medium.scan_back(members(b'f', root), &mut |key, _| {
+    heads(medium, [vec![root], group(medium, b'f', root)?].concat())
+}
+
+pub fn waiting(medium: &dyn Medium) -> io::Result<Vec<Head>> {
+    heads(medium, group(medium, b'w', Uuid::nil())?)
+}
+
+fn group(medium: &dyn Medium, kind: u8, group: Uuid) -> io::Result<Vec<Uuid>> {
+    let mut sessions = Vec::new();
+    medium.scan_back(members(kind, group), &mut |key, _| {
         sessions.push(Uuid::from_bytes(tail(key)));
         true
     })?;
-    heads(medium, sessions)
+    Ok(sessions)
 }
 
 fn heads(medium: &dyn Medium, sessions: Vec<Uuid>) -> io::Result<Vec<Head>> {

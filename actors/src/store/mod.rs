@@ -136,9 +136,14 @@ impl Store {
         })
     }
 
-    /// Whether this process wrote the session's latest prompt, so that its turn may still be running.
-    pub fn prompted_since_opening(&self, head: &Head) -> bool {
-        head.place >= self.opened_at
+    /// A turn outlives its process only while it waits on a card.
+    pub fn may_be_running(&self, head: &Head) -> bool {
+        head.waiting || head.place.max(head.moved) >= self.opened_at
+    }
+
+    /// Every user's sessions that wait on a card.
+    pub fn waiting(&self) -> Result<Vec<Head>> {
+        self.checked(index::waiting(&*self.medium))
     }
 
     /// The user's sessions that come before `place` in the order of their latest prompts, newest first.

@@ -67,6 +67,9 @@ pub struct Prompted {
     pub model: Option<String>,
     /// The user named the model, so the session keeps it.
     pub keep_model: bool,
+    /// Where the conversation was sent, unless it stayed on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot_tree: Option<Box<RawValue>>,
 }

@@ -49,7 +49,7 @@ impl Attachment {
 pub async fn see_out(app: App, interrupts: &mut Interrupts) {
     let explain = async {
         sleep(NOTICEABLE).await;
-        note("Staying for the commands that are attached to this one. Ctrl-C interrupts them.");
+        note("Staying for the turns and commands that rely on this one. Ctrl-C interrupts them.");
         std::future::pending().await
     };
     tokio::select! { () = app.unattended() => {}, () = interrupts.next() => {}, () = explain => {} }

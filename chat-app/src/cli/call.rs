@@ -47,6 +47,6 @@ impl Call {
             Answer::Error(_) => Ok(()),
             Answer::Ack(_) | Answer::Activity(_) => print(&(answer.to_json(Some(&id)) + "\n")),
         };
-        follow(client, interrupts, &self.mount, &id, show).await.map(|ending| report(&ending))
+        follow(client, interrupts, &self.mount, &id, None, show).await.map(|ending| report(&ending))
     }
 }

@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
+use futures::future::OptionFuture;
 use mountbus::{
     Client, Code, Error, Result,
     protocol::{
-        Activity, Answer, Ending, Numbered, Reason, RequestId,
+        Activity, Answer, Ending, Numbered, Reason, RequestId, approvals,
         builtin::{CANCEL, Select},
     },
 };
 
-use super::{INTERRUPTED, Interrupts, output::note};
+use super::{INTERRUPTED, Interrupts, cards::Cards, output::note};
 
 /// The first interrupt, or output that cannot be written, cancels the request. A second stops waiting for that.
 pub async fn follow(
@@ -18,20 +19,35 @@ pub async fn follow(
     interrupts: &mut Interrupts,
     to: &str,
     id: &RequestId,
+    mut cards: Option<Cards>,
     mut show: impl FnMut(&Answer) -> Result<()>,
 ) -> Result<Ending> {
-    let (mut cancelling, mut shown) = (false, Ok(()));
+    let (mut cancelling, mut shown, mut answering) = (false, Ok(()), None);
     loop {
         let answer = tokio::select! {
             biased;
             () = interrupts.next() => None,
-            answer = client.answer(id) => Some(answer?),
+            answer = client.any_answer() => match (answer?, &mut cards) {
+                ((Some(other), Answer::Error(error)), Some(cards)) if Some(&other) == answering.as_ref() => {
+                    cards.refused(&error);
+                    continue;
+                }
+                ((Some(other), _), _) if other != *id => continue,
+                ((_, answer), _) => Some(answer),
+            },
+            Some(answer) = OptionFuture::from(cards.as_mut().map(Cards::answer)) => {
+                answering = Some(client.send(approvals::MOUNT, approvals::ANSWER.name, answer).await?);
+                continue;
+            }
         };
         match answer {
             None if cancelling => return Err(Error::new(Code::Cancelled, "interrupted")),
             None => {}
             Some(answer) => {
                 shown = shown.and_then(|()| show(&answer));
+                if let (Answer::Activity(next), Some(cards)) = (&answer, &mut cards) {
+                    cards.see(&next.activity);
+                }
                 if answer.is_last() {
                     return shown.and(ending(answer));
                 }

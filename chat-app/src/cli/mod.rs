@@ -1,7 +1,9 @@
 //! The command line. Each command that does not serve is a client that speaks only frames.
 
+mod approvals;
 mod attach;
 mod call;
+mod cards;
 mod config;
 mod environment;
 mod export;
@@ -16,6 +18,7 @@ mod output;
 mod send;
 mod serve;
 mod sessions;
+mod view;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -56,6 +59,8 @@ enum ClientCommand {
     Send(send::Send),
     /// Call an op of any mount
     Call(call::Call),
+    /// List or answer the cards that wait, revoke grants, and read the audit log
+    Approvals(approvals::Approvals),
     /// List the mounts, with their health and counters
     Ls(ls::Ls),
     /// List, search or change stored sessions
@@ -102,7 +107,7 @@ impl ClientCommand {
             Self::Call(call) => call.read_input(),
             Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
-            Self::Ls(_) | Self::Model(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
+            Self::Approvals(_) | Self::Ls(_) | Self::Model(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
         }
     }
 
@@ -111,6 +116,7 @@ impl ClientCommand {
             Self::Send(send) => return send.run(client, interrupts).await,
             Self::Call(call) => return call.run(client, interrupts).await,
             Self::Model(model) => model.run(client, interrupts).await?,
+            Self::Approvals(approvals) => return approvals.run(client, interrupts).await,
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
             Self::Export(export) => interrupts.unless(export.run(client)).await?,

@@ -7,6 +7,7 @@ use std::{
     sync::LazyLock,
 };
 
+use jiff::{Timestamp, tz::TimeZone};
 use mountbus::{Code, Error, Result};
 use serde::Serialize;
 
@@ -35,6 +36,20 @@ pub fn print(text: &str) -> Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value).map_err(Error::failed)? + "\n"))
+}
+
+/// For what a person must judge: characters that are invisible, or that reorder the text, are shown as escapes.
+pub fn visible_json(value: &impl Serialize) -> String {
+    let show = |c: char| match c {
+        _ if c.is_ascii() || c.escape_debug().len() == 1 => c.into(),
+        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect::<String>(),
+    };
+    serde_json::to_string_pretty(value).unwrap_or_default().chars().map(show).collect()
+}
+
+pub fn local_time(milliseconds: u64) -> String {
+    let time = Timestamp::from_millisecond(milliseconds as i64).unwrap_or_default();
+    TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// Writes to standard error, with no line end.

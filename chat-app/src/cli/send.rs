@@ -1,13 +1,10 @@
-use std::{
-    io::{IsTerminal, stderr},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
 use clap::Args;
 use mountbus::{
     Client, Result,
     protocol::{
-        Activity, Answer, Numbered, SessionId,
+        Answer, Pattern, SessionId,
         agents::{self, Ack, Prompt},
         sessions::{self, Named},
     },
@@ -15,10 +12,12 @@ use mountbus::{
 
 use super::{
     Interrupts,
+    cards::Cards,
     environment::own_model,
     follow::{follow, report},
     input::read_if_dash,
-    output::{STDOUT_IS_TERMINAL, aside, note, print},
+    output::{note, print},
+    view::View,
 };
 
 #[derive(Args)]
@@ -35,6 +34,9 @@ pub struct Send {
     /// The model, which the session then keeps [default: the default_model setting]
     #[arg(long, value_name = "PROVIDER/MODEL")]
     model: Option<String>,
+    /// Allow these ops without asking, dangerous ones too: `shop.*`, `shop.orders:refund`
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    allow: Vec<Pattern>,
     /// Print the frames, a line each
     #[arg(long)]
     json: bool,
@@ -54,7 +56,7 @@ impl Send {
     }
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
-        let Self { mount, session, project, model, json, text } = self;
+        let Self { mount, session, project, model, allow, json, text } = self;
         let model = model.or(own_model(client).await?);
         let prompt = Prompt {
             text: text.join("\n\n").into(),
@@ -66,7 +68,7 @@ impl Send {
         };
         let id = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;
         let (mut view, mut session) = (View::default(), None);
-        let ending = follow(client, interrupts, agents::MOUNT, &id, |answer| {
+        let ending = follow(client, interrupts, agents::MOUNT, &id, Some(Cards::allowing(allow)), |answer| {
             if let Answer::Ack(ack) = answer {
                 session = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.session_id);
             }
@@ -84,54 +86,5 @@ impl Send {
             }
         }
         code
-    }
-}
-
-/// The answer goes to standard output, and all else to standard error.
-#[derive(Default)]
-struct View {
-    answer_in_mid_line: bool,
-    is_thinking: bool,
-}
-
-impl View {
-    fn show(&mut self, answer: &Answer) -> Result<()> {
-        match answer {
-            Answer::Activity(Numbered { activity: Activity::Token { text }, .. }) => {
-                self.end_thinking();
-                self.answer_in_mid_line = !text.ends_with('\n');
-                print(text)?;
-            }
-            Answer::Activity(Numbered { activity: Activity::Thinking { text }, .. })
-                if stderr().is_terminal() =>
-            {
-                if !std::mem::replace(&mut self.is_thinking, true) {
-                    aside("Thinking: ");
-                }
-                aside(text);
-            }
-            Answer::Activity(Numbered { activity: Activity::Notice { text, .. }, .. }) => {
-                self.end_thinking();
-                note(format_args!(
-                    "{}{text}",
-                    if self.answer_in_mid_line && *STDOUT_IS_TERMINAL { "\n" } else { "" }
-                ));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn end_thinking(&mut self) {
-        if std::mem::take(&mut self.is_thinking) {
-            aside("\n\n");
-        }
-    }
-
-    fn end_line(&mut self) {
-        self.end_thinking();
-        if self.answer_in_mid_line {
-            _ = print("\n");
-        }
     }
 }

@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use jiff::{Timestamp, tz::TimeZone};
+
 use mountbus::{
     Client, Mount, Result,
     protocol::{
@@ -8,7 +8,7 @@ use mountbus::{
     },
 };
 
-use super::output::{note, print, print_json, print_table};
+use super::output::{local_time, note, print, print_json, print_table};
 
 #[derive(Args)]
 pub struct Sessions {
@@ -93,17 +93,9 @@ impl Sessions {
                 break;
             }
         }
-        let zone = TimeZone::system();
+
         let row = |(text, Session { session_id, updated_at, turns, target_key, .. })| {
-            let updated =
-                zone.to_datetime(Timestamp::from_millisecond(updated_at as i64).unwrap_or_default());
-            [
-                session_id.to_string(),
-                updated.strftime("%Y-%m-%d %H:%M").to_string(),
-                turns.to_string(),
-                target_key.to_string(),
-                text,
-            ]
+            [session_id.to_string(), local_time(updated_at), turns.to_string(), target_key.to_string(), text]
         };
         if self.json {
             print_json(&rows.iter().map(|(_, session)| session).collect::<Vec<_>>())?;

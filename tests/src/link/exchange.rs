@@ -101,6 +101,22 @@ impl Exchange {
         self.until(|so_far| so_far.text == text).await;
     }
 
+    /// Reads on to the next activity of this kind, and returns it.
+    pub async fn next_of(&mut self, kind: &str) -> Value {
+        loop {
+            assert!(self.next().await.is_some(), "the stream ended with no {kind}: {:#?}", self.frames);
+            if let Some(frame) = self.frames.last().filter(|frame| frame["payload"]["kind"] == kind) {
+                return frame["payload"].clone();
+            }
+        }
+    }
+
+    /// The activity of this kind that has been read.
+    pub fn all_of(&self, kind: &str) -> Vec<Value> {
+        let payloads = self.frames.iter().map(|frame| &frame["payload"]);
+        payloads.filter(|payload| payload["kind"] == kind).cloned().collect()
+    }
+
     /// Reads to the end, which must be the one `done`.
     pub async fn outcome(&mut self) -> Outcome {
         self.first("$ack").await;

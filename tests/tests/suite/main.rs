@@ -23,4 +23,5 @@ mod search;
 mod sessions;
 mod shop;
 mod store;
+mod tools;
 mod wire;

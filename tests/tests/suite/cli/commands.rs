@@ -45,6 +45,7 @@ async fn ls_lists_the_mounts() {
         let table = folder.run(&["ls"]).await;
         let system = [
             "system.agents",
+            "system.approvals",
             "system.browsers",
             "system.config",
             "system.inference",

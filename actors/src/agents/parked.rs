@@ -1,0 +1,55 @@
+//! Takes up the turns that an earlier process left waiting on cards.
+
+use std::sync::Arc;
+
+use mountbus_protocol::{Activity, sessions};
+use mountbus_runtime::{Bus, Caller, Result};
+use tokio::sync::oneshot;
+
+use super::{
+    history,
+    recorder::Recorder,
+    tools::Calls,
+    turns::{Entry, Turns},
+    work::{Work, until_stopped},
+};
+use crate::{
+    reply::Run,
+    session_state::ops::{PARKED, Parked},
+    steps,
+};
+
+pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
+    for Parked { user, turn: id, context, prompt, runs } in bus.ask(sessions::MOUNT, PARKED, ()).await? {
+        let Some(Run::Activity(Activity::Approval(card))) = runs.last().cloned() else { continue };
+        // After a restart of this actor alone, the turn is still here.
+        let Entry::New(mut turn) = turns.enter(&user, prompt.request.clone()) else { continue };
+        if turn.claim(&id.session).is_err() {
+            continue;
+        }
+        let (agent, target) = (Some(history::agent_of(&context.target)), context.target);
+        let bus = bus.with_caller(Caller { agent, project: context.project, ..Caller::user(&user.0) });
+        let later: Vec<_> = steps::last(runs.clone()).unanswered().skip(1).cloned().collect();
+        turn.feed.restore(Arc::new(runs.into_iter().collect()));
+        turn.note_saved(turn.feed.len());
+        turn.admit(Ok(id.clone()));
+
+        let (answer, (ended, ending)) = (turn.card.restore(*card.clone(), &bus), oneshot::channel());
+        let calls = Calls {
+            bus: bus.clone(),
+            turn: turn.shared(),
+            id: id.clone(),
+            target: target.clone(),
+            kept_bytes: 0.into(),
+        };
+        let work =
+            Work { calls, prompt: history::latest(&prompt), model: prompt.model, history: context.history };
+        let carry_on = async move {
+            work.calls.carry_on(*card, answer.await, &later).await?;
+            work.run(work.next_step().await?).await
+        };
+        tokio::spawn(until_stopped(carry_on, ended));
+        tokio::spawn(Recorder::new(bus, id, target).record(turn, ending));
+    }
+    Ok(())
+}

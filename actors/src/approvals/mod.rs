@@ -1,0 +1,162 @@
+mod audit;
+mod grants;
+pub mod ops;
+mod review;
+
+use std::path::Path;
+
+use mountbus_protocol::{
+    Mount, SessionId, agents,
+    approvals::{self, Answer, Audit, Audited, Change, Decision, Grant, MOUNT, ReadAudit, Revoke, Waiting},
+    config,
+};
+use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use self::{
+    audit::AuditLog,
+    grants::Grants,
+    ops::{Review, Subject, Verdict, sha256},
+};
+use crate::{
+    agents::ops::{CARDS, SETTLE},
+    config::IN_FORCE,
+    store::now,
+};
+
+/// A card itself is part of its turn, and is stored with it.
+struct Approvals {
+    scope: Scope,
+    grants: Grants,
+    audit: AuditLog,
+}
+
+pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
+    let [grants, audit] = ["grants.json", "audit.jsonl"].map(|name| home.map(|home| home.join(name)));
+    let factory = move |scope| {
+        std::future::ready(Ok(Approvals {
+            scope,
+            grants: Grants::load(grants.clone()),
+            audit: AuditLog::new(audit.clone()),
+        }))
+    };
+    bus.mount_with(MOUNT, factory).system().await
+}
+
+/// What a model may do without asking, the cards that wait for a person, and the log of both.
+#[actor]
+impl Approvals {
+    /// Settles a card, once. The reply means that the decision is on disk.
+    // It runs alone, so that the turn's next call is reviewed with the new grant.
+    #[op(dangerous, people_only)]
+    async fn answer(&mut self, answer: Answer, call: &Call) -> Result<Answer> {
+        if matches!(answer.decision, Decision::Chat | Decision::Always) {
+            self.grants.all()?;
+        }
+        let (user, (card, agent)) =
+            (&call.caller().user, call.bus().ask(agents::MOUNT, SETTLE, answer.clone()).await?);
+        self.scope.publish_to(user, Change::Cards);
+        let arguments_sha256 = sha256(answer.arguments.as_ref().unwrap_or(&card.arguments));
+        self.audit.add(
+            user,
+            &agent,
+            Subject { arguments_sha256, ..Subject::from(&card) },
+            Audited::Answered(answer.decision),
+        )?;
+        self.audit.sync().await?;
+
+        let session_id = match answer.decision {
+            Decision::Once | Decision::Deny => return Ok(answer),
+            Decision::Chat => Some(card.turn_id.session),
+            Decision::Always => None,
+        };
+        let grant_id = Uuid::new_v4().to_string();
+        let grant = Grant {
+            grant_id,
+            user: user.clone(),
+            agent,
+            mount: card.mount,
+            op: card.op,
+            session_id,
+            at: now(),
+        };
+        // Two chats may have shown a card for the same tool.
+        let repeats =
+            |old: &Grant| *old == Grant { grant_id: old.grant_id.clone(), at: old.at, ..grant.clone() };
+        self.grants.change(|all| all.extend((!all.iter().any(repeats)).then(|| grant.clone()))).await?;
+        self.scope.publish_to(user, Change::Grants);
+        Ok(answer)
+    }
+
+    /// The cards that wait for an answer.
+    #[op(read)]
+    async fn waiting(&self, call: &Call) -> Result<Waiting> {
+        Ok(Waiting { cards: call.bus().ask(agents::MOUNT, CARDS, ()).await? })
+    }
+
+    /// The tools that are allowed always, or for one chat.
+    #[op(read)]
+    fn grants(&self, call: &Call) -> Result<approvals::Grants> {
+        let theirs = self.grants.all()?.iter().filter(|grant| grant.user == call.caller().user);
+        Ok(approvals::Grants { grants: theirs.cloned().collect() })
+    }
+
+    /// Takes a grant back, so that its tool asks again.
+    #[op(write, people_only)]
+    async fn revoke(&mut self, Revoke { grant_id }: Revoke, call: &Call) -> Result<Grant> {
+        let grant = self.grants(call)?.grants.into_iter().find(|grant| grant.grant_id == grant_id.trim());
+        let grant = grant.ok_or_else(|| {
+            Error::new(Code::BadPayload, format_args!("you have no grant \"{grant_id:.80}\""))
+        })?;
+        self.grants.change(|all| all.retain(|other| *other != grant)).await?;
+        self.scope.publish_to(&grant.user, Change::Grants);
+        self.audit.add_revocation(grant.clone())?;
+        self.audit.sync().await?;
+        Ok(grant)
+    }
+
+    /// A page of the log of decisions and calls.
+    #[op(read)]
+    async fn audit(&self, query: ReadAudit, call: &Call) -> Result<Audit> {
+        self.audit.page(call.caller().user.clone(), query).await
+    }
+
+    #[op(read, internal)]
+    async fn review(&self, review: Review, call: &Call) -> Result<Verdict> {
+        let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let (Subject { turn, mount, op, .. }, agent) = (&review.subject, agent(call)?);
+        let is_granted = self.grants.all().unwrap_or_default().iter().any(|grant| {
+            (&grant.user, &grant.agent, &grant.mount, &grant.op) == (&call.caller().user, agent, mount, op)
+                && grant.session_id.as_ref().is_none_or(|session| *session == turn.session)
+        });
+        Ok(review::verdict(&settings.approvals, &review, is_granted))
+    }
+
+    #[op(write, internal)]
+    fn note(&self, (subject, event): (Subject, Audited), call: &Call) -> Result<()> {
+        if matches!(event, Audited::Asked | Audited::Declined) {
+            self.scope.publish_to(&call.caller().user, Change::Cards);
+        }
+        self.audit.add(&call.caller().user, agent(call)?, subject, event)
+    }
+
+    #[op(write, internal)]
+    async fn forget(&mut self, session: SessionId) -> Result<()> {
+        self.grants.change(|all| all.retain(|grant| grant.session_id.as_ref() != Some(&session))).await
+    }
+
+    #[snapshot]
+    async fn overview(&self, call: &Call) -> Result<Value> {
+        let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let (cards, grants) = (self.waiting(call).await?.cards, self.grants(call)?.grants);
+        Ok(json!({"policy": settings.approvals, "cards": cards, "grants": grants}))
+    }
+}
+
+fn agent(call: &Call) -> Result<&Mount> {
+    call.caller()
+        .agent
+        .as_ref()
+        .ok_or_else(|| Error::new(Code::Forbidden, "only an agent's calls are reviewed"))
+}

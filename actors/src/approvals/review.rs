@@ -1,0 +1,31 @@
+//! Whether a call runs, asks or is refused. The first rule that applies decides.
+
+use mountbus_protocol::{
+    Effect, Pattern,
+    approvals::{Audited, Decision},
+};
+
+use super::ops::{Review, Verdict};
+use crate::config::Policy;
+
+pub fn verdict(policy: &Policy, Review { subject, effect, may_leak }: &Review, is_granted: bool) -> Verdict {
+    let names =
+        |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(&subject.mount, &subject.op));
+    let ask = |why: &str, choices: &[Decision]| Verdict::Ask { why: why.into(), choices: choices.into() };
+    let (each_time, any) = (
+        [Decision::Once, Decision::Deny],
+        [Decision::Once, Decision::Chat, Decision::Always, Decision::Deny],
+    );
+    match effect {
+        _ if names(&policy.never) => Verdict::Refuse,
+        Effect::Dangerous => ask("This op is dangerous, so it asks every time.", &each_time),
+        _ if names(&policy.ask) => {
+            ask("The setting `approvals.ask` names this op, so it asks every time.", &each_time)
+        }
+        Effect::Read if !may_leak => Verdict::Allow(Audited::AllowedAsRead),
+        _ if names(&policy.allow) => Verdict::Allow(Audited::AllowedByPolicy),
+        _ if is_granted => Verdict::Allow(Audited::AllowedByGrant),
+        Effect::Read => ask("This op only reads, but it sends these arguments out of the program.", &any),
+        Effect::Write => ask("This op changes something.", &any),
+    }
+}

@@ -1,0 +1,84 @@
+//! Shows a turn as it streams.
+
+use std::{
+    collections::HashMap,
+    io::{IsTerminal, stderr},
+};
+
+use mountbus::{
+    Result,
+    protocol::{Activity, Answer, Numbered},
+};
+
+use super::output::{STDOUT_IS_TERMINAL, aside, note, print};
+
+/// The answer goes to standard output, and all else to standard error.
+#[derive(Default)]
+pub struct View {
+    answer_in_mid_line: bool,
+    is_thinking: bool,
+    /// The calls that have no result yet, by id.
+    calls: HashMap<String, String>,
+}
+
+impl View {
+    pub fn show(&mut self, answer: &Answer) -> Result<()> {
+        match answer {
+            Answer::Activity(Numbered { activity: Activity::Token { text }, .. }) => {
+                self.end_thinking();
+                self.answer_in_mid_line = !text.ends_with('\n');
+                print(text)?;
+            }
+            Answer::Activity(Numbered { activity: Activity::Thinking { text }, .. })
+                if stderr().is_terminal() =>
+            {
+                if !std::mem::replace(&mut self.is_thinking, true) {
+                    aside("Thinking: ");
+                }
+                aside(text);
+            }
+            Answer::Activity(Numbered { activity: Activity::Notice { text, .. }, .. }) => {
+                self.end_thinking();
+                note(format_args!(
+                    "{}{text}",
+                    if self.answer_in_mid_line && *STDOUT_IS_TERMINAL { "\n" } else { "" }
+                ));
+            }
+            Answer::Activity(Numbered { activity: Activity::ToolCall(call), .. }) => {
+                self.end_line();
+                let name =
+                    call.mount.as_ref().zip(call.op.as_ref()).map(|(mount, op)| format!("{mount} {op}"));
+                let name = format!("{:.100}", name.as_ref().unwrap_or(&call.name).escape_debug().to_string());
+                note(format_args!("→ {name} {}", abridged(&call.arguments.to_string())));
+                self.calls.insert(call.call_id.clone(), name);
+            }
+            Answer::Activity(Numbered { activity: Activity::ToolResult(result), .. }) => {
+                let name = self.calls.remove(&result.call_id).unwrap_or_else(|| "the call".into());
+                match &result.error {
+                    Some(error) => note(format_args!("✗ {name}: {}", abridged(&error.message))),
+                    None => note(format_args!("✓ {name}")),
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end_thinking(&mut self) {
+        if std::mem::take(&mut self.is_thinking) {
+            aside("\n\n");
+        }
+    }
+
+    pub fn end_line(&mut self) {
+        self.end_thinking();
+        if std::mem::take(&mut self.answer_in_mid_line) {
+            _ = print("\n");
+        }
+    }
+}
+
+fn abridged(text: &str) -> String {
+    let line = format!("{:.200}", text.lines().next().unwrap_or_default());
+    if line.len() < text.len() { line + "…" } else { line }
+}
