@@ -60,7 +60,7 @@ pub async fn pull(
         }
         Ok(())
     };
-    let ending = follow(client, interrupts, MOUNT, &id, show).await;
+    let ending = follow(client, interrupts, MOUNT, &id, None, show).await;
     bar.finish_and_clear();
     match ending? {
         ending if ending.reason == Reason::Complete => Ok(plan.model),
