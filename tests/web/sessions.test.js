@@ -151,3 +151,18 @@ scenario("the model can be switched in mid-session, and the session keeps it", {
     used.map((model) => `test/${model}`),
   );
 });
+
+scenario("the up arrow in an empty box edits the last message, and Escape goes back", {}, async (world) => {
+  const tab = await world.open();
+  await tab.ask("First");
+  await tab.ask("Secnod");
+  const editor = tab.page.getByLabel("Edited text");
+  await tab.box.press("ArrowUp");
+  await editor.press("Escape");
+  await editor.waitFor({ state: "detached" });
+  await tab.page.keyboard.press("ArrowUp");
+  assert.equal(await editor.inputValue(), "Secnod");
+  await editor.fill("Second");
+  await editor.press("Enter");
+  await tab.reads(tab.prompts, ["First", "Second"]);
+});

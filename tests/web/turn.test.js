@@ -73,11 +73,13 @@ scenario("a reply that is cut off or fails says so, and can be retried", {}, asy
   world.provider.hold().then((reply) => reply.say("Long").finish("length"));
   await tab.ask("One");
   await tab.sees("cut off at the length limit", tab.log);
+  await tab.button("Continue").waitFor();
 
   world.provider.hold().then((reply) => reply.say("Half").fail("boom"));
   await tab.ask("Two");
   await tab.sees(/The reply failed.*boom/, tab.log);
   await tab.reads(tab.answers, ["Long", "Half"]);
+  assert.equal(await tab.button("Continue").count(), 0);
   await tab.button("Retry").click();
   await tab.reads(tab.answers, ["Long", "Answer 3"]);
 });

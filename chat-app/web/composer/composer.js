@@ -1,7 +1,8 @@
-import { html, useLayoutEffect, useRef } from "../vendor/preact.js";
+import { html, useLayoutEffect } from "../vendor/preact.js";
 import { canPrompt, chat, draft, sendDraft } from "../conversation/current.js";
-import { isTouchScreen } from "../state/appearance.js";
+
 import { isAgent } from "../state/target.js";
+import { editLastPrompt } from "../transcript/prompt.js";
 import { IconButton } from "../ui/buttons.js";
 import { pickFiles } from "../ui/files.js";
 import { isComposing, isSendKey } from "../ui/keys.js";
@@ -10,6 +11,7 @@ import { attempt } from "../ui/toasts.js";
 import { attach } from "./attach.js";
 import { AttachmentList } from "./attachment-list.js";
 import { needsArgument, parseCommand } from "./commands.js";
+import { focusMessageBox } from "./focus.js";
 import { SuggestionMenu, useSuggestions } from "./suggestions.js";
 
 /** @import { Attachment } from "../protocol.js" */
@@ -18,12 +20,9 @@ export function Composer() {
   const { mount, isBusy, isAsking } = chat.value;
   const { text, attachments } = draft.value;
   const suggestions = useSuggestions(text.value);
-  const box = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
 
   useLayoutEffect(() => {
-    // On a phone, the focus would raise the keyboard over what has just been opened.
-    const isWanted = !isTouchScreen.value && !document.activeElement?.closest("[role=tree]");
-    if (isWanted) box.current?.focus();
+    if (!document.activeElement?.closest("[role=tree]")) focusMessageBox();
   }, [chat.value]);
 
   /** @param {KeyboardEvent} event */
@@ -38,6 +37,7 @@ export function Composer() {
   function actionFor(event) {
     const { list, chosen } = suggestions;
     if (isSendKey(event)) return () => submit(chosen?.text);
+    if (event.key === "ArrowUp" && !text.value) return editLastPrompt;
     if (list.length === 0 || event.shiftKey || isComposing(event)) return undefined;
     return {
       ArrowDown: () => suggestions.move(1),
@@ -49,7 +49,7 @@ export function Composer() {
 
   /** Send and Stop take each other's place, which would drop the focus. @param {() => unknown} action */
   const thenFocus = (action) => () => {
-    if (!isTouchScreen.value) box.current?.focus();
+    focusMessageBox();
     return action();
   };
 
@@ -80,7 +80,6 @@ export function Composer() {
     <div class="composer-row">
       <${IconButton} icon="paperclip" label="Attach files" onClick=${chooseFiles} />
       <${TextArea}
-        box=${box}
         id="message"
         aria-label="Message"
         enterkeyhint="send"

@@ -14,6 +14,7 @@ const KEYS = [
   ["Esc", "Stop the reply"],
   ["Shift Esc", "Go to the message box"],
   ["Tab", "Complete a command"],
+  ["↑", "Edit your last message"],
   [`${MOD} K`, "Search every conversation"],
   [`${MOD} Shift O`, "Start a new conversation"],
   [`${MOD} B`, "Show or hide the sidebar"],

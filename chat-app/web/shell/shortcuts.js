@@ -19,7 +19,9 @@ const SHORTCUTS = {
 /** @param {KeyboardEvent} event */
 export function runShortcut(event) {
   const isTaken =
-    event.defaultPrevented || isComposing(event) || document.querySelector(":modal, :popover-open");
+    event.defaultPrevented ||
+    isComposing(event) ||
+    document.querySelector(":modal, [popover=auto]:popover-open");
   const action = isTaken ? undefined : SHORTCUTS[chord(event)];
   if (!action) return;
   event.preventDefault();

@@ -3,7 +3,7 @@
 import { html, useId, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
 import { approvals } from "../bus/actors.js";
 import { parseExactly } from "../bus/exact-json.js";
-import { isTouchScreen } from "../state/appearance.js";
+import { focusMessageBox } from "../composer/focus.js";
 import { EffectBadge } from "../ui/badges.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -35,7 +35,7 @@ export function ApprovalCard({ card }) {
     try {
       const edits = decision === "deny" ? undefined : readEdits(edited.value, card);
       await approvals.ask("answer", { approvalId, decision, arguments: edits });
-      if (!isTouchScreen.value) document.getElementById("message")?.focus();
+      focusMessageBox();
     } catch (error) {
       [isAnswering.value, problem.value] = [false, messageOf(error)];
     }

@@ -1,5 +1,7 @@
-import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
+import { html, signal, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
 import { AttachmentList } from "../composer/attachment-list.js";
+import { focusMessageBox } from "../composer/focus.js";
+import { chat } from "../conversation/current.js";
 import { askAgain, forkBefore } from "../conversation/forks.js";
 import { Button, CopyButton, IconButton } from "../ui/buttons.js";
 import { openDialog } from "../ui/dialog.js";
@@ -14,9 +16,20 @@ import { BranchStepper } from "./branches.js";
 /** @import { Turn } from "../conversation/fold.js" */
 /** @import { Branch } from "../protocol.js" */
 
+/** The turn whose prompt is open for editing. */
+const editing = signal(/** @type {string | undefined} */ (undefined));
+chat.subscribe(() => (editing.value = undefined));
+
+export const editLastPrompt = () => (editing.value = chat.value.drawn.value.turns.at(-1)?.turnId);
+
+function stopEditing() {
+  editing.value = undefined;
+  focusMessageBox();
+}
+
 /** The user's half of a turn. @param {{ turn: Turn, branch?: Branch }} props */
 export function PromptRow({ turn, branch }) {
-  const isEditing = useSignal(false);
+  const isEditing = turn.turnId !== undefined && editing.value === turn.turnId;
   const { text, attachments, snapshotTree } = turn.prompt;
   const showSnapshot = () =>
     openDialog(
@@ -27,8 +40,8 @@ export function PromptRow({ turn, branch }) {
   return html`<article class="prompt" aria-label="You">
     <${AttachmentList} attachments=${attachments} />
     ${
-      isEditing.value
-        ? html`<${Editor} turn=${turn} onCancel=${() => (isEditing.value = false)} />`
+      isEditing
+        ? html`<${Editor} turn=${turn} onCancel=${stopEditing} />`
         : text && html`<p class="bubble" dir="auto">${text}</p>`
     }
     <div class="actions">
@@ -36,7 +49,7 @@ export function PromptRow({ turn, branch }) {
         turn.turnId &&
         html`<div class="on-hover">
           <${CopyButton} text=${() => text} />
-          <${IconButton} icon="pencil" label="Edit" onClick=${() => (isEditing.value = true)} />
+          <${IconButton} icon="pencil" label="Edit" onClick=${() => (editing.value = turn.turnId)} />
           <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
         </div>`
       }

@@ -25,17 +25,19 @@ const DEPENDENCY_CODES = ["provider_unreachable", "unavailable", "no_such_mount"
 const ENDINGS = {
   cancelled: "The reply was cancelled.",
   length: "The reply was cut off at the length limit.",
-
+  step_limit: "The reply stopped at the step limit. The next message carries on with a fresh set of steps.",
   interrupted: "The reply was interrupted: mountbus stopped.",
 };
 
 /** @param {{ turn: Turn, ending: Ending }} props */
 export function EndingNote({ turn, ending: { reason, error } }) {
   if (reason === "complete") return null;
-  if (reason === "step_limit") return html`<${StepLimit} turn=${turn} />`;
   if (reason !== "error") {
     const sentence = ENDINGS[reason] ?? "The reply ended early.";
-    return html`<p class="note"><${Icon} name="circle-exclamation-point" />${sentence}</p>`;
+    return html`<div class="ending">
+      <p class="note"><${Icon} name="circle-exclamation-point" />${sentence}</p>
+      ${reason !== "cancelled" && html`<${Continue} turn=${turn} />`}
+    </div>`;
   }
   const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
   const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
@@ -43,13 +45,10 @@ export function EndingNote({ turn, ending: { reason, error } }) {
 }
 
 /** @param {{ turn: Turn }} props */
-function StepLimit({ turn }) {
-  const isLast = turn.number === chat.value.session.value?.turns;
+function Continue({ turn }) {
+  if (turn.number !== chat.value.session.value?.turns || !canPrompt.value) return null;
   const carryOn = () => chat.value.send({ text: "Continue.", attachments: [] });
-  const action = isLast && canPrompt.value && html`<${Button} onClick=${carryOn}>Continue<//>`;
-  return html`<${Callout} title="The reply stopped at the step limit" action=${action}>
-    The next message carries on from here, with a fresh set of steps.
-  <//>`;
+  return html`<${Button} onClick=${carryOn}>Continue<//>`;
 }
 
 /** @param {{ turn: Turn, title: string, cause?: string }} props */

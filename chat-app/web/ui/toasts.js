@@ -1,4 +1,4 @@
-import { html, signal } from "../vendor/preact.js";
+import { html, signal, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { Icon } from "./icon.js";
 import { withCode } from "./quoted-code.js";
 
@@ -32,7 +32,14 @@ export async function attempt(action) {
 }
 
 export function Toasts() {
-  return html`<div class="toasts" aria-live="polite">
+  const element = useRef(/** @type {HTMLElement | null} */ (null));
+  // Whatever was shown last is on top, so this raises it over an open dialog or drawer.
+  useLayoutEffect(() => {
+    element.current?.hidePopover();
+    element.current?.showPopover();
+  }, [toasts.value]);
+
+  return html`<div ref=${element} class="toasts" popover="manual" aria-live="polite">
     ${toasts.value.map(
       (each) =>
         html`<div key=${each.text} class="toast" role=${each.isError ? "alert" : "status"}>
