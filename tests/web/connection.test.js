@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { scenario } from "./kit/scenario.js";
 import { becomes, until } from "./kit/until.js";
 import { Wire } from "./kit/wire.js";
+import { UNREACHABLE } from "./kit/world.js";
 
 const tokens = (from, to) => Array.from({ length: to - from }, (_, n) => `t${from + n},`);
-const UNREACHABLE = /ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE|WebSocket connection/;
 
 function say(reply, from, to) {
   tokens(from, to).forEach((token) => reply.say(token));

@@ -100,12 +100,14 @@ export const answerText = ({ parts }) =>
 /** @param {Part} part */
 const isAsking = (part) => part.kind === "tool" && !!part.card && !part.answer && !part.result;
 
+/** @param {Part} part */
+const isUnfinished = (part) => part.kind === "tool" && !part.result;
+
 /** @param {Reply} reply */
 export const awaitsCard = ({ parts, done }) => !done && parts.some(isAsking);
 
 /** @param {Reply} reply */
-export const awaitsTool = ({ parts, done }) =>
-  !done && parts.some((part) => part.kind === "tool" && !part.result);
+export const awaitsTool = ({ parts, done }) => !done && parts.some(isUnfinished);
 
 /** The card that this call waits on, if it does. @param {ToolPart} tool @param {Reply} reply */
 export const openCard = (tool, { done }) => (!done && isAsking(tool) ? tool.card : undefined);
@@ -115,11 +117,12 @@ export const argumentsOf = ({ call, card, answer }) => answer?.arguments ?? (car
 
 /** @param {ToolPart} tool @param {Reply} reply @returns {ToolState} */
 export function stateOf(tool, { parts, done }) {
-  const { call, card, answer, result } = tool;
+  const { call, answer, result } = tool;
   if (result && !result.error) return "done";
-  const wasDeclined = card && !answer && result;
-  if (answer?.decision === "deny" || result?.error?.code === "denied" || wasDeclined) return "denied";
+
+  if (answer?.decision === "deny" || result?.error?.code === "denied") return "denied";
   if (result) return call.flaw === "cut_off" || result.error?.code === "cancelled" ? "cut off" : "failed";
   if (done) return "cut off";
-  return parts.slice(0, parts.indexOf(tool) + 1).some(isAsking) ? "waiting" : "running";
+  // A later call may be a write that is yet to be allowed, so it is never said to run.
+  return parts.find(isUnfinished) === tool && !isAsking(tool) ? "running" : "waiting";
 }

@@ -58,12 +58,42 @@ impl Echo {
     }
 }
 
+struct Workshop;
+
+#[derive(Deserialize, JsonSchema)]
+struct Repetition {
+    text: String,
+    times: usize,
+}
+
+/// Tools that are awkward to draw.
+#[actor]
+impl Workshop {
+    #[op(read)]
+    fn repeat(&self, Repetition { text, times }: Repetition) -> String {
+        text.repeat(times)
+    }
+
+    /// Never answers.
+    #[op(read)]
+    async fn hang(&self) {
+        std::future::pending().await
+    }
+
+    /// Only says what it would have destroyed.
+    #[op(dangerous)]
+    fn wreck(&self, what: serde_json::Map<String, Value>) -> Value {
+        what.into()
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let Arguments { home, listen, mounts } = Arguments::parse();
     let mut app = App::builder().home(Home::at(home)).start().await?;
     let bus = app.bus();
     bus.mount("fixture", || Fixture).await?;
+    bus.mount("workshop", || Workshop).await?;
     let fleet = stream::iter(0..mounts)
         .map(|n| bus.mount(&format!("fleet.g{}.n{n}", n / 1000), || Echo).into_future());
     fleet.buffer_unordered(256).try_collect::<()>().await?;

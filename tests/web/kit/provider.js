@@ -71,6 +71,11 @@ export class Provider {
     this.#script((reply) => reply.say(text).finish());
   }
 
+  /** The next completion makes these calls, each `[op, arguments]`. */
+  calls(...calls) {
+    this.#script((reply) => calls.reduce((reply, call) => reply.call(...call), reply).finish());
+  }
+
   /** The next completion is this HTTP error. */
   refuse(status, message) {
     this.#scripts.push((response) => sendError(response, status, message));

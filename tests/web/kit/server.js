@@ -12,7 +12,7 @@ const TARGET = process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../../
 const BINARIES = process.env.MOUNTBUS_BINARIES ?? join(TARGET, "debug");
 
 export class Server {
-  #binary;
+  #command;
   #process;
 
   /** `command` is a binary of the workspace and its arguments. */
@@ -20,13 +20,14 @@ export class Server {
     const server = new Server();
     server.home = await mkdtemp(join(tmpdir(), "mountbus-web-"));
     await writeFile(join(server.home, "config.toml"), config);
-    server.#binary = command[0];
-    await server.#launch(command.slice(1));
+    server.#command = command;
+    await server.#launch("127.0.0.1:0");
     return server;
   }
 
-  async #launch(options) {
-    const child = spawn(join(BINARIES, this.#binary), [...options, "--home", this.home], {
+  async #launch(address) {
+    const [binary, ...options] = this.#command;
+    const child = spawn(join(BINARIES, binary), [...options, "--listen", address, "--home", this.home], {
       // No provider's key may leak in from the environment.
       env: { HOME: this.home },
       stdio: ["ignore", "ignore", "pipe"],
@@ -37,13 +38,13 @@ export class Server {
     await once(child, "spawn");
 
     const announced = async () => {
-      if (child.exitCode !== null) throw new Error(`${this.#binary} exited: ${log}`);
+      if (child.exitCode !== null) throw new Error(`${binary} exited: ${log}`);
       const info = await readFile(join(this.home, "server.json"), "utf8")
         .then(JSON.parse)
         .catch(() => undefined);
       return info?.pid === child.pid && info;
     };
-    ({ url: this.url, token: this.token } = await until(announced, `${this.#binary} to start`, 120_000));
+    ({ url: this.url, token: this.token } = await until(announced, `${binary} to start`, 120_000));
   }
 
   /** Every answer to one frame. */
@@ -75,17 +76,17 @@ export class Server {
     return this.call("system.session_state", op, payload);
   }
 
-  async kill() {
+  async kill(signal = "SIGKILL") {
     const child = this.#process;
     if (child.exitCode === null && child.signalCode === null) {
-      child.kill("SIGKILL");
+      child.kill(signal);
       await once(child, "exit");
     }
   }
 
-  /** Starts `mountbus` again, at the same address. */
+  /** Starts again, at the same address. */
   revive() {
-    return this.#launch(["serve", "--listen", new URL(this.url).host]);
+    return this.#launch(new URL(this.url).host);
   }
 
   async remove() {

@@ -18,6 +18,8 @@ export class Tab {
     this.tree = page.getByRole("tree");
     this.inspector = page.getByRole("complementary", { name: "Inspector" });
     this.dialog = page.getByRole("dialog");
+    this.card = this.log.getByRole("region", { name: /^Allow / });
+    this.tools = this.log.locator(".tool");
   }
 
   /** The fields of the address bar. */
@@ -57,6 +59,23 @@ export class Tab {
   /** Waits until the elements hold exactly these texts. */
   reads(locator, texts) {
     return becomes(() => locator.allTextContents(), texts);
+  }
+
+  /** Waits until the tool rows say this, such as "shop.orders refund: done". */
+  showsTools(rows) {
+    const read = () =>
+      this.tools
+        .locator("> details > summary")
+        .evaluateAll((all) =>
+          all.map((row) => `${row.querySelector("code").textContent}: ${row.lastElementChild.textContent}`),
+        );
+    return becomes(read, rows);
+  }
+
+  /** Opens a tool's row, and gives it. */
+  async openTool(index) {
+    await this.tools.nth(index).locator("summary").first().click();
+    return this.tools.nth(index);
   }
 
   isAimedAt(mount) {

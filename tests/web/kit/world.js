@@ -8,9 +8,12 @@ import { PATIENCE_MS } from "./until.js";
 
 const DESKTOP = { viewport: { width: 1360, height: 860 } };
 export const PHONE = { viewport: { width: 390, height: 800 }, isMobile: true, hasTouch: true };
+/** What the console says while a server is down. */
+export const UNREACHABLE =
+  /ERR_CONNECTION_(REFUSED|RESET)|ERR_EMPTY_RESPONSE|WebSocket connection|status of 503/;
 
 const COMMANDS = {
-  mountbus: () => ["mountbus", "serve", "--listen", "127.0.0.1:0"],
+  mountbus: () => ["mountbus", "serve"],
   shop: ({ provider }) => ["shop", "--base-url", provider.url, "--model", "small"],
   fixture: ({ mounts = 0 }) => ["fixture-host", "--mounts", String(mounts)],
 };
