@@ -34,7 +34,7 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     mounts::mount(bus).await?;
     config::mount(bus, settings).await?;
     session_state::mount(bus, home.map(|home| home.join("store"))).await?;
-    inference::mount(bus).await?;
+    inference::mount(bus, home).await?;
     tool_sources::mount(bus, home).await?;
     #[cfg(feature = "local")]
     inference::local::mount(bus, home).await?;

@@ -57,7 +57,30 @@ export type AuditEntry = {
   event: string | { answered: Decision } | { failed: string };
 };
 
-export type Usage = { inputTokens: number; outputTokens: number };
+export type Usage = { inputTokens: number; outputTokens: number; cost?: number; estimated?: boolean };
+
+export type Spent = Record<
+  "calls" | "inputTokens" | "outputTokens" | "unpricedCalls" | "estimatedCalls",
+  number
+> & { cost?: number };
+export type UsageRow = Spent & { day: string; agent?: string; model: string };
+export type Cap = { agent?: string; limit: number; spent: number };
+export type UsageReport = { rows: UsageRow[]; total: Spent; today: string; caps: Cap[] };
+
+export type Offers = {
+  builtIn: {
+    offered: { model: string; title: string; summary: string; aboutBytes: number; installed: boolean }[];
+  };
+  ollama?: { baseUrl: string; models: string[] };
+  presets: { name: string; title: string; baseUrl: string; needsKey: boolean; model?: string }[];
+};
+
+export type Plan = {
+  model: string;
+  terms: { bytes: number; source: string; folder: string };
+  licence?: string;
+  haveBytes: number;
+};
 
 export type Ending = {
   reason: "complete" | "cancelled" | "length" | "step_limit" | "interrupted" | "error";
@@ -157,7 +180,13 @@ export type Introspection = {
 
 export type Settings = {
   default_model?: string | null;
-  providers: Record<string, { base_url: string }>;
+  providers: Record<string, { base_url: string; key_store?: "keychain" | "file" | "memory" | null }>;
+  spend: {
+    day_cap: number | null;
+    agent_day_cap: number | null;
+    agent_day_caps: Record<string, number>;
+    prices: { model: string; input?: number; output?: number }[];
+  };
   features: { retargeting: boolean };
   chat: { target: string; pinned: string[] };
   export: Record<Format, boolean>;
@@ -189,6 +218,11 @@ export type ConfigOps = {
 };
 
 export type InferenceOps = {
+  "model.get": { model: string };
+  "offers.list": Offers;
+  "provider.connect": { model: string; warning?: string };
+  "provider.disconnect": null;
+  "usage.get": UsageReport;
   "models.list": { models: string[]; errors: Failure[] };
   "status.get": { ok: boolean; error?: Failure };
 };

@@ -60,6 +60,8 @@ pub enum Code {
     NoModel,
     /// The call could pass a cap on the day's cost.
     CapReached,
+    /// A cap is set, and cannot hold a model whose price is unknown.
+    PriceUnknown,
     ProviderUnreachable,
     KeyRefused,
     OutOfCredit,

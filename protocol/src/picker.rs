@@ -48,6 +48,9 @@ pub struct Preset {
     /// Where the key and the messages would go.
     pub base_url: String,
     pub needs_key: bool,
+    /// Where a key is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_page: Option<String>,
     /// The model to start with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,

@@ -37,7 +37,8 @@ impl Chat {
     }
 
     async fn open(provider: Provider, settings: String, folder: Option<Folder>) -> Self {
-        let mut builder = App::builder().settings(&settings);
+        let mut builder = App::builder()
+            .settings(format!("picker = {{ keychain = false, find_ollama = false }}\n{settings}"));
         if let Some(folder) = &folder {
             builder = builder.home(folder.home());
         }

@@ -26,6 +26,10 @@ impl Folder {
     pub fn empty() -> Self {
         let folder = Self { parent: TempDir::new().expect("a temporary folder"), variables: Vec::new() };
         let home = folder.path("");
+        // Neither this machine's keychain nor its Ollama is the tests' to touch.
+        let folder = folder
+            .variable("MOUNTBUS_PICKER__KEYCHAIN", "false")
+            .variable("MOUNTBUS_PICKER__FIND_OLLAMA", "false");
         folder.variable("MOUNTBUS_HOME", home.to_str().expect("a UTF-8 path"))
     }
 

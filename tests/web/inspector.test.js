@@ -64,7 +64,7 @@ scenario("an op is a form built from its schema", { host: "shop" }, async (world
 scenario("it works with no model at all", { host: "fixture", hasModel: false }, async (world) => {
   await world.server.call("fixture", "mount", { mount: "parrot" });
   const tab = await world.open({ mount: "parrot" });
-  await tab.sees("No model is chosen yet");
+  await tab.sees("Choose a model");
   const echo = await openOp(tab, "echo");
   await echo.getByLabel("payload").fill("{not json");
   await tab.button("Run", echo).click();
@@ -76,8 +76,8 @@ scenario("it works with no model at all", { host: "fixture", hasModel: false }, 
   await tab.button("Run", echo).click();
   await tab.sees("id9007199254740993", echo);
 
-  await tab.ask("Anyone?");
-  await tab.sees("no model is set up", tab.log);
+  await tab.enter("Anyone?");
+  await tab.sees("Your message is sent once a model is ready");
 });
 
 scenario("a dangerous op asks first, and a streamed op shows its items", {}, async (world) => {

@@ -40,18 +40,18 @@ scenario(
   { hasModel: false },
   async (world) => {
     const tab = await world.open();
-    await tab.page.getByRole("link", { name: "Set up a model" }).click();
-    assert.equal(tab.address.view, "settings");
-    await tab.button("Add a provider").click();
-    await tab.dialog.getByLabel("Name").fill("local");
+    await tab.sidebar.getByRole("link", { name: "Settings" }).click();
+    await tab.button("Add a model").click();
+    await tab.button("another server").click();
+    await tab.dialog.getByLabel("Name").fill("work");
     await tab.dialog.getByLabel("Base URL").fill(world.provider.url);
     await tab.dialog.getByLabel("API key").fill("very-secret-key");
-    await tab.button("Add").click();
-    await tab.page.getByLabel("Default model").selectOption("local/large");
-    await tab.sees("(hidden)");
+    await tab.button("Connect").click();
+    await tab.page.getByLabel("Default model").selectOption("work/large");
+    await tab.sees("key in an unencrypted file");
     assert.doesNotMatch(await tab.page.content(), /very-secret-key/);
 
-    await tab.button("Change providers.local.max_retries").click();
+    await tab.button("Change providers.work.max_retries").click();
     await tab.dialog.getByLabel("Value").fill("many");
     await tab.button("Save").click();
     await tab.sees("does not fit", tab.dialog);
@@ -64,10 +64,10 @@ scenario(
     await tab.page.getByRole("switch", { name: "Markdown", checked: false }).waitFor();
     await tab.page.goBack();
     await tab.ask("Hello");
-    assert.equal(world.provider.requests[0].model, "large");
+    assert.equal(world.provider.requests.at(-1).model, "large");
 
     await tab.enter("/settings");
-    await tab.button("Remove local").click();
+    await tab.button("Remove work").click();
     await tab.button("Remove", tab.dialog).click();
     await becomes(() => world.server.call("system.config", "get", { key: "providers" }), {});
   },

@@ -12,6 +12,8 @@ const SETTINGS: &[&str] = &[
     "local",
     "tools",
     "approvals",
+    "spend",
+    "picker",
     "default_model",
     "providers",
     "chat",

@@ -7,6 +7,7 @@ mod layers;
 pub mod local;
 mod presets;
 mod settings;
+mod spend;
 mod tools;
 
 use std::{path::PathBuf, sync::Arc};
@@ -22,6 +23,7 @@ pub use presets::{PRESETS, Preset};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use settings::{Kind, ModelName, Provider, Secret, Settings, Thinking};
+pub use spend::{Amount, PriceRule, Spend};
 pub use tools::Policy;
 
 use self::{
@@ -32,6 +34,8 @@ use crate::off_thread;
 
 /// The settings in force, keys included. No link can call it.
 pub const IN_FORCE: Op<(), InForce> = Op::new("in_force");
+/// The settings that a `set` would put in force. Nothing is written.
+pub const PREVIEW: Op<Set, Arc<Settings>> = Op::new("preview");
 /// Adds a secret that is not in the settings, such as a token, to those that no model is shown.
 pub const HOLD: Op<String, ()> = Op::new("hold");
 pub const SECRETS: Op<(), Vec<Secret>> = Op::new("secrets");
@@ -142,21 +146,33 @@ impl Config {
             let message = format!("only a person may change `{key:.100}`; an agent may set {allowed}");
             return Err(Error::new(Code::Forbidden, message));
         }
-        let text =
-            edit::set(&self.text.clone()?, &key, &value).map_err(|problem| problem.in_file(&self.sources))?;
-        let edited = Resolved::new(&self.sources, &text)?;
+        let (text, edited) = self.edited(&key, &value)?;
         if call.caller().in_browser {
             self.in_force.settings.check_page_may_change_to(&edited.settings)?;
         }
-        if !value.is_null() {
-            edited.check_applies(&key)?;
-        } else if self.problem.is_none() && self.text.as_ref() == Ok(&text) {
+        if value.is_null() && self.problem.is_none() && self.text.as_ref() == Ok(&text) {
             self.in_force.get(&key)?;
         }
         let (file, written) = (self.file.clone(), text.clone());
         off_thread(move || file.write(&written)).await?;
         self.text = Ok(text);
         Ok(self.apply(edited))
+    }
+
+    #[op(read, internal)]
+    fn preview(&mut self, Set { key, value }: Set) -> Result<Arc<Settings>> {
+        self.refresh();
+        Ok(self.edited(&key, &value)?.1.settings)
+    }
+
+    fn edited(&self, key: &str, value: &Value) -> Result<(String, Resolved)> {
+        let text =
+            edit::set(&self.text.clone()?, key, value).map_err(|problem| problem.in_file(&self.sources))?;
+        let edited = Resolved::new(&self.sources, &text)?;
+        for (key, _) in layers::flatten(key, value).iter().filter(|(_, value)| !value.is_null()) {
+            edited.check_applies(key)?;
+        }
+        Ok((text, edited))
     }
 
     #[op(read, internal)]

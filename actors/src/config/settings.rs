@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, num::NonZeroU32, sync::Arc};
 
-use mountbus_protocol::{Code, Error, Mount, agents, local};
+use mountbus_protocol::{Code, Error, Mount, agents, local, picker::KeyStore};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -24,6 +24,8 @@ pub struct Settings {
     pub server: Server,
     pub host: super::host::Host,
     pub local: super::local::Local,
+    pub spend: super::Spend,
+    pub picker: Picker,
 }
 
 impl Settings {
@@ -112,6 +114,21 @@ pub struct Server {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Picker {
+    #[serde(deserialize_with = "spelled")]
+    pub keychain: bool,
+    #[serde(deserialize_with = "spelled")]
+    pub find_ollama: bool,
+}
+
+impl Default for Picker {
+    fn default() -> Self {
+        Self { keychain: true, find_ollama: true }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Provider {
     #[serde(default)]
@@ -121,6 +138,8 @@ pub struct Provider {
     #[serde(default, deserialize_with = "variable_name")]
     pub api_key_env: Option<String>,
     pub api_key: Option<Secret>,
+    /// Where the picker has put its key. No other key is then used.
+    pub key_store: Option<KeyStore>,
     #[serde(default)]
     pub thinking: Thinking,
     #[serde(default = "five_minutes", deserialize_with = "spelled")]

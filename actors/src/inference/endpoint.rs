@@ -21,25 +21,51 @@ pub struct Endpoint {
     pub name: String,
     pub provider: Arc<Provider>,
     key: Option<Secret>,
+    is_on_trial: bool,
     shared: Arc<Shared>,
 }
 
 impl Endpoint {
-    pub fn new(name: &str, provider: &Arc<Provider>, shared: &Arc<Shared>) -> Result<Self> {
-        let from_variable = provider
-            .api_key_env
-            .as_ref()
-            .and_then(|variable| std::env::var(variable).ok())
-            .map(|key| Secret::new(&key));
-        let key =
-            from_variable.into_iter().chain(provider.api_key.clone()).find(|key| !key.expose().is_empty());
-        let endpoint = Self { name: name.into(), provider: provider.clone(), key, shared: shared.clone() };
-        match &endpoint.key {
-            Some(key) if !key.expose().bytes().all(|byte| byte.is_ascii_graphic()) => Err(endpoint.error(
+    pub async fn open(name: &str, provider: &Arc<Provider>, shared: &Arc<Shared>) -> Result<Self> {
+        let key = match provider.key_store {
+            Some(store) => Some(shared.keys.get(name, &provider.base_url, store).await?),
+            None => {
+                let from_variable =
+                    provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
+                let mut keys =
+                    from_variable.map(|key| Secret::new(&key)).into_iter().chain(provider.api_key.clone());
+                keys.find(|key| !key.expose().is_empty())
+            }
+        };
+        Self {
+            name: name.into(),
+            provider: provider.clone(),
+            key,
+            is_on_trial: false,
+            shared: shared.clone(),
+        }
+        .checked()
+    }
+
+    /// With a key that has just been typed.
+    pub fn on_trial(
+        name: &str,
+        provider: &Arc<Provider>,
+        shared: &Arc<Shared>,
+        key: &Secret,
+    ) -> Result<Self> {
+        let key = Some(key.clone());
+        Self { name: name.into(), provider: provider.clone(), key, is_on_trial: true, shared: shared.clone() }
+            .checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        match &self.key {
+            Some(key) if !key.expose().bytes().all(|byte| byte.is_ascii_graphic()) => Err(self.error(
                 Code::KeyRefused,
-                format_args!("has a key with spaces or odd characters in it; {}", endpoint.key_advice()),
+                format_args!("has a key with spaces or odd characters in it; {}", self.key_advice()),
             )),
-            _ => Ok(endpoint),
+            _ => Ok(self),
         }
     }
 
@@ -110,19 +136,22 @@ impl Endpoint {
     }
 
     pub fn key_advice(&self) -> String {
+        let connect = format!("mountbus model connect {}", self.name);
         let vendor = self.preset().filter(|preset| preset.is_at(self.provider.base_url.as_str()));
         match (&self.provider.api_key_env, &self.key) {
+            _ if self.is_on_trial => "it was not stored; check it, and enter it again".into(),
+            _ if self.provider.key_store.is_some() => format!("enter another with `{connect}`"),
             (Some(variable), None) => {
                 format!("{variable} is not set where mountbus runs; set it, and start mountbus again")
             }
             (Some(variable), Some(_)) => format!("check the key in {variable}"),
             (None, Some(_)) => format!("check `providers.{}.api_key`", self.name),
             (None, None) if let Some(account) = vendor.and_then(|preset| preset.account.as_ref()) => format!(
-                "make a key at {}, put it in {}, and start mountbus again",
+                "make a key at {}, and enter it with `{connect}`, or put it in {}",
                 account.key_page, account.key_variable
             ),
             (None, None) => format!(
-                "put its key in an environment variable, and name that in `providers.{}.api_key_env`",
+                "enter its key with `{connect}`, or name a variable that holds it in `providers.{}.api_key_env`",
                 self.name
             ),
         }

@@ -1,45 +1,59 @@
 mod clients;
 mod completion;
 mod endpoint;
+mod keys;
 #[cfg(feature = "local")]
 pub mod local;
+mod picker;
 mod probe;
 mod refusal;
 mod request;
 mod route;
 mod silence;
+mod spend;
 mod standing;
 mod wire;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use mountbus_protocol::{
     Activity,
     config::MOUNT as CONFIG,
     inference::{CheckModel, Chosen, Completion, MOUNT, ModelStatus, Models},
+    picker::{Connect, Connected, Disconnect, Offers},
+    usage::{Query, Report},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
 use serde_json::{Value, json};
 
-use self::{clients::Clients, endpoint::Endpoint, route::Route, standing::Standings};
+use self::{
+    clients::Clients, endpoint::Endpoint, keys::Keys, route::Route, spend::Spend, standing::Standings,
+};
 use crate::config::{IN_FORCE, ModelName, Provider, Settings};
 
-#[derive(Default)]
 struct Inference {
     shared: Arc<Shared>,
+    spend: Arc<Spend>,
 }
 
 /// What replies in flight share with the actor.
-#[derive(Default)]
 struct Shared {
+    keys: Keys,
     clients: Clients,
     standings: Standings,
 }
 
-pub async fn mount(bus: &Bus) -> Result<()> {
+pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
+    let spend = Arc::new(Spend::new(home));
+    let shared = Arc::new(Shared {
+        keys: Keys::new(bus, home),
+        clients: Clients::default(),
+        standings: Standings::default(),
+    });
+    let factory = move || Inference { shared: shared.clone(), spend: spend.clone() };
     // A check may rightly wait a long time on its provider.
-    bus.mount(MOUNT, Inference::default).system().stuck_after(Duration::from_secs(30)).await
+    bus.mount(MOUNT, factory).system().stuck_after(Duration::from_secs(30)).await
 }
 
 /// The models, and the providers that serve them.
@@ -56,7 +70,7 @@ impl Inference {
         };
         let by_default = completion.model.is_none();
         let (route, model) =
-            match (self.choose(&in_force.settings, completion.model.clone()), &in_force.problem) {
+            match (self.choose(&in_force.settings, completion.model.clone()).await, &in_force.problem) {
                 (Err(_), Some(problem)) => return Err(problem.clone()),
                 (chosen, _) => chosen?,
             };
@@ -68,8 +82,17 @@ impl Inference {
         let stale = in_force
             .problem
             .map(|problem| Ok(Activity::notice(format!("The last good settings are in use. {problem}"))));
+        let (bus, name) = (call.bus().clone(), model.clone());
+        let reply = move |completion| route.reply(&bus, name, completion);
+        let reply = self.spend.meter(&in_force.settings, call.caller(), &model, completion, reply);
+        Ok(Streamed::new(chosen, stream::iter(stale).chain(reply)))
+    }
 
-        Ok(Streamed::new(chosen, stream::iter(stale).chain(route.reply(call.bus(), model, completion))))
+    /// The tokens and the cost of the caller's calls, and how much of each cap is spent today.
+    #[op(read, name = "usage.get")]
+    async fn usage(&self, query: Query, call: &Call) -> Result<Report> {
+        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        self.spend.report(settings, call.caller(), query).await
     }
 
     /// Asks the provider, now, whether it can serve the model.
@@ -77,7 +100,7 @@ impl Inference {
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<ModelStatus> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
-        let checked = match self.choose(&settings, model) {
+        let checked = match self.choose(&settings, model).await {
             Ok((route, model)) => route.check(call.bus(), model).await,
             Err(error) => Err(error),
         };
@@ -89,7 +112,7 @@ impl Inference {
     async fn models(&self, call: &Call) -> Result<Models> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let offers = settings.providers.iter().map(async |(name, provider)| {
-            let models = probe::models(&Endpoint::new(name, provider, &self.shared)?).await?;
+            let models = probe::models(&Endpoint::open(name, provider, &self.shared).await?).await?;
             Ok(models.into_iter().map(move |model| format!("{name}/{model}")))
         });
         let mut all = route::mounted_models(&settings, call.bus()).await;
@@ -100,6 +123,38 @@ impl Inference {
             }
         }
         Ok(all)
+    }
+
+    /// The model that would answer. It asks no provider.
+    #[op(read, name = "model.get")]
+    async fn model(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<Chosen> {
+        let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
+        let chosen = self.choose(&in_force.settings, model).await;
+        let (route, model) = chosen.map_err(|error| in_force.problem.unwrap_or(error))?;
+        // It may not have been downloaded.
+        if matches!(&route, Route::Mount(mount) if mount == mountbus_protocol::local::MOUNT) {
+            route.check(call.bus(), model.clone()).await?;
+        }
+        Ok(Chosen { model: model.to_string(), ..Chosen::default() })
+    }
+
+    /// What can be set up: built-in models, a running Ollama, and presets.
+    #[op(read, people_only, name = "offers.list")]
+    async fn offers(&self, call: &Call) -> Result<Offers> {
+        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        Ok(picker::offers(&settings, &self.shared, call.bus()).await)
+    }
+
+    /// Tries a provider with one short request, and only then stores it, with its key.
+    #[op(write, people_only, name = "provider.connect", deadline_secs = 120)]
+    async fn connect(&self, request: Connect, call: &Call) -> Result<Connected> {
+        picker::connect(request, &self.shared, call.bus()).await
+    }
+
+    /// Removes a provider, and its stored key.
+    #[op(dangerous, people_only, name = "provider.disconnect")]
+    async fn disconnect(&self, Disconnect { provider }: Disconnect, call: &Call) -> Result<()> {
+        picker::disconnect(&provider, &self.shared, call.bus()).await
     }
 
     #[snapshot]
@@ -114,7 +169,7 @@ impl Inference {
         )
     }
 
-    fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Route, ModelName)> {
+    async fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Route, ModelName)> {
         let no_model = |message: String| Error::new(Code::NoModel, message);
         let known = || settings.providers.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         let model = match (named, &settings.default_model) {
@@ -137,11 +192,9 @@ impl Inference {
                 "there is no provider `{name:.100}`; set `providers.{name:.100}.base_url`, or use one of [{known}]"
             )));
         };
-        Ok((Route::Endpoint(Endpoint::new(&model.provider, provider, &self.shared)?), model))
+        Ok((Route::Endpoint(Endpoint::open(&model.provider, provider, &self.shared).await?), model))
     }
 }
 
-const NOTHING_SET_UP: &str = "no model is set up. `mountbus model pull` downloads one that runs here. \
-    Or name a Chat Completions server and one of its models in config.toml, \
-    as with `mountbus config set providers.ollama.base_url http://127.0.0.1:11434/v1` and then \
-    `mountbus config set default_model ollama/MODEL`. The mountbus command also uses a key such as OPENAI_API_KEY from its environment";
+const NOTHING_SET_UP: &str = "no model is set up; choose one with `mountbus model connect`, or download the built-in \
+    one, which needs no account, with `mountbus model pull`";

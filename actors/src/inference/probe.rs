@@ -18,6 +18,7 @@ use super::{
 const LIST_PATIENCE: Duration = Duration::from_secs(5);
 const REPLY_PATIENCE: Duration = Duration::from_secs(20);
 const MAX_LIST_BYTES: usize = 8 << 20;
+const MAX_GREETING_TOKENS: u32 = 32;
 
 pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>> {
     let format = endpoint.format();
@@ -52,8 +53,11 @@ pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
     }
     let silent =
         endpoint.error(Code::Timeout, format_args!("did not answer within {REPLY_PATIENCE:?}")).retryable();
-    let greeting =
-        Completion { messages: vec![Message::new(Role::User, "Say OK.")], ..Completion::default() };
+    let greeting = Completion {
+        messages: vec![Message::new(Role::User, "Say OK.")],
+        max_output_tokens: Some(MAX_GREETING_TOKENS),
+        ..Completion::default()
+    };
     let reply = completion::stream(endpoint, model, greeting, 0);
     let mut reply =
         pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));

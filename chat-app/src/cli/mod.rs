@@ -18,6 +18,7 @@ mod output;
 mod send;
 mod serve;
 mod sessions;
+mod usage;
 mod view;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -73,6 +74,8 @@ enum ClientCommand {
     Model(model::Model),
     /// Show or change the settings
     Config(config::Config),
+    /// Show the tokens used, and their cost
+    Usage(usage::Usage),
 }
 
 pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCode> {
@@ -107,7 +110,8 @@ impl ClientCommand {
             Self::Call(call) => call.read_input(),
             Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
-            Self::Approvals(_) | Self::Ls(_) | Self::Model(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
+            Self::Model(model) => model.read_input(),
+            Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
         }
     }
 
@@ -122,6 +126,7 @@ impl ClientCommand {
             Self::Export(export) => interrupts.unless(export.run(client)).await?,
             Self::Import(import) => interrupts.unless(import.run(client)).await?,
             Self::Config(config) => interrupts.unless(config.run(client)).await?,
+            Self::Usage(usage) => interrupts.unless(usage.run(client)).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

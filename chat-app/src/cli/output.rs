@@ -14,7 +14,7 @@ use serde::Serialize;
 pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
 
 /// Shows control characters as JSON would, so JSON stays valid.
-fn harmless(text: &str) -> Cow<'_, str> {
+pub fn harmless(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(is_active) {
         return text.into();
@@ -62,16 +62,17 @@ pub fn note(text: impl Display) {
 }
 
 /// The last column is not padded, so it may hold anything.
-pub fn print_table<const N: usize>(
-    heading: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+pub fn print_table<'a>(
+    heading: impl AsRef<[&'a str]>,
+    rows: impl IntoIterator<Item: Into<Vec<String>>>,
 ) -> Result<()> {
-    let rows: Vec<_> = [heading.map(String::from)].into_iter().chain(rows).collect();
-    let widths: Vec<_> = (0..N - 1)
+    let heading: Vec<_> = heading.as_ref().iter().map(ToString::to_string).collect();
+    let rows: Vec<_> = [heading].into_iter().chain(rows.into_iter().map(Into::into)).collect();
+    let widths: Vec<_> = (0..rows[0].len() - 1)
         .map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max().unwrap_or(0))
         .chain([0])
         .collect();
-    let line = |row: &[String; N]| {
+    let line = |row: &Vec<String>| {
         row.iter()
             .zip(&widths)
             .map(|(cell, &width)| format!("{cell:width$}", width = width.min(200)))

@@ -16,6 +16,7 @@ use super::{
     environment::own_model,
     follow::{follow, report},
     input::read_if_dash,
+    model::picker,
     output::{note, print},
     view::View,
 };
@@ -57,7 +58,10 @@ impl Send {
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let Self { mount, session, project, model, allow, json, text } = self;
-        let model = model.or(own_model(client).await?);
+        let model = match model.or(own_model(client).await?) {
+            None if !json => picker::if_needed(client, interrupts, session.as_ref()).await?,
+            model => model,
+        };
         let prompt = Prompt {
             text: text.join("\n\n").into(),
             target: mount,

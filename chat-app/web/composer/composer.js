@@ -63,12 +63,12 @@ export function Composer() {
     key: "send",
     icon: "arrow-up",
     label: "Send",
-    disabled: !parseCommand(text.value) && !(canPrompt.value && hasContent()),
+    disabled: !parseCommand(text.value) && !(canPrompt.value && draft.value.hasContent()),
     onClick: thenFocus(() => submit(suggestions.chosen?.text)),
   };
 
   const invitation = isAgent(mount) ? "Ask anything, or type /" : `Ask about ${mount}`;
-  const offersStop = isBusy.value && !(isAsking.value && hasContent());
+  const offersStop = isBusy.value && !(isAsking.value && draft.value.hasContent());
 
   return html`<div class="composer">
     <${SuggestionMenu}
@@ -95,12 +95,10 @@ export function Composer() {
   </div>`;
 }
 
-const hasContent = () => draft.value.text.value.trim() !== "" || draft.value.attachments.value.length > 0;
-
 /** Runs a command, or sends the draft. A command that fails stays in the box. */
 async function submit(text = draft.value.text.value) {
   const typed = parseCommand(text);
-  if (!typed) return canPrompt.value && hasContent() ? sendDraft() : undefined;
+  if (!typed) return canPrompt.value && draft.value.hasContent() ? sendDraft() : undefined;
 
   const { name, command, argument = "" } = typed;
   if (!command) throw new Error(`There is no command /${name}. Type /help to list them.`);

@@ -1,10 +1,13 @@
 // The conversation on screen, kept in step with the address bar.
 
 import { computed, effect, signal, untracked } from "../vendor/preact.js";
-import { sessions } from "../bus/actors.js";
+import { config, inference, sessions } from "../bus/actors.js";
 import { connection } from "../bus/connection.js";
+import { live } from "../bus/live.js";
+import { openPicker } from "../models/open.js";
 import { navigate, redirect, route } from "../state/route.js";
 import { absence } from "../state/target.js";
+import { attempt } from "../ui/toasts.js";
 import { Chat } from "./chat.js";
 import { Draft } from "./draft.js";
 
@@ -22,9 +25,30 @@ export const canPrompt = computed(() => {
 
 export const startNewChat = () => navigate({ mount: chat.value.mount });
 
+const rechecks = signal(0);
+export const recheckModel = () => void rechecks.value++;
+const chosen = live(() => {
+  void rechecks.value;
+  config.watch();
+  return inference.ask("model.get", { model: chat.value.model.value });
+});
+/** Why the model that is named cannot be used. */
+export const modelFault = computed(() => {
+  const { error } = chosen.value;
+  return chat.value.model.value && error?.code === "no_model" ? error.message : undefined;
+});
+export const lacksModel = computed(() => !chat.value.model.value || modelFault.value !== undefined);
+/** The draft is to be sent as soon as there is a model. */
+export const isDraftHeld = signal(false);
+
 export async function sendDraft() {
   if (connection.value !== "online")
     throw new Error("Not sent: the server cannot be reached. Your draft is kept.");
+  if (lacksModel.value) {
+    isDraftHeld.value = true;
+    // A new conversation shows the picker already.
+    return chat.value.isBlank.value ? undefined : openPicker();
+  }
   const [sender, sent] = [chat.value, draft.value];
   const isNew = !sender.sessionId.value;
   await sent.send((prompt) => sender.send(prompt));
@@ -39,9 +63,16 @@ effect(function openWhatTheRouteNames() {
   untracked(() => {
     if (chat.value.mount === mount && chat.value.sessionId.value === session) return;
     chat.value.leave();
+    isDraftHeld.value = false;
     chat.value = new Chat(mount, session);
     draft.value = draftOf(chat.value);
   });
+});
+
+effect(function sendTheHeldDraft() {
+  if (!isDraftHeld.value || lacksModel.value || !canPrompt.value) return;
+  isDraftHeld.value = false;
+  untracked(() => draft.value.hasContent() && attempt(sendDraft));
 });
 
 effect(function aimAtTheSessionsOwnTarget() {
@@ -55,7 +86,7 @@ document.addEventListener("visibilitychange", () => (isTabVisible.value = !docum
 
 effect(function markWhatIsSeenAsRead() {
   const session = chat.value.session.value;
-  if (!session?.unread || !isTabVisible.value || route.value.view === "settings") return;
+  if (!session?.unread || !isTabVisible.value || route.value.view) return;
   // If this is lost, the next read of the session finds it unread and tries again.
   sessions.ask("mark_read", { sessionId: session.sessionId }).catch(() => {});
 });

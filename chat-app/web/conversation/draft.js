@@ -81,6 +81,10 @@ export class Draft {
     this.write(text);
   }
 
+  hasContent() {
+    return this.text.value.trim() !== "" || this.attachments.value.length > 0;
+  }
+
   clear() {
     this.fill(NOTHING);
   }

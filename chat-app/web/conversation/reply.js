@@ -78,7 +78,13 @@ function sum(earlier, step) {
   for (const [name, count] of Object.entries(earlier ?? {})) {
     if (typeof count === "number") totals[name] = count + (totals[name] ?? 0);
   }
-  return totals;
+  // One step whose price is unknown makes the whole unknown.
+  const isUnpriced = earlier && (earlier.cost === undefined || step.cost === undefined);
+  return {
+    ...totals,
+    ...(isUnpriced && { cost: undefined }),
+    ...(earlier?.estimated && { estimated: true }),
+  };
 }
 
 /** @param {Message} message @returns {Reply} */

@@ -2,6 +2,7 @@ import { html } from "../vendor/preact.js";
 import { config } from "../bus/actors.js";
 import { signOut } from "../bus/connection.js";
 import { useLive } from "../bus/live.js";
+import { ModelSettings } from "../models/settings.js";
 import { FORMATS } from "../sessions/transfer.js";
 import { SidebarButton } from "../shell/header.js";
 import { theme, THEMES } from "../state/appearance.js";
@@ -13,7 +14,6 @@ import { Icon } from "../ui/icon.js";
 import { loadStyles } from "../ui/lazy.js";
 import { AllSettings } from "./all-settings.js";
 import { Card, SettingRow } from "./card.js";
-import { ModelSettings } from "./models.js";
 
 /** @import { Format } from "../protocol.js" */
 

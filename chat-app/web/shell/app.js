@@ -14,7 +14,10 @@ import { ChatPage } from "./chat-page.js";
 /** @import { ComponentChildren } from "preact" */
 /** @import { Panel } from "../state/appearance.js" */
 
-const SettingsPage = lazy(() => import("../settings/settings-page.js"), "SettingsPage");
+const VIEWS = new Map([
+  ["settings", lazy(() => import("../settings/settings-page.js"), "SettingsPage")],
+  ["usage", lazy(() => import("../usage/page.js"), "UsagePage")],
+]);
 
 export function App() {
   return html`
@@ -28,11 +31,11 @@ export function App() {
 }
 
 function Workspace() {
-  const isSettings = route.value.view === "settings";
+  const View = VIEWS.get(route.value.view ?? "");
   return html`
     <${SidePanel} panel=${sidebarPanel} label="Sidebar"><${Sidebar} /><//>
-    <main><${isSettings ? SettingsPage : ChatPage} /></main>
-    ${!isSettings && html`<${SidePanel} panel=${inspectorPanel} label="Inspector"><${Inspector} /><//>`}
+    <main><${View ?? ChatPage} /></main>
+    ${!View && html`<${SidePanel} panel=${inspectorPanel} label="Inspector"><${Inspector} /><//>`}
   `;
 }
 

@@ -1,7 +1,7 @@
 import { html, useSignal } from "../vendor/preact.js";
 import { attach } from "../composer/attach.js";
 import { Composer } from "../composer/composer.js";
-import { chat, draft, startNewChat } from "../conversation/current.js";
+import { chat, draft, isDraftHeld, startNewChat } from "../conversation/current.js";
 import { setClosed } from "../sessions/actions.js";
 import { href } from "../state/route.js";
 import { about, absence } from "../state/target.js";
@@ -64,6 +64,14 @@ function Obstacle() {
     return html`<${Callout} tone="warning" icon="unplug" title="${chat.value.mount} is gone">
       It is no longer mounted. Its conversations stay readable, and go on if it comes back.
     <//>`;
+  }
+  if (isDraftHeld.value) {
+    const letGo = html`<${Button} onClick=${() => (isDraftHeld.value = false)}>Don't send<//>`;
+    return html`<${Callout}
+      icon="info"
+      title="Your message is sent once a model is ready"
+      action=${letGo}
+    />`;
   }
   if (!session?.closed) return null;
   const reopen = html`<${Button} onClick=${() => setClosed(session, false)}>Reopen<//>`;

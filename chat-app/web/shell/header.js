@@ -11,6 +11,7 @@ import { HealthBadge } from "../ui/badges.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
+import { SessionCost } from "../usage/session-cost.js";
 import { openPermissions } from "./dialogs.js";
 import { ModelSelect } from "./model-select.js";
 
@@ -28,6 +29,7 @@ export function Header() {
       <${TargetHealth} />
       <${PinButton} />
     </div>
+    <${SessionCost} />
     <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
     <${PermissionsButton} />
     ${

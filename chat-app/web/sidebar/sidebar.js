@@ -43,16 +43,18 @@ export function Sidebar() {
     <//>
     ${canRetarget.value && html`<${Section} title="Mounts" class="mounts"><${MountTree} /><//>`}
     <div class="sidebar-foot">
-      <a
-        class="row"
-        href=${href({ ...route.value, view: "settings" })}
-        aria-current=${route.value.view && "page"}
-      >
-        <${Icon} name="settings" />Settings
-      </a>
+      ${viewLink("settings", "settings", "Settings")} ${viewLink("usage", "chart-column", "Usage")}
       <${IconButton} icon="circle-question-mark" label="Help" onClick=${openHelp} />
     </div>
   </nav>`;
+}
+
+/** @param {string} view @param {string} icon @param {string} name */
+function viewLink(view, icon, name) {
+  const isShown = route.value.view === view;
+  return html`<a class="row" href=${href({ ...route.value, view })} aria-current=${isShown && "page"}>
+    <${Icon} name=${icon} />${name}
+  </a>`;
 }
 
 /** @param {{ title: string, action?: ComponentChildren, children: ComponentChildren }} props */

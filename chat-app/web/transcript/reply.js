@@ -8,6 +8,7 @@ import { Icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 import { memo } from "../ui/memo.js";
 import { withCode } from "../ui/quoted-code.js";
+import { describeReplyCost } from "../usage/cost.js";
 import { EndingNote, Waiting } from "./status.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
@@ -54,6 +55,8 @@ function ReplyActions({ turn }) {
     <${CopyButton} text=${() => answerText(turn.reply)} />
     <${IconButton} icon="refresh-cw" label="Regenerate" onClick=${() => askAgain(turn)} />
     <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => fork(turn.number)} />
-    <span class="byline">${[model, tokens].filter(Boolean).join(" · ")}</span>
+    <span class="byline"
+      >${[model, tokens, usage && describeReplyCost(usage)].filter(Boolean).join(" · ")}</span
+    >
   </div>`;
 }

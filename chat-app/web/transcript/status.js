@@ -7,6 +7,7 @@ import { BusError } from "../bus/link.js";
 import { canPrompt, chat } from "../conversation/current.js";
 import { askAgain } from "../conversation/forks.js";
 import { awaitsTool } from "../conversation/reply.js";
+import { MENDABLE } from "../models/failures.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
@@ -39,6 +40,8 @@ export function EndingNote({ turn, ending: { reason, error } }) {
       ${reason !== "cancelled" && html`<${Continue} turn=${turn} />`}
     </div>`;
   }
+  const mendable = MENDABLE[error?.code ?? ""];
+  if (mendable) return html`<${Failure} turn=${turn} cause=${error?.message} ...${mendable} />`;
   const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
   const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
   return html`<${Failure} turn=${turn} title=${title} cause=${error?.message} />`;
@@ -51,10 +54,15 @@ function Continue({ turn }) {
   return html`<${Button} onClick=${carryOn}>Continue<//>`;
 }
 
-/** @param {{ turn: Turn, title: string, cause?: string }} props */
-function Failure({ turn, title, cause }) {
+/** @param {{ turn: Turn, title: string, cause?: string, verb?: string, mend?: (turn: Turn) => unknown }} props */
+function Failure({ turn, title, cause, verb, mend }) {
   const retry = turn.turnId && html`<${Button} onClick=${() => askAgain(turn)}>Retry<//>`;
-  return html`<${Callout} tone="danger" title=${title} action=${retry}>${withCode(cause)}<//>`;
+  const action = mend
+    ? html`<span class="callout-actions">
+        <${Button} class="button primary" onClick=${() => mend(turn)}>${verb}<//>${retry}
+      </span>`
+    : retry;
+  return html`<${Callout} tone="danger" title=${title} action=${action}>${withCode(cause)}<//>`;
 }
 
 /** @param {{ turn: Turn }} props A turn that is running. */

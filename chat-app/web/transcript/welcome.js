@@ -1,7 +1,6 @@
 import { html } from "../vendor/preact.js";
-import { draft, sendDraft } from "../conversation/current.js";
-import { href, route } from "../state/route.js";
-import { defaultModel } from "../state/settings.js";
+import { draft, lacksModel, sendDraft } from "../conversation/current.js";
+import { Picker } from "../models/open.js";
 import { about, isAgent } from "../state/target.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -12,6 +11,7 @@ const OPENERS = ["What is it doing right now?", "Does anything look wrong?", "Ex
 /** What a new conversation shows. */
 export function Welcome() {
   if (!about.value) return null;
+  if (lacksModel.value) return html`<${NoModel} />`;
   const { mount, description } = about.value;
   const heading = isAgent(mount)
     ? html`<${Icon} name="bot" />
@@ -21,9 +21,7 @@ export function Welcome() {
         <h2>Ask about <code>${mount}</code></h2>
         <p>${withCode(description)}</p>`;
 
-  return html`<div class="notice-page">
-    ${heading} ${defaultModel.value ? !isAgent(mount) && html`<${Openers} />` : html`<${NoModel} />`}
-  </div>`;
+  return html`<div class="notice-page">${heading} ${!isAgent(mount) && html`<${Openers} />`}</div>`;
 }
 
 function Openers() {
@@ -39,8 +37,9 @@ function Openers() {
 }
 
 function NoModel() {
-  return html`<div class="choices">
-    <p>No model is chosen yet. The inspector works without one.</p>
-    <a class="button primary" href=${href({ ...route.value, view: "settings" })}>Set up a model</a>
+  return html`<div class="notice-page">
+    <h2>Choose a model</h2>
+    <p>You can write your message meanwhile. The inspector works without a model.</p>
+    <${Picker} />
   </div>`;
 }

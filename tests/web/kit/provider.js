@@ -35,6 +35,10 @@ class Reply {
     return this.#event({ choices: [{ index: 0, delta: { tool_calls: [call] } }] });
   }
 
+  use(prompt_tokens, completion_tokens) {
+    return this.#event({ choices: [], usage: { prompt_tokens, completion_tokens } });
+  }
+
   finish(reason = this.#calls > 0 ? "tool_calls" : "stop") {
     this.#event({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
     this.#response.end("data: [DONE]\n\n");
@@ -56,6 +60,7 @@ export class Provider {
   requests = [];
   /** Refuses the key on every new request while this is set. */
   refusal;
+  refusalStatus = 401;
   #scripts = [];
   #server = createServer((request, response) => this.#serve(request, response));
 
@@ -93,7 +98,7 @@ export class Provider {
 
   async #serve(request, response) {
     if (this.refusal) {
-      sendError(response, 401, this.refusal);
+      sendError(response, this.refusalStatus, this.refusal);
     } else if (request.url.endsWith("/models")) {
       response.end(JSON.stringify({ data: [{ id: "small" }, { id: "large" }] }));
     } else {

@@ -14,10 +14,12 @@ const BINARIES = process.env.MOUNTBUS_BINARIES ?? join(TARGET, "debug");
 export class Server {
   #command;
   #process;
+  #ollama;
 
-  /** `command` is a binary of the workspace and its arguments. */
-  static async start(command, config) {
+  /** `command` is a binary of the workspace and its arguments. `ollama` is the only one that it may find. */
+  static async start(command, config, ollama) {
     const server = new Server();
+    server.#ollama = ollama;
     server.home = await mkdtemp(join(tmpdir(), "mountbus-web-"));
     await writeFile(join(server.home, "config.toml"), config);
     server.#command = command;
@@ -28,8 +30,13 @@ export class Server {
   async #launch(address) {
     const [binary, ...options] = this.#command;
     const child = spawn(join(BINARIES, binary), [...options, "--listen", address, "--home", this.home], {
-      // No provider's key may leak in from the environment.
-      env: { HOME: this.home },
+      // No provider's key may leak in from the environment, and this machine's keychain is not the tests' to touch.
+      env: {
+        HOME: this.home,
+        MOUNTBUS_PICKER__KEYCHAIN: "false",
+        MOUNTBUS_PICKER__FIND_OLLAMA: String(!!this.#ollama),
+        OLLAMA_HOST: this.#ollama,
+      },
       stdio: ["ignore", "ignore", "pipe"],
     });
     this.#process = child;

@@ -25,14 +25,21 @@ export class World {
 
   /**
    * `host` is a key of COMMANDS, `config` is more lines for config.toml, and `device` is Playwright's options.
-   * With `hasModel: false`, no provider is set up.
+   * With `hasModel: false`, no provider is set up. With `hasOllama`, the provider stands in for a running Ollama.
    */
-  static async create(browser, { host = "mountbus", config = "", hasModel = true, mounts, device } = {}) {
+  static async create(
+    browser,
+    { host = "mountbus", config = "", hasModel = true, hasOllama, mounts, device } = {},
+  ) {
     const world = new World();
     const provider = (world.provider = await Provider.start());
     const model = `default_model = "test/small"\nproviders.test.base_url = "${provider.url}"\n`;
     const settings = (hasModel && host !== "shop" ? model : "") + config;
-    world.server = await Server.start(COMMANDS[host]({ provider, mounts }), settings).catch((error) => {
+    world.server = await Server.start(
+      COMMANDS[host]({ provider, mounts }),
+      settings,
+      hasOllama && provider.url,
+    ).catch((error) => {
       provider.stop();
       throw error;
     });

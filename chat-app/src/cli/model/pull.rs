@@ -1,5 +1,3 @@
-use std::io::{IsTerminal, stderr, stdin};
-
 use clap::Args;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use inquire::{Confirm, InquireError};
@@ -86,7 +84,7 @@ fn describe(Plan { model, terms, licence, have_bytes, .. }: &Plan) {
 }
 
 fn ask_consent() -> Result<()> {
-    if !(stdin().is_terminal() && stderr().is_terminal()) {
+    if !super::ask::is_possible() {
         return Err(Error::new(
             Code::Denied,
             "nothing was downloaded: there is no terminal to ask at, so agree with --yes",

@@ -100,6 +100,6 @@ async fn with_no_model_at_all_it_says_how_to_set_one_up_and_keeps_the_message() 
     let folder = Folder::empty();
     let failed = folder.run(&["send", "anyone there?"]).await;
     assert_eq!((failed.code, &*failed.stdout), (Some(1), ""));
-    assert_mentions(&failed.stderr, &["no_model", "mountbus config set default_model"]);
+    assert_mentions(&failed.stderr, &["no_model", "mountbus model connect"]);
     assert_eq!(folder.run(&["sessions", "--json"]).await.json()[0]["title"], "anyone there?");
 }

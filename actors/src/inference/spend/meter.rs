@@ -1,0 +1,121 @@
+//! One call, from before it is sent until it has been counted.
+
+use std::sync::Arc;
+
+use mountbus_protocol::{
+    Activity, Usage,
+    usage::{Cap, Dollars},
+};
+use mountbus_runtime::{Code, Error, Result};
+
+use super::{
+    Spend,
+    book::{self, Entry},
+    caps::{self, Verdict},
+    price::Price,
+    size::Size,
+};
+use crate::off_thread;
+
+/// Dropping it counts the call, so that no way of ending can miss that.
+pub struct Meter {
+    spend: Arc<Spend>,
+    entry: Entry,
+    price: Price,
+    size: Size,
+    reported: Option<Usage>,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// Nothing is owed, and nothing need be written.
+    Idle,
+    /// Nothing is owed, but a line has been written.
+    Unserved,
+    Sent,
+}
+
+impl Meter {
+    pub fn new(spend: Arc<Spend>, entry: Entry, price: Price, size: Size) -> Self {
+        Self { spend, entry, price, size, reported: None, stage: Stage::Idle }
+    }
+
+    /// Reserves the worst case, on disk, and returns how many tokens the model may write. `None` means that running
+    /// calls are in the way.
+    pub async fn reserve(&mut self, caps: &[Cap], wanted: u32) -> Result<Option<u32>> {
+        self.spend.prepare(&self.price).await;
+        let worst = |output| self.price.worst(self.size.most_input_tokens(), output);
+        worst(wanted).ok_or_else(|| caps::unpriced(&self.entry.model))?;
+        let verdict = loop {
+            let decided = self.spend.book.write_if(|tally| {
+                let verdict = caps::judge(caps, tally, wanted, |output| worst(output).unwrap_or_default());
+                let Verdict::Fits(output) = verdict else { return (None, verdict) };
+                self.entry.at = book::now().max(tally.since());
+                let usage = Usage { cost: worst(output), ..self.size.estimate() };
+                (Some(Entry { usage: Some(usage), ..self.entry.clone() }), verdict)
+            });
+            if let Some(verdict) = decided {
+                break verdict?;
+            }
+            let spend = self.spend.clone();
+            off_thread(move || spend.book.with_tally(|_| ())).await?;
+        };
+        match verdict {
+            Verdict::Wait => Ok(None),
+            Verdict::Refused(error) => Err(error),
+            Verdict::Fits(output) => {
+                self.stage = Stage::Unserved;
+                let spend = self.spend.clone();
+                off_thread(move || spend.book.sync()).await.map(|()| Some(output))
+            }
+        }
+    }
+
+    /// The request is on its way.
+    pub async fn note_sent(&mut self) {
+        if std::mem::replace(&mut self.stage, Stage::Sent) == Stage::Idle {
+            self.spend.prepare(&self.price).await;
+            self.entry.usage = Some(self.estimate());
+            self.spend.book.write(&self.entry);
+        }
+    }
+
+    /// Also puts the cost into `usage`, unless the provider has.
+    pub fn note(&mut self, activity: &mut Activity) {
+        match activity {
+            // Some gateways report zeros for want of figures.
+            Activity::Usage(usage) if *usage != Usage::default() => {
+                usage.cost = usage.cost.or_else(|| self.price.cost(usage));
+                self.reported = Some(self.reported.unwrap_or_default() + *usage);
+            }
+            activity => self.size.add_output(activity),
+        }
+    }
+
+    /// Counts the call. It returns the estimate if that was needed and costs money, for the reply to show.
+    pub fn close(&mut self, error: Option<&Error>) -> Option<Usage> {
+        let stage = std::mem::replace(&mut self.stage, Stage::Idle);
+        if stage == Stage::Idle {
+            return None;
+        }
+        // A provider that has gone quiet may still be at work.
+        let turned_away = !self.size.has_output() && error.is_some_and(|error| error.code != Code::Timeout);
+        let estimate =
+            (stage == Stage::Sent && self.reported.is_none() && !turned_away).then(|| self.estimate());
+        (self.entry.open, self.entry.usage) = (false, self.reported.or(estimate));
+        self.spend.book.write(&self.entry);
+        estimate.filter(|usage| usage.cost > Some(Dollars::ZERO))
+    }
+
+    fn estimate(&self) -> Usage {
+        let usage = self.size.estimate();
+        Usage { cost: self.price.cost(&usage), ..usage }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.close(None);
+    }
+}
