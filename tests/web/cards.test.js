@@ -197,7 +197,7 @@ scenario(
   SHOP,
   async (world) => {
     const tab = await openCard(world, 1);
-    for (let back = 0; back < 6; back++) await tab.page.keyboard.press("Shift+Tab");
+    for (let back = 0; back < 5; back++) await tab.page.keyboard.press("Shift+Tab");
     await tab.reads(tab.page.locator(":focus"), ["Allow once"]);
     await tab.page.keyboard.press("Enter");
     await tab.showsTools([`${REFUND}: done`]);
@@ -294,4 +294,21 @@ scenario("grants are listed in the header with Revoke, beside the audit log", SH
   await tab.card.waitFor();
   await tab.enter("/clear");
   await tab.button("Permissions").waitFor();
+});
+
+scenario("a card is in view after many calls, and is pointed to from further up", SHOP, async (world) => {
+  const tab = await world.open({ mount: "shop.orders" });
+  world.provider.calls(["ship"], ...Array(40).fill(["backlog"]));
+  await tab.enter("Ship");
+  await tab.sees("No arguments", tab.card);
+  const isInView = async () => {
+    const [card, box] = [await tab.card.boundingBox(), await tab.box.boundingBox()];
+    return card.y > 0 && card.y + card.height < box.y;
+  };
+  await becomes(isInView, true);
+  await tab.log.hover();
+  await tab.page.mouse.wheel(0, -2000);
+  await becomes(isInView, false);
+  await tab.button("Waiting for you").click();
+  await becomes(isInView, true);
 });

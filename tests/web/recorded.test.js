@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fold } from "../../chat-app/web/conversation/fold.js";
-import { argumentsOf, awaitsCard, stateOf } from "../../chat-app/web/conversation/reply.js";
+import { argumentsOf, openCard, stateOf } from "../../chat-app/web/conversation/reply.js";
 
 const FOLDER = join(import.meta.dirname, "../fixtures/turns");
 
@@ -27,7 +27,7 @@ function summarise(events) {
   const parts = reply.parts.map(describe);
   return reply.done
     ? { state: "idle", reason: reply.done.reason, parts }
-    : { state: awaitsCard(reply) ? "waiting" : "streaming", parts };
+    : { state: openCard(reply) ? "waiting" : "streaming", parts };
 }
 
 for (const file of readdirSync(FOLDER)) {

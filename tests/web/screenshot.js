@@ -5,20 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium } from "./kit/programs.js";
 import { World } from "./kit/world.js";
 
-const REPLY = `One order is waiting. **Order 2** is for 3 kettles, and it stays in the \`backlog\` \
-until there is stock to ship it from.
+const REPLY = `**Order 2** has waited the longest: there are no kettles to ship it from.
 
 | Order | Item | Status | Quantity | Total |
 |---|---|---|--:|--:|
-| 1 | teapot | shipped | 2 | $48.00 |
-| 2 | kettle | **waiting for stock** | 3 | $147.00 |
-| 3 | cup | shipped | 6 | $39.00 |
-
-Restock the kettles, and it ships by itself:
-
-\`\`\`bash
-mountbus call shop.stock restock '{"item": "kettle", "quantity": 5}'
-\`\`\``;
+| 2 | kettle | waiting for stock | 3 | $147.00 |`;
 /** Long enough to fill the inspector's plots. */
 const TRAFFIC_SECONDS = 30;
 
@@ -32,8 +23,10 @@ try {
   });
   await server.prompt("What is running low?", { target: "shop.stock" });
   const tab = await world.open({ mount: "shop.orders" });
-  provider.hold().then((reply) => reply.think("The backlog holds one order.").say(REPLY).finish());
-  await tab.ask("Which orders are waiting, and why?");
+  provider.hold().then((reply) => reply.think("The backlog will say.").call("backlog").finish());
+  provider.hold().then((reply) => reply.say(REPLY).call("refund", { order: 2 }).finish());
+  await tab.enter("Refund the order that has waited the longest");
+  await tab.card.waitFor();
 
   for (let second = 0; second < TRAFFIC_SECONDS; second += 0.25) {
     for (let call = 0; call < 3 + 2 * Math.sin(second / 2); call++)

@@ -8,7 +8,7 @@ import { isDisconnection, newId } from "../bus/link.js";
 import { track } from "../bus/live.js";
 import { defaultModel } from "../state/settings.js";
 import { fold, runningTurn } from "./fold.js";
-import { awaitsCard } from "./reply.js";
+import { openCard } from "./reply.js";
 
 /** @import { BusError } from "../bus/link.js" */
 /** @import { Answer } from "../bus/live.js" */
@@ -35,7 +35,7 @@ export class Chat {
   /** The running turn waits on a person, who may also just send the next prompt. */
   isAsking = computed(() => {
     const turn = runningTurn(this.drawn.value);
-    return turn !== undefined && awaitsCard(turn.reply);
+    return turn !== undefined && openCard(turn.reply) !== undefined;
   });
   isBlank = computed(() => !this.sessionId.value && !this.isBusy.value);
   ownModel = computed(() => this.pickedModel.value ?? this.session.value?.model);

@@ -109,14 +109,12 @@ const isAsking = (part) => part.kind === "tool" && !!part.card && !part.answer &
 /** @param {Part} part */
 const isUnfinished = (part) => part.kind === "tool" && !part.result;
 
-/** @param {Reply} reply */
-export const awaitsCard = ({ parts, done }) => !done && parts.some(isAsking);
+/** The card that the reply waits on, if it does. @param {Reply} reply */
+export const openCard = ({ parts, done }) =>
+  done ? undefined : /** @type {ToolPart | undefined} */ (parts.find(isAsking))?.card;
 
 /** @param {Reply} reply */
 export const awaitsTool = ({ parts, done }) => !done && parts.some(isUnfinished);
-
-/** The card that this call waits on, if it does. @param {ToolPart} tool @param {Reply} reply */
-export const openCard = (tool, { done }) => (!done && isAsking(tool) ? tool.card : undefined);
 
 /** What the call runs with. @param {ToolPart} tool */
 export const argumentsOf = ({ call, card, answer }) => answer?.arguments ?? (card ?? call).arguments;

@@ -7,6 +7,7 @@ import { focusMessageBox } from "../composer/focus.js";
 import { EffectBadge } from "../ui/badges.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
+import { loadStyles } from "../ui/lazy.js";
 import { withCode } from "../ui/quoted-code.js";
 import { TextArea } from "../ui/text-area.js";
 import { messageOf } from "../ui/toasts.js";
@@ -18,6 +19,8 @@ import { useSteadiness } from "./steady.js";
 
 /** @type {Record<Decision, string>} */
 const LABELS = { once: "Allow once", chat: "Allow in this chat", always: "Always allow", deny: "Deny" };
+
+await loadStyles("tools");
 
 /** @param {{ card: Card }} props */
 export function ApprovalCard({ card }) {
@@ -54,15 +57,15 @@ export function ApprovalCard({ card }) {
       >
       <${EffectBadge} effect=${effect} />
     </div>
-    <p class="hint">${withCode(why)}</p>
-    ${isEditing ? html`<${Editor} text=${edited} onCancel=${toggleEditor} />` : html`<${Arguments} value=${card.arguments} />`}
-    ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
-    <div class="approval-foot">
-      <${Choices} choices=${choices} isDangerous=${effect === "dangerous"} onChoose=${answer} />
+    <div class="approval-why">
+      <p class="hint">${withCode(why)}</p>
       <${Button} class="quiet-button" onClick=${toggleEditor}>
         <${Icon} name=${isEditing ? "x" : "pencil"} />${isEditing ? "Discard edits" : "Edit arguments"}
       <//>
     </div>
+    ${isEditing ? html`<${Editor} text=${edited} onCancel=${toggleEditor} />` : html`<${Arguments} value=${card.arguments} />`}
+    ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
+    <${Choices} choices=${choices} isDangerous=${effect === "dangerous"} onChoose=${answer} />
   </section>`;
 }
 
@@ -75,9 +78,10 @@ function readEdits(text, card) {
   } catch (error) {
     throw new Error(`The arguments are not valid JSON: ${messageOf(error)}`, { cause: error });
   }
+  if (JSON.stringify(edits) === JSON.stringify(card.arguments)) return undefined;
   // The server would read null as no edit, and run the original.
-  if (edits === null) throw new Error("The arguments cannot be null. For none, write `{}`.");
-  return JSON.stringify(edits) === JSON.stringify(card.arguments) ? undefined : edits;
+  if (edits === null) throw new Error("The arguments cannot be null.");
+  return edits;
 }
 
 /** @param {{ choices: Decision[], isDangerous: boolean, onChoose: (decision: Decision) => unknown }} props */

@@ -30,9 +30,9 @@ export const toVisibleJson = (value) =>
 
 /** @param {{ value: unknown }} props */
 export function Arguments({ value }) {
-  if (!isContainer(value) || Array.isArray(value))
+  if (value !== null && (!isContainer(value) || Array.isArray(value)))
     return html`<div class="arguments"><${Value} value=${value} /></div>`;
-  const entries = Object.entries(value);
+  const entries = Object.entries(value ?? {});
   if (entries.length === 0) return html`<p class="hint">No arguments</p>`;
   return html`<dl class="arguments">
     ${entries.map(

@@ -63,8 +63,8 @@ function AuditLog() {
             <tr>
               <th>Time</th>
               <th>Tool</th>
-              <th>Agent</th>
-              <th>What happened</th>
+
+              <th>Event</th>
             </tr>
           </thead>
           <tbody>
@@ -80,8 +80,11 @@ function AuditLog() {
 function drawEntry({ at, agent, mount, op, event }) {
   return html`<tr>
     <td>${WHEN.format(at)}</td>
-    <td><code>${mount} ${revealed(op)}</code></td>
-    <td>${agent}</td>
+    <td>
+      <code>${mount} ${revealed(op)}</code>
+      <p class="by">${agent}</p>
+    </td>
+
     <td>${describe(event)}</td>
   </tr>`;
 }

@@ -4,31 +4,27 @@ import { Disclosure } from "../ui/disclosure.js";
 import { Icon } from "../ui/icon.js";
 import { loadStyles } from "../ui/lazy.js";
 import { withCode } from "../ui/quoted-code.js";
-import { ApprovalCard } from "./card.js";
+
 import { DECIDED } from "./decided.js";
 import { Arguments, revealed } from "./literal.js";
 import { Output } from "./output.js";
 
 /** @import { ToolPart, ToolState } from "../conversation/reply.js" */
-/** @import { Card } from "../protocol.js" */
 
 await loadStyles("tools");
 
-/** One call of a tool, with the card that it waits on. @param {{ tool: ToolPart, state: ToolState, card?: Card }} props */
-export function ToolRow({ tool, state, card }) {
+/** @param {{ tool: ToolPart, state: ToolState }} props */
+export function ToolRow({ tool, state }) {
   const { mount, op, name } = tool.call;
   // Only a name that stands for no op is shown as the model wrote it.
   const summary = html`<${Icon} name="wrench" /><code>${revealed(mount ? `${mount} ${op}` : name)}</code>
     <span class="outcome" data-outcome=${state}>${state}</span>`;
-  return html`<div class="tool">
-    <${Disclosure} class="step" summary=${summary}><${Details} tool=${tool} /><//>
-    ${card && html`<${ApprovalCard} key=${card.approvalId} card=${card} />`}
-  </div>`;
+  return html`<${Disclosure} class="step tool" summary=${summary}><${Details} tool=${tool} /><//>`;
 }
 
 /** @param {{ tool: ToolPart }} props */
 function Details({ tool }) {
-  const { call, answer, result } = tool;
+  const { call, card, answer, result } = tool;
   const isEdited = answer?.arguments !== undefined;
   return html`
     ${answer && html`<p class="hint">${DECIDED[answer.decision]}.</p>`}
@@ -37,7 +33,7 @@ function Details({ tool }) {
     ${
       isEdited &&
       html`<p class="caption">The model asked for</p>
-        <${Arguments} value=${call.arguments} />`
+        <${Arguments} value=${(card ?? call).arguments} />`
     }
     ${
       result?.error &&

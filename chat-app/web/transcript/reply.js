@@ -16,13 +16,16 @@ import { EndingNote, Waiting } from "./status.js";
 
 // A token draws its own part again, and none of the steps before it.
 const ToolRow = memo(lazy(() => import("../tools/row.js"), "ToolRow"));
+const ApprovalCard = lazy(() => import("../tools/card.js"), "ApprovalCard");
 const Text = memo(Markdown);
 
 /** The model's half of a turn. @param {{ turn: Turn }} props */
 export function ReplyRow({ turn }) {
   const { parts, done } = turn.reply;
+  const card = openCard(turn.reply);
   return html`<article class="reply" aria-label="Reply">
     ${parts.map((part, index) => drawPart(part, turn.reply, !done && index === parts.length - 1))}
+    ${card && html`<${ApprovalCard} key=${card.approvalId} card=${card} />`}
     ${done && html`<${EndingNote} turn=${turn} ending=${done} />`}
     ${done ? html`<${ReplyActions} turn=${turn} />` : html`<${Waiting} turn=${turn} />`}
   </article>`;
@@ -42,7 +45,7 @@ function drawPart(part, reply, isStreaming) {
     case "notice":
       return html`<p class="note"><${Icon} name="info" /><span>${withCode(part.text)}</span></p>`;
     case "tool":
-      return html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} card=${openCard(part, reply)} />`;
+      return html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} />`;
   }
 }
 

@@ -4,6 +4,7 @@ import { useLive } from "../bus/live.js";
 import { visibleTurns } from "../conversation/fold.js";
 import { route } from "../state/route.js";
 import { Button, IconButton } from "../ui/buttons.js";
+import { Icon } from "../ui/icon.js";
 import { memo } from "../ui/memo.js";
 import { attempt } from "../ui/toasts.js";
 import { useFollower } from "./follow.js";
@@ -68,12 +69,16 @@ export function Transcript({ chat }) {
     </div>
     ${
       !follower.isFollowing.value &&
-      html`<${IconButton}
-        class="icon-button to-latest"
-        icon="arrow-down"
-        label="Jump to the latest"
-        onClick=${follower.follow}
-      />`
+      (chat.isAsking.value
+        ? html`<${Button} class="button to-latest" onClick=${follower.follow}
+            ><${Icon} name="arrow-down" />Waiting for you<//
+          >`
+        : html`<${IconButton}
+            class="icon-button to-latest"
+            icon="arrow-down"
+            label="Jump to the latest"
+            onClick=${follower.follow}
+          />`)
     }
   </div>`;
 }

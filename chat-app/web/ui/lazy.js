@@ -30,10 +30,18 @@ export function lazy(load, name) {
   };
 }
 
+/** @type {Map<string, Promise<unknown>>} */
+const sheets = new Map();
+
 /** A lazy module awaits this at its top, so that it is never drawn bare. @param {string} name */
 export function loadStyles(name) {
-  return new Promise((onload, onerror) => {
-    const fields = { rel: "stylesheet", href: `styles/${name}.css`, onload, onerror };
-    document.head.append(Object.assign(document.createElement("link"), fields));
-  });
+  const loading =
+    sheets.get(name) ??
+    new Promise((onload, reject) => {
+      const onerror = () => reject(new Error(NOT_LOADED));
+      const fields = { rel: "stylesheet", href: `styles/${name}.css`, onload, onerror };
+      document.head.append(Object.assign(document.createElement("link"), fields));
+    });
+  sheets.set(name, loading);
+  return loading;
 }

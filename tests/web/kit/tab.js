@@ -65,7 +65,7 @@ export class Tab {
   showsTools(rows) {
     const read = () =>
       this.tools
-        .locator("> details > summary")
+        .locator("> summary")
         .evaluateAll((all) =>
           all.map((row) => `${row.querySelector("code").textContent}: ${row.lastElementChild.textContent}`),
         );
