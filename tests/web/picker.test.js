@@ -80,9 +80,10 @@ scenario(
 
     hub.release();
     await option(tab, /^Download/).click();
-    await tab.reads(tab.prompts, ["Hello"]);
+    // What has come is no model, so the message still waits.
+    await tab.sees(/GGUF/, tab.page.getByRole("alert"));
+    await tab.sees(HELD);
     assert.ok(hub.downloads[1] > 0);
-    await becomes(async () => (await tab.header.getByLabel("Model").inputValue()).split("/")[0], "local");
   },
 );
 
