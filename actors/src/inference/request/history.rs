@@ -2,10 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use mountbus_protocol::{
-    inference::{Message, Role},
-    tools::ToolCall,
-};
+use mountbus_protocol::inference::{Message, Role};
 use serde_json::json;
 
 const MAX_ID_BYTES: usize = 40;
@@ -35,15 +32,14 @@ pub fn mend_calls(messages: &mut Vec<Message>, id_punctuation: &str) {
         }
     }
     renumber_calls(messages, |id| is_fit(id, MAX_ID_BYTES, id_punctuation));
-    for place in (0..messages.len()).rev() {
-        if messages[place].role == Role::Tool {
-            if messages[place].text.trim().is_empty() {
-                messages[place].text = NO_OUTPUT.into();
-            }
-            if messages.get(place + 1).is_some_and(|next| next.role == Role::User) {
-                messages.insert(place + 1, Message::new(Role::Assistant, PAUSE));
-            }
-        }
+    for result in
+        messages.iter_mut().filter(|message| message.role == Role::Tool && message.text.trim().is_empty())
+    {
+        result.text = NO_OUTPUT.into();
+    }
+    let is_abrupt = |pair: &[Message]| pair[0].role == Role::Tool && pair[1].role == Role::User;
+    while let Some(place) = messages.windows(2).position(is_abrupt) {
+        messages.insert(place + 1, Message::new(Role::Assistant, PAUSE));
     }
 }
 
@@ -67,7 +63,8 @@ pub fn renumber_calls(messages: &mut [Message], is_fit: impl Fn(&str) -> bool) {
     }
 }
 
-/// Retells the chosen steps as plain dialogue: the calls in the assistant's words, the results in the user's.
+/// Retells the chosen steps' calls and results in the user's messages. In its own, a model would take them as the
+/// way to call a tool.
 pub fn put_calls_in_words(messages: &mut Vec<Message>, is_chosen: impl Fn(&Message) -> bool) {
     if messages.iter().all(|message| message.tool_calls.is_empty()) {
         return;
@@ -75,26 +72,19 @@ pub fn put_calls_in_words(messages: &mut Vec<Message>, is_chosen: impl Fn(&Messa
     let mut is_retold = false;
     for mut message in std::mem::take(messages) {
         if message.role == Role::Assistant {
-            if is_retold && *message.text == *PAUSE {
-                continue;
-            }
             is_retold = !message.tool_calls.is_empty() && is_chosen(&message);
-        }
-        match message.role {
-            Role::Assistant if is_retold => {
-                let tell = |call: Arc<ToolCall>| {
-                    format!("\n(I called the tool {} with {})", call.name, call.arguments)
-                };
-                let calls: String = message.tool_calls.drain(..).map(tell).collect();
-                (message.text, message.reasoning) = (format!("{}{calls}", message.text).trim().into(), None);
+            if is_retold {
+                (message.tool_calls, message.reasoning) = (Vec::new(), None);
             }
-            Role::Tool if is_retold => {
-                let name = message.answers.as_ref().map_or("", |call| &call.name);
-                message = Message::new(Role::User, format!("The tool {name} returned:\n{}", message.text));
-            }
-            _ => {}
+        } else if let Some(call) = message.answers.as_ref().filter(|_| is_retold) {
+            let told = format!(
+                "The tool {}, called with {}, returned:\n{}",
+                call.name, call.arguments, message.text
+            );
+            message = Message::new(Role::User, told);
         }
         match messages.last_mut() {
+            _ if is_retold && message.role == Role::Assistant && message.text.trim().is_empty() => {}
             Some(last) if last.role == Role::User && message.role == Role::User => {
                 last.text = format!("{}\n\n{}", last.text, message.text).into();
                 last.images.extend(message.images);

@@ -29,9 +29,9 @@ async fn a_model_without_tools_is_asked_again_once_and_hears_of_earlier_calls_in
     assert_eq!(
         retold.dialogue(),
         [
-            "user: hi",
-            "assistant: (I called the tool add with {\"x\":1})",
-            "user: The tool add returned:\n4\n\nmore"
+            "user: hi\n\nThe tool add, called with {\"x\":1}, returned:\n4",
+            "assistant: (I paused after these results.)",
+            "user: more"
         ]
     );
 
@@ -89,7 +89,7 @@ async fn a_provider_that_demands_reasoning_hears_of_another_models_calls_in_word
         with_a_call(),
     )
     .await;
-    assert_mentions(&chat.provider.last().dialogue()[1], &["I called the tool add"]);
+    assert_mentions(&chat.provider.last().dialogue()[0], &["The tool add, called"]);
     assert_eq!(offered(&chat.provider.last().body), ["add", "list"]);
 }
 

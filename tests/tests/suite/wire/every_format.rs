@@ -82,7 +82,7 @@ async fn awkward_histories_are_valid() {
             let mut without_tools = after_hi(&history);
             without_tools["tools"] = json!([]);
             accepted(&chat, without_tools).await;
-            assert_mentions(&chat.provider.last().prompt(), &["The tool add returned"]);
+            assert_mentions(&chat.provider.last().dialogue()[0], &["The tool add, called with {}"]);
         }
     }
 }

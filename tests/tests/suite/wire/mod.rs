@@ -6,6 +6,7 @@ mod endings;
 mod every_format;
 mod presets;
 mod schemas;
+pub mod sessions;
 mod thinking;
 
 use mountbus_tests::{Chat, Format, INFERENCE, Outcome, Reply, Script};
