@@ -28,7 +28,7 @@ scenario(
 );
 
 scenario("two servers on one host both stay signed in", {}, async (world, t) => {
-  const server = await Server.start(["mountbus", "serve", "--listen", "127.0.0.1:0"], "");
+  const server = await Server.start(["mountbus", "serve"], "");
   t.after(() => server.remove());
   const tabs = [await world.open(), await world.open({}, { server })];
   for (const tab of tabs) {

@@ -28,15 +28,15 @@ scenario("the tree is live, paged and searchable", { host: "fixture", mounts: 25
   const tab = await world.open();
   const items = tab.tree.getByRole("treeitem");
   const roots = tab.tree.locator("[aria-level='1']");
-  await tab.reads(roots, ["fixture", "fleet", "system"]);
+  await tab.reads(roots, ["fixture", "fleet", "system", "workshop"]);
   await world.server.call("fixture", "mount", { mount: "agents.critic" });
   await tab.reads(tab.page.getByRole("region", { name: "Agents" }).getByRole("link"), [
     "system.agents",
     "agents.critic",
   ]);
-  await tab.reads(roots, ["agents", "fixture", "fleet", "system"]);
+  await tab.reads(roots, ["agents", "fixture", "fleet", "system", "workshop"]);
   await world.server.call("fixture", "unmount", { mount: "agents.critic" });
-  await tab.reads(roots, ["fixture", "fleet", "system"]);
+  await tab.reads(roots, ["fixture", "fleet", "system", "workshop"]);
 
   await tab.node("fleet").click();
   await tab.node("g0").click();
