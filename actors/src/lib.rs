@@ -38,6 +38,8 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     tool_sources::mount(bus, home).await?;
     #[cfg(feature = "local")]
     inference::local::mount(bus, home).await?;
+    #[cfg(feature = "programs")]
+    inference::programs::mount(bus).await?;
     approvals::mount(bus, home).await?;
     agents::mount(bus).await
 }

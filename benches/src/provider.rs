@@ -11,7 +11,10 @@ use tokio::{
     process::Child,
 };
 
-use crate::{process::isolated, script::Script};
+use crate::{
+    process::isolated,
+    script::{Script, Steps},
+};
 
 /// Tokens with no pause between them are written this many bytes at a time.
 const WRITE_BYTES: usize = 16 << 10;
@@ -88,13 +91,24 @@ fn script_of(body: &[u8]) -> Result<Script> {
     struct Message<'a> {
         #[serde(borrow)]
         role: Cow<'a, str>,
+        #[serde(default = "no_content")]
         content: &'a RawValue,
     }
 
+    fn no_content() -> &'static RawValue {
+        RawValue::NULL
+    }
+
     let Completion { messages } = serde_json::from_slice(body)?;
-    let prompt: String = serde_json::from_str(messages.last().context("no messages")?.content.get())?;
-    let script = Script::find(&prompt)?;
-    let history = messages.iter().filter(|message| message.role == "assistant").count();
+    let latest = messages.iter().rposition(|message| message.role == "user").context("no prompt")?;
+    let prompt: String = serde_json::from_str(messages[latest].content.get())?;
+    let mut script = Script::find(&prompt)?;
+    if let (Some(steps), Some(last)) = (&mut script.steps, messages[latest + 1..].last()) {
+        let result: String = serde_json::from_str(last.content.get())?;
+        ensure!(result.contains(steps.tool.call().2), "wrong result: {result}");
+        steps.count -= messages[latest..].iter().filter(|message| message.role == "tool").count();
+    }
+    let history = messages[..latest].iter().filter(|message| message.role == "assistant").count();
     ensure!(history == script.history, "{history} earlier replies were sent, not {}", script.history);
     ensure!(prompt.len() >= script.min_bytes, "the prompt has only {} bytes", prompt.len());
     Ok(script)
@@ -104,7 +118,14 @@ async fn recite(script: Script, stream: &mut TcpStream) -> Result<()> {
     let mut out =
         b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n".to_vec();
     event(&mut out, &choice(r#"{"role":"assistant","content":""}"#, "null"))?;
-    for word in script.words() {
+    let step = script.steps.filter(|steps| steps.count > 0);
+    if let Some(Steps { count, tool }) = step {
+        let function = json!({"name": tool.call().0, "arguments": tool.call().1.to_string()});
+        let delta =
+            json!({"tool_calls": [{"index": 0, "id": format!("call_{count}"), "function": function}]});
+        event(&mut out, &choice(&delta.to_string(), "null"))?;
+    }
+    for word in script.words().take_while(|_| step.is_none()) {
         event(&mut out, &choice(&format!(r#"{{"content":"{word}"}}"#), "null"))?;
         if script.gap_ms > 0 || out.len() >= WRITE_BYTES {
             stream.write_all(&out).await?;

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::sample::ms_since;
 
@@ -25,11 +26,53 @@ pub struct Script {
     pub history: usize,
     /// The provider refuses a last message that is shorter.
     pub min_bytes: usize,
+    /// The steps that come before the words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Steps>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Steps {
+    pub count: usize,
+    pub tool: Tool,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Tool {
+    Offered,
+    Searched,
+    Search,
+}
+
+impl Tool {
+    /// Its name, its arguments, and what the provider must then find in its result.
+    pub fn call(self) -> (&'static str, Value, &'static str) {
+        match self {
+            Self::Offered => ("bench_aisles_0__count3", json!({"shelf": 7}), "count3 of 7"),
+            Self::Searched => (
+                "call_tool",
+                json!({"mount": "bench.aisles.9", "op": "count3", "arguments": {"shelf": 7}}),
+                "count3 of 7",
+            ),
+            Self::Search => (
+                "search_tools",
+                json!({"query": "count3 aisles 9"}),
+                r#"[{"mount":"bench.aisles.9","op":"count3""#,
+            ),
+        }
+    }
 }
 
 impl Script {
     pub fn paced(tokens: usize, gap_ms: u64) -> Self {
-        Self { start: NEXT_START.fetch_add(1, Relaxed), tokens, gap_ms, history: 0, min_bytes: 0 }
+        Self {
+            start: NEXT_START.fetch_add(1, Relaxed),
+            tokens,
+            gap_ms,
+            history: 0,
+            min_bytes: 0,
+            steps: None,
+        }
     }
 
     pub fn burst(tokens: usize) -> Self {

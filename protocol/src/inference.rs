@@ -11,6 +11,8 @@ use crate::{
 };
 
 pub const MOUNT: &str = "system.inference";
+/// Serves the providers that are agent programs.
+pub const PROGRAMS: &str = "system.inference.programs";
 
 pub const COMPLETE: StreamOp<Completion, Chosen, Activity> = Op::new("complete");
 pub const STATUS: Op<CheckModel, ModelStatus> = Op::new("status.get");
@@ -19,8 +21,10 @@ pub const MODELS: Op<(), Models> = Op::new("models.list");
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Completion {
-    /// `provider/model`; without it, the `default_model` setting.
+    /// `provider/model`; without it, the one that the settings give the role.
     pub model: Option<String>,
+    #[serde(default)]
+    pub role: ModelRole,
     pub messages: Vec<Message>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<Arc<Tool>>,
@@ -64,6 +68,24 @@ impl Message {
             reasoning: None,
             answers: None,
         }
+    }
+}
+
+/// What a model is asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelRole {
+    #[default]
+    Chat,
+    /// The program's own upkeep, such as a summary.
+    System,
+    /// A piece of work with an end.
+    Task,
+}
+
+impl fmt::Display for ModelRole {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -36,6 +36,9 @@ pub struct ToolCall {
     pub mount: Option<Mount>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub op: Option<String>,
+    /// The provider itself has named the mount and the op, as for an agent program's request for permission.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_provider: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +60,7 @@ impl ToolCall {
             Ok(_) => (arguments.into(), Some(Flaw::TooDeep)),
             Err(cause) => (arguments.into(), Some(if cause.is_eof() { Flaw::CutOff } else { Flaw::NotJson })),
         };
-        Self { call_id: call_id.into(), name: name.into(), arguments, flaw, mount: None, op: None }
+        Self { call_id: call_id.into(), name: name.into(), arguments, flaw, ..Self::default() }
     }
 }
 

@@ -7,6 +7,7 @@ mod binary;
 mod chat;
 mod folder;
 mod link;
+pub mod outside;
 mod process;
 mod provider;
 mod tether;

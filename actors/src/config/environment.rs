@@ -11,6 +11,8 @@ const SETTINGS: &[&str] = &[
     "host",
     "local",
     "tools",
+    "programs",
+    "roles",
     "approvals",
     "spend",
     "picker",

@@ -79,15 +79,15 @@ impl Resolved {
                 leaf.origin.describe(sources)
             )));
         }
-        let settings: Settings = serde_path_to_error::deserialize(nest(&given)).map_err(|problem| {
-            let key = problem.path().to_string();
+        let fault = |(key, why): (String, String)| {
             let leaf = given.iter().find(|(given, _)| is_within(given, &key) || is_within(&key, given));
             let place = leaf.map_or_else(|| "the settings".into(), |(_, leaf)| leaf.origin.describe(sources));
-            bad_config(format_args!(
-                "{place}: `{key}`: {}",
-                without_values(&problem.into_inner().to_string())
-            ))
+            bad_config(format_args!("{place}: `{key}`: {why}"))
+        };
+        let settings: Settings = serde_path_to_error::deserialize(nest(&given)).map_err(|problem| {
+            fault((problem.path().to_string(), without_values(&problem.into_inner().to_string())))
         })?;
+        settings.check_programs().map_err(fault)?;
         let shown = serde_json::to_value(&settings).expect("settings have only string keys");
         Ok(Self { settings: Arc::new(settings), given, shown })
     }

@@ -6,6 +6,7 @@ pub mod host;
 mod layers;
 pub mod local;
 mod presets;
+pub mod programs;
 mod settings;
 mod spend;
 mod tools;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, num::NonZeroU32, sync::Arc};
 
-use mountbus_protocol::{Code, Error, Mount, agents, local, picker::KeyStore};
+use mountbus_protocol::{Code, Error, Mount, agents, inference, local, picker::KeyStore};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -16,6 +16,8 @@ use super::tools::{Policy, Tools};
 pub struct Settings {
     pub default_model: Option<ModelName>,
     pub providers: BTreeMap<String, Arc<Provider>>,
+    pub programs: BTreeMap<String, Arc<super::programs::Program>>,
+    pub roles: super::programs::Roles,
     pub chat: Chat,
     pub tools: Tools,
     pub approvals: Policy,
@@ -32,7 +34,8 @@ impl Settings {
     /// Each provider that a mount serves, and that mount. One in `providers` hides one of the same name.
     pub fn mounted_providers(&self) -> impl Iterator<Item = (String, String)> {
         let built_in = cfg!(feature = "local").then(|| (local::PROVIDER.to_owned(), local::MOUNT.to_owned()));
-        built_in.into_iter().filter(|(provider, _)| !self.providers.contains_key(provider))
+        let programs = self.programs.keys().map(|name| (name.clone(), inference::PROGRAMS.to_owned()));
+        programs.chain(built_in).filter(|(provider, _)| !self.providers.contains_key(provider))
     }
 
     pub fn has_provider(&self, name: &str) -> bool {

@@ -6,6 +6,8 @@ mod keys;
 pub mod local;
 mod picker;
 mod probe;
+#[cfg(feature = "programs")]
+pub mod programs;
 mod refusal;
 mod request;
 mod route;
@@ -20,7 +22,7 @@ use futures::{StreamExt, future::join_all, stream};
 use mountbus_protocol::{
     Activity,
     config::MOUNT as CONFIG,
-    inference::{CheckModel, Chosen, Completion, MOUNT, ModelStatus, Models},
+    inference::{CheckModel, Chosen, Completion, MOUNT, ModelRole, ModelStatus, Models},
     picker::{Connect, Connected, Disconnect, Offers},
     usage::{Query, Report},
 };
@@ -69,14 +71,16 @@ impl Inference {
             )
         };
         let by_default = completion.model.is_none();
-        let (route, model) =
-            match (self.choose(&in_force.settings, completion.model.clone()).await, &in_force.problem) {
-                (Err(_), Some(problem)) => return Err(problem.clone()),
-                (chosen, _) => chosen?,
-            };
+        let (route, model) = match (
+            self.choose(&in_force.settings, completion.model.clone(), completion.role).await,
+            &in_force.problem,
+        ) {
+            (Err(_), Some(problem)) => return Err(problem.clone()),
+            (chosen, _) => chosen?,
+        };
         let chosen = Chosen {
             model: model.to_string(),
-            host: route.host_elsewhere(),
+            host: route.host_elsewhere(&model),
             note: in_force.detected.filter(|_| by_default).map(|variable| note(&model, variable)),
         };
         let stale = in_force
@@ -100,7 +104,7 @@ impl Inference {
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<ModelStatus> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
-        let checked = match self.choose(&settings, model).await {
+        let checked = match self.choose(&settings, model, ModelRole::Chat).await {
             Ok((route, model)) => route.check(call.bus(), model).await,
             Err(error) => Err(error),
         };
@@ -129,7 +133,7 @@ impl Inference {
     #[op(read, name = "model.get")]
     async fn model(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<Chosen> {
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
-        let chosen = self.choose(&in_force.settings, model).await;
+        let chosen = self.choose(&in_force.settings, model, ModelRole::Chat).await;
         let (route, model) = chosen.map_err(|error| in_force.problem.unwrap_or(error))?;
         // It may not have been downloaded.
         if matches!(&route, Route::Mount(mount) if mount == mountbus_protocol::local::MOUNT) {
@@ -169,10 +173,15 @@ impl Inference {
         )
     }
 
-    async fn choose(&self, settings: &Settings, named: Option<String>) -> Result<(Route, ModelName)> {
+    async fn choose(
+        &self,
+        settings: &Settings,
+        named: Option<String>,
+        role: ModelRole,
+    ) -> Result<(Route, ModelName)> {
         let no_model = |message: String| Error::new(Code::NoModel, message);
         let known = || settings.providers.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-        let model = match (named, &settings.default_model) {
+        let model = match (named, settings.model_for(role)) {
             (Some(named), _) => ModelName::try_from(named).map_err(no_model)?,
             (None, Some(default)) => default.clone(),
             (None, None) if settings.providers.is_empty() => return Err(no_model(NOTHING_SET_UP.into())),
@@ -183,6 +192,7 @@ impl Inference {
                 )));
             }
         };
+        settings.check_fit(&model, role).map_err(no_model)?;
         if let Some(route) = Route::to_mount(settings, &model.provider) {
             return Ok((route, model));
         }

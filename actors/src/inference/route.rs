@@ -4,7 +4,7 @@ use async_stream::try_stream;
 use futures::{Stream, StreamExt};
 use mountbus_protocol::{
     Activity,
-    inference::{COMPLETE, CheckModel, Completion, MODELS, Models, STATUS},
+    inference::{COMPLETE, CheckModel, Completion, MODELS, Models, PROGRAMS, STATUS},
 };
 use mountbus_runtime::{Bus, Result};
 
@@ -33,10 +33,12 @@ impl Route {
         settings.mounted_providers().find(|(name, _)| name == provider).map(|(_, mount)| Self::Mount(mount))
     }
 
-    pub fn host_elsewhere(&self) -> Option<String> {
+    pub fn host_elsewhere(&self, model: &ModelName) -> Option<String> {
         match self {
             Self::Endpoint(endpoint) => endpoint.host_elsewhere(),
-            Self::Mount(_) => None,
+            Self::Mount(mount) => {
+                (mount == PROGRAMS).then(|| format!("the program `{}` and whoever it calls", model.provider))
+            }
         }
     }
 

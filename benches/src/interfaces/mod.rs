@@ -4,6 +4,7 @@ mod archive;
 mod control;
 mod exchanges;
 mod stage;
+mod tools;
 mod warehouse;
 
 use anyhow::{Context, Result};
@@ -18,6 +19,7 @@ use crate::{
     plan::Plan,
     provider::Provider,
     report::{Figures, Report, Target},
+    script::Tool,
 };
 
 pub const ROWS: &[&str] = &[
@@ -27,11 +29,16 @@ pub const ROWS: &[&str] = &[
     "burst",
     "large-prompt",
     "snapshot",
+    "tools-10",
+    "tools-5000",
     "watchers",
     "export",
     "search",
     "control",
 ];
+
+const CALL: &str = "added by a call, ms";
+const SEARCH: &str = "added by a search, ms";
 
 const TARGETS: &[Target] = &[
     Target::at_most("control", PING_P99, 10.0).of(SOCKET),
@@ -51,7 +58,8 @@ pub async fn run(plan: &Plan, rows: &[&'static str], provider: &Provider) -> Res
         for way in [SOCKET, FRAMES, ATTACHED, STANDALONE, EMBEDDED] {
             let applies = !matches!(
                 (row, way),
-                ("snapshot", STANDALONE) | ("watchers" | "control", ATTACHED | STANDALONE)
+                ("snapshot" | "tools-10" | "tools-5000", STANDALONE)
+                    | ("watchers" | "control", ATTACHED | STANDALONE)
             );
             if applies && plan.wants(way) {
                 report.measure(row, way, measure(row, way, archive.as_ref(), plan, provider)).await;
@@ -73,6 +81,8 @@ async fn measure(
     let home = archive.map_or(&fresh, |archive| &archive.home);
     let stage = match row {
         "snapshot" => Stage::in_host(way, home, warehouse::host(home, plan).await?)?,
+        "tools-10" => Stage::in_host(way, home, tools::host(home, 10).await?)?,
+        "tools-5000" => Stage::in_host(way, home, tools::host(home, plan.size(5000, 100)).await?)?,
         _ => Stage::set(way, home).await?,
     };
     let figures = match (row, archive) {
@@ -82,6 +92,10 @@ async fn measure(
         ("burst", _) => exchanges::burst(&stage, plan).await,
         ("large-prompt", _) => exchanges::large_prompt(&stage, plan).await,
         ("snapshot", _) => warehouse::ask_about(&stage, plan).await,
+        ("tools-10", _) => tools::steps(&stage, plan, &[(CALL, Tool::Offered)]).await,
+        ("tools-5000", _) => {
+            tools::steps(&stage, plan, &[(CALL, Tool::Searched), (SEARCH, Tool::Search)]).await
+        }
         ("watchers", _) => exchanges::watchers(&stage, plan).await,
         ("export", Some(archive)) => archive.export(&stage, plan).await,
         ("search", Some(archive)) => archive.search(&stage, plan).await,

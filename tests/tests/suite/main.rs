@@ -15,6 +15,7 @@ mod history;
 mod host;
 mod ollama;
 mod picker;
+mod programs;
 mod prompt;
 mod provider_failures;
 mod provider_streams;

@@ -2,13 +2,12 @@
 
 use std::{
     env, fs,
-    io::{Write, stderr},
     panic::{AssertUnwindSafe, resume_unwind},
     path::PathBuf,
 };
 
 use futures::FutureExt;
-use mountbus_tests::{Chat, Folder, INFERENCE, Outcome, Process, assert_mentions, http_client};
+use mountbus_tests::{Chat, Folder, INFERENCE, Outcome, Process, assert_mentions, http_client, outside};
 use serde_json::{Value, json};
 
 use crate::wire::sessions::Clock;
@@ -50,12 +49,7 @@ async fn send(folder: &Folder, arguments: &[&str]) -> (Vec<Value>, u64) {
 }
 
 async fn with_ollama(check: impl AsyncFnOnce(&str)) {
-    let Some((ollama, url)) = start().await else {
-        let complaint = "OLLAMA IS NOT INSTALLED, SO NO REAL MODEL WAS TESTED. Run scripts/install-ollama.";
-        assert!(env::var_os("CI").is_none(), "{complaint}");
-        // `eprintln!` would be captured, and hidden with the output of every test that passes.
-        return writeln!(stderr(), "\n{complaint}").unwrap();
-    };
+    let Some((ollama, url)) = start().await.or_else(|| outside::missing("Ollama")) else { return };
     let checked = AssertUnwindSafe(check(&url)).catch_unwind().await;
     // Pass or fail: the kill that a drop sends would leave its model's process behind.
     ollama.signal("TERM").await;

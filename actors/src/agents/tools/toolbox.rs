@@ -111,6 +111,10 @@ impl Toolbox {
 
     /// Notes on the call which op its name stands for.
     pub fn label(&self, call: &mut ToolCall) {
+        if call.by_provider {
+            return;
+        }
+
         let place = self.tools.iter().position(|tool| tool.name == call.name);
         (call.mount, call.op) = match place.and_then(|place| self.offered.get(place)) {
             Some(op) => Some((op.mount.clone(), op.name.to_string())),
@@ -131,7 +135,9 @@ impl Toolbox {
             };
         };
         let is_it = |found: &Mount, name: &str| found == mount && name == op;
-        let summary = self.reach.holds(mount, op).then(|| bus.ops(Some(mount), is_it, 1).pop()).flatten();
+        let summary = (call.by_provider || self.reach.holds(mount, op))
+            .then(|| bus.ops(Some(mount), is_it, 1).pop())
+            .flatten();
         let summary = summary.ok_or_else(|| {
             Error::new(
                 Code::NoSuchOp,

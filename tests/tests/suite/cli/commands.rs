@@ -50,6 +50,7 @@ async fn ls_lists_the_mounts() {
             "system.config",
             "system.inference",
             "system.inference.local",
+            "system.inference.programs",
             "system.mounts",
             "system.session_state",
             "system.tools",
