@@ -8,6 +8,7 @@ mod host;
 mod http;
 mod interfaces;
 mod link;
+mod local;
 mod page;
 mod plan;
 mod process;
@@ -92,6 +93,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "actors" => actors::run(plan, &rows).await,
             "interfaces" => interfaces::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
+            "local" => local::run(plan, &rows, &provider).await?,
             "page" => page::run().await,
             "build" => clean_build::run(&rows).await,
             _ => unreachable!("the plan names only known sections"),

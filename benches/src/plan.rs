@@ -3,13 +3,14 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{actors, chat, clean_build, growth, interfaces, page};
+use crate::{actors, chat, clean_build, growth, interfaces, local, page};
 
-const SECTIONS: [(&str, &[&str]); 6] = [
+const SECTIONS: [(&str, &[&str]); 7] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
     ("growth", growth::ROWS),
+    ("local", local::ROWS),
     ("page", &[]),
     ("build", clean_build::ROWS),
 ];
@@ -56,6 +57,7 @@ impl Plan {
         match section {
             _ if !self.picks.is_empty() => self.picks.iter().any(|pick| pick == section),
             "build" => false,
+            "local" => self.only.is_empty() && (!self.quick || local::is_installed()),
             "page" => !self.quick && self.only.is_empty() && page::exists(),
             _ => true,
         }

@@ -6,26 +6,31 @@
 mod binary;
 mod chat;
 mod folder;
+mod hub;
 mod link;
 pub mod outside;
 mod process;
 mod provider;
 mod tether;
+mod tiny;
 mod wait;
 mod wording;
 
 pub use binary::binary;
 pub use chat::Chat;
 pub use folder::{Folder, Server};
+pub use hub::{Hub, HubFault};
 pub use link::{Exchange, Link, Outcome, column, http_client};
 pub use process::{Output, Process};
 pub use provider::{End, Format, Provider, Received, Reply, Script, event, token};
 pub use tether::Tether;
+pub use tiny::TinyModel;
 pub use wait::{Gate, eventually, soon};
 pub use wording::{assert_error, assert_mentions};
 
 pub const AGENTS: &str = "system.agents";
 pub const CONFIG: &str = "system.config";
 pub const INFERENCE: &str = "system.inference";
+pub const LOCAL: &str = "system.inference.local";
 pub const MOUNTS: &str = "system.mounts";
 pub const SESSIONS: &str = "system.session_state";

@@ -1,7 +1,7 @@
 //! The same work through each way into mountbus.
 
 mod archive;
-mod control;
+pub mod control;
 mod exchanges;
 mod stage;
 mod tools;

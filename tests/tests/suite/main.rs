@@ -13,6 +13,7 @@ mod exports;
 mod faults;
 mod history;
 mod host;
+mod local;
 mod ollama;
 mod picker;
 mod programs;
