@@ -103,6 +103,12 @@ impl Shelf {
     pub fn remove(&self, name: &Name) -> Result<u64> {
         let folder = self.folder(name)?;
         let remove = || {
+            // A person may have put the files of an added model in this very folder.
+            if !name.is_on_hub() {
+                fs::remove_file(folder.join(RECORD))?;
+                _ = fs::remove_dir(&folder);
+                return Ok(0);
+            }
             let files = fs::read_dir(&folder)?.flatten().filter(|file| file.file_name() != RECORD);
             let bytes = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
             fs::remove_dir_all(&folder).map(|()| bytes)

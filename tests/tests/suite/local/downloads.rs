@@ -85,9 +85,9 @@ async fn after_ctrl_c_or_a_kill_the_next_pull_goes_on_from_there() {
 async fn an_added_model_stays_where_it_is() {
     let folder = Folder::empty();
     folder.write("My Model (1).GGUF", &saying("Hello.")[1].1);
-    folder.write("other.gguf", &saying("Bye.")[1].1);
+    folder.write("models/other/other.gguf", &saying("Bye.")[1].1);
     let [path, other] =
-        ["My Model (1).GGUF", "other.gguf"].map(|name| folder.path(name).display().to_string());
+        ["My Model (1).GGUF", "models/other/other.gguf"].map(|name| folder.path(name).display().to_string());
     assert_eq!(folder.run(&["model", "add", &path]).await.success(), "local/My-Model--1\n");
     assert_mentions(
         &folder.run(&["model", "add", &other, "--name", "my-model--1"]).await.stderr,
@@ -96,7 +96,7 @@ async fn an_added_model_stays_where_it_is() {
     folder.run(&["model", "add", &other]).await.success();
     assert_eq!(folder.run(&["send", "hi"]).await.success().trim(), "Hello.");
     folder.run(&["model", "remove", "other"]).await.success();
-    assert!(folder.path("other.gguf").exists());
+    assert!(folder.path("models/other/other.gguf").exists());
 }
 
 #[tokio::test]
