@@ -12,6 +12,8 @@ mod host;
 mod inference;
 mod ledger;
 mod lock;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod mounts;
 mod redaction;
 mod reply;
@@ -30,12 +32,13 @@ use mountbus_runtime::{Bus, Result};
 
 /// Mounts the system actors. They keep their files in the folder `home`, and without one they write nothing.
 pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {
+    let brief = settings.brief;
     // They stop in the reverse order, so turns end while they can still be stored.
     mounts::mount(bus).await?;
     config::mount(bus, settings).await?;
     session_state::mount(bus, home.map(|home| home.join("store"))).await?;
     inference::mount(bus, home).await?;
-    tool_sources::mount(bus, home).await?;
+    tool_sources::mount(bus, home, brief).await?;
     #[cfg(feature = "local")]
     inference::local::mount(bus, home).await?;
     #[cfg(feature = "programs")]

@@ -3,10 +3,14 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use futures::{StreamExt, future::join_all};
-use mountbus_protocol::config::{Changed, MOUNT as CONFIG};
+use mountbus_protocol::{
+    config::{Changed, MOUNT as CONFIG},
+    mcp::{self, REFRESH, SOURCES as MOUNT},
+};
 use mountbus_runtime::{Bus, Mount, Result, Scope, actor};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -15,33 +19,34 @@ use crate::{
     host,
 };
 
-const MOUNT: &str = "system.tools";
-
 struct ToolSources {
     bus: Bus,
     home: Option<PathBuf>,
     mounted: BTreeMap<Mount, Source>,
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    brief: bool,
     _following: AbortOnDropHandle<()>,
 }
 
 #[derive(PartialEq)]
 enum Source {
+    Mcp(Arc<config::mcp::Server>),
     Files(config::host::Files),
     Shell(config::host::Shell),
 }
 
-pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
+pub async fn mount(bus: &Bus, home: Option<&Path>, brief: bool) -> Result<()> {
     let home = home.map(Path::to_owned);
-    bus.mount_with(MOUNT, move |scope| ToolSources::start(scope, home.clone())).system().await
+    bus.mount_with(MOUNT, move |scope| ToolSources::start(scope, home.clone(), brief)).system().await
 }
 
 /// Mounts the MCP servers and host tools that the settings name.
 #[actor]
 impl ToolSources {
-    async fn start(scope: Scope, home: Option<PathBuf>) -> Result<Self> {
+    async fn start(scope: Scope, home: Option<PathBuf>, brief: bool) -> Result<Self> {
         let bus = scope.bus().clone();
         let following = AbortOnDropHandle::new(tokio::task::spawn_local(follow(bus.clone())));
-        let mut sources = Self { bus, home, mounted: BTreeMap::new(), _following: following };
+        let mut sources = Self { bus, home, brief, mounted: BTreeMap::new(), _following: following };
         sources.refresh().await?;
         Ok(sources)
     }
@@ -67,6 +72,14 @@ impl ToolSources {
 
     async fn mount(&self, mount: &Mount, source: &Source) -> Result<()> {
         match source {
+            #[cfg(feature = "mcp")]
+            Source::Mcp(settings) => {
+                crate::mcp::mount(&self.bus, mount, settings, self.home.as_deref(), self.brief).await
+            }
+            #[cfg(not(feature = "mcp"))]
+            Source::Mcp(_) => {
+                Err(mountbus_runtime::Error::failed("this program was built without the feature `mcp`"))
+            }
             Source::Files(settings) => {
                 host::files::mount(&self.bus, mount, settings, self.home.as_deref()).await
             }
@@ -86,12 +99,14 @@ fn wanted(settings: &Settings) -> BTreeMap<Mount, Source> {
         files.enabled.then(|| ("host.files".to_owned(), Source::Files(files.clone()))),
         shell.enabled.then(|| ("host.shell".to_owned(), Source::Shell(shell.clone()))),
     ];
-    host.into_iter().flatten().filter_map(|(mount, source)| Some((mount.parse().ok()?, source))).collect()
+    let host = host.into_iter().flatten().filter_map(|(mount, source)| Some((mount.parse().ok()?, source)));
+    let servers = settings.mcp.iter().filter(|(_, server)| server.enabled);
+    servers.map(|(name, server)| (mcp::mount(name), Source::Mcp(server.clone()))).chain(host).collect()
 }
 
 async fn follow(bus: Bus) {
     // A subscription that falls behind ends, and a new one starts by catching up.
     while let Ok(mut changes) = bus.subscribe::<Changed>(CONFIG).await {
-        while bus.tell(MOUNT, "refresh", ()).is_ok() && matches!(changes.next().await, Some(Ok(_))) {}
+        while bus.tell(MOUNT, REFRESH.name, ()).is_ok() && matches!(changes.next().await, Some(Ok(_))) {}
     }
 }

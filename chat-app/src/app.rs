@@ -62,6 +62,12 @@ impl Builder {
         self
     }
 
+    /// Starts no MCP server in its first second unless asked to, for a command that will be over by then.
+    pub fn brief(mut self, brief: bool) -> Self {
+        self.sources.brief = brief;
+        self
+    }
+
     /// Fails with `busy` if another process owns the home.
     pub async fn start(self) -> Result<App> {
         let ownership = self.home.as_ref().map(Home::own).transpose()?;

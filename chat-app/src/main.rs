@@ -4,12 +4,20 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
     let level =
         std::env::var("MOUNTBUS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
-    tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
+    // The MCP library logs whole messages and addresses, keys and all. Its failures reach the log through their mounts.
+    let targets = Targets::new().with_default(level).with_target("rmcp", LevelFilter::OFF);
+    tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_writer(std::io::stderr)
+        .finish()
+        .with(targets)
+        .init();
     // A stream takes two sockets, and the usual limit is 1,024.
     _ = rlimit::increase_nofile_limit(65_536);
 

@@ -17,6 +17,7 @@ pub mod builtin;
 pub mod config;
 pub mod inference;
 pub mod local;
+pub mod mcp;
 pub mod mounts;
 pub mod picker;
 pub mod schema;

@@ -4,7 +4,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
     Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
-    mounts, picker, sessions, usage,
+    mcp, mounts, picker, sessions, usage,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -28,6 +28,7 @@ pub fn document() -> Schema {
     );
     define!(local::Catalogue, local::Wanted, local::Plan, local::Pull, local::Progress);
     define!(local::Add, local::Remove, local::Removed, local::Change);
+    define!(mcp::Overview, mcp::BeginLogin, mcp::LoginPage, mcp::FinishLogin);
     define!(mounts::List, mounts::Page, mounts::Change);
     define!(sessions::Read, sessions::Transcript, sessions::List, sessions::Page, sessions::Change);
     define!(

@@ -216,7 +216,8 @@ impl Bus {
 
 pub(crate) fn no_such_op(cell: &Cell, op: &str) -> Error {
     // A mount whose ops are missing because it is in trouble should say so.
-    if let Pong { status: Status::Failed | Status::Restarting, detail: Some(trouble) } = cell.ping()
+    if let Pong { status: Status::Starting | Status::Failed | Status::Restarting, detail: Some(trouble) } =
+        cell.ping()
         && cell.declares_ops()
     {
         return Error::new(Code::Unavailable, trouble).retryable();

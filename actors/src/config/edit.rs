@@ -9,7 +9,7 @@ use toml_edit::{Document, Item, Table, TableLike, ser::ValueSerializer};
 
 use super::{
     Sources, bad_config,
-    layers::{Layer, Leaf, Origin, flatten},
+    layers::{Layer, Leaf, Origin, canonical, flatten},
 };
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -55,7 +55,7 @@ pub fn read(text: &str, origin: fn(usize) -> Origin) -> Result<Layer, Problem> {
     while let Some((prefix, table)) = tables.pop() {
         for (name, item) in table.iter() {
             let line = line_of(text, table.key(name).and_then(toml_edit::Key::span));
-            let key = format!("{prefix}{}", name.to_lowercase());
+            let key = canonical(&format!("{prefix}{name}"));
             let refuse = |why: &str| Problem { line, message: format!("`{key}` {why}") };
             if name.is_empty() || name.contains(['.', '/']) {
                 return Err(refuse("cannot be a name: a name is not empty, and holds no dot or slash"));
@@ -93,7 +93,7 @@ pub fn set(text: &str, key: &str, value: &Value) -> Result<String, Problem> {
         if segments.len() > 8 || segments.contains(&"") {
             return Err(Problem::in_change("a key is a dotted name, such as `providers.work.base_url`"));
         }
-        set_in(document.as_table_mut(), &segments, value)?;
+        set_in(document.as_table_mut(), "", &segments, value)?;
     }
     let gap = if heading.is_empty() || heading.ends_with('\n') { "" } else { "\n" };
     let edited = format!("{heading}{gap}{document}");
@@ -103,14 +103,11 @@ pub fn set(text: &str, key: &str, value: &Value) -> Result<String, Problem> {
     Ok(format!("{mark}{}", edited.trim_start_matches(BYTE_ORDER_MARK)))
 }
 
-fn set_in(table: &mut dyn TableLike, segments: &[&str], value: &Value) -> Result<(), Problem> {
+fn set_in(table: &mut dyn TableLike, path: &str, segments: &[&str], value: &Value) -> Result<(), Problem> {
     let [wanted, rest @ ..] = segments else { return Ok(()) };
-    let name = table
-        .iter()
-        .map(|(name, _)| name)
-        .find(|name| name.to_lowercase() == *wanted)
-        .unwrap_or(wanted)
-        .to_owned();
+    let key = |name: &str| canonical(&format!("{path}.{name}"));
+    let name =
+        table.iter().map(|(name, _)| name).find(|name| key(name) == key(wanted)).unwrap_or(wanted).to_owned();
     if value.is_null() && (rest.is_empty() || !table.contains_key(&name)) {
         table.remove(&name);
         return Ok(());
@@ -131,5 +128,5 @@ fn set_in(table: &mut dyn TableLike, segments: &[&str], value: &Value) -> Result
     let inner = item
         .as_table_like_mut()
         .ok_or_else(|| Problem::in_change(format_args!("`{name}` is a value, not a table")))?;
-    set_in(inner, rest, value)
+    set_in(inner, &key(wanted), rest, value)
 }

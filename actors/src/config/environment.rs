@@ -36,7 +36,7 @@ pub fn overrides(variables: &[(String, String)]) -> Layer {
     let setting = |(name, value): &(String, String)| {
         let key = match OF_THE_HUB.iter().find(|(variable, _)| variable == name) {
             Some((_, key)) => key.to_string(),
-            None => name.strip_prefix(PREFIX)?.to_lowercase().replace("__", "."),
+            None => super::layers::canonical(&name.strip_prefix(PREFIX)?.replace("__", ".")),
         };
         let leaf = Leaf { value: value.as_str().into(), origin: Origin::Variable(name.clone()) };
         SETTINGS.contains(&key.split('.').next()?).then_some((key, leaf))

@@ -37,18 +37,25 @@ impl Origin {
     }
 }
 
+/// In lower case, but for the name of a variable, as in `mcp.notes.env.NAME`.
 pub fn canonical(key: &str) -> String {
-    key.trim().trim_matches('.').to_lowercase()
+    let key = key.trim().trim_matches('.');
+    match key.splitn(4, '.').collect::<Vec<_>>()[..] {
+        [table, name, env, variable] if env.eq_ignore_ascii_case("env") => {
+            format!("{table}.{name}.env.").to_lowercase() + variable
+        }
+        _ => key.to_lowercase(),
+    }
 }
 
 pub fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-const RESERVED: &str = "`mcp` and `cluster` are reserved, and this version does not use them";
+const RESERVED: &str = "`cluster` is reserved, and this version does not use it";
 
 fn is_reserved(key: &str) -> bool {
-    is_within(key, "mcp") || is_within(key, "cluster")
+    is_within(key, "cluster")
 }
 
 pub struct Resolved {

@@ -5,6 +5,7 @@ mod forms;
 pub mod host;
 mod layers;
 pub mod local;
+pub mod mcp;
 mod presets;
 pub mod programs;
 mod settings;
@@ -64,6 +65,8 @@ pub struct Sources {
     pub environment: Vec<(String, String)>,
     /// Starts even if the file is faulty, with no settings and so no model, so that the file can be repaired.
     pub tolerant: bool,
+    /// The process will most likely end without calling a tool, so MCP servers are started only if it lasts.
+    pub brief: bool,
 }
 
 /// It outlives the actor's restarts.

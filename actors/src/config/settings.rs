@@ -24,6 +24,8 @@ pub struct Settings {
     pub features: Features,
     pub export: Export,
     pub server: Server,
+    #[serde(deserialize_with = "super::mcp::servers")]
+    pub mcp: BTreeMap<String, Arc<super::mcp::Server>>,
     pub host: super::host::Host,
     pub local: super::local::Local,
     pub spend: super::Spend,
@@ -45,6 +47,7 @@ impl Settings {
     /// Every secret that the settings hold or name, so that none is shown to a model.
     pub fn secrets(&self) -> Vec<Secret> {
         let mut secrets = Vec::from_iter(self.local.hub_token.clone());
+        secrets.extend(self.mcp.values().flat_map(|server| server.secrets()));
         for provider in self.providers.values() {
             let named = provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
             secrets.extend(named.map(|key| Secret::new(&key)).into_iter().chain(provider.api_key.clone()));
@@ -273,6 +276,12 @@ impl Secret {
 
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
+    }
+}
+
+impl PartialEq for Secret {
+    fn eq(&self, other: &Self) -> bool {
+        self.expose() == other.expose()
     }
 }
 

@@ -29,6 +29,8 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
 use serde_json::{Value, json};
 
+#[cfg(feature = "mcp")]
+pub use self::clients::is_loopback;
 use self::{
     clients::Clients, endpoint::Endpoint, keys::Keys, route::Route, spend::Spend, standing::Standings,
 };

@@ -21,10 +21,17 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    pub async fn open(home: &Home) -> Result<Self> {
+    pub async fn open(home: &Home, calls_tools: bool) -> Result<Self> {
         let (began, mut explained) = (Instant::now(), false);
         loop {
-            let busy = match App::builder().home(home.clone()).environment().standalone().start().await {
+            let busy = match App::builder()
+                .home(home.clone())
+                .environment()
+                .standalone()
+                .brief(!calls_tools)
+                .start()
+                .await
+            {
                 Ok(mut app) => {
                     let client = Client::connect(&app.serve("127.0.0.1:0")?).await?;
                     return Ok(Self { client, standalone: Some(app) });

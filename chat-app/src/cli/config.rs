@@ -53,12 +53,17 @@ impl Config {
                 };
             }
             // A key may be all digits.
-            Action::Set { key, value } if key.to_lowercase().ends_with("api_key") => (key, value.into()),
+            Action::Set { key, value } if holds_text(&key) => (key, value.into()),
             Action::Set { key, value } => (key, serde_json::from_str(&value).unwrap_or(Value::String(value))),
             Action::Unset { key } => (key, Value::Null),
         };
         client.ask(MOUNT, SET, Set { key, value }).await.map(drop)
     }
+}
+
+fn holds_text(key: &str) -> bool {
+    let key = key.to_lowercase();
+    key.ends_with("api_key") || [".env.", ".headers.", ".oauth.client_"].iter().any(|part| key.contains(part))
 }
 
 async fn list(client: &mut Client, json: bool) -> Result<()> {

@@ -12,6 +12,8 @@ mod import;
 mod input;
 mod interrupts;
 mod ls;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod model;
 mod open;
 mod output;
@@ -76,6 +78,9 @@ enum ClientCommand {
     Config(config::Config),
     /// Show the tokens used, and their cost
     Usage(usage::Usage),
+    /// List, add or sign in to MCP servers
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Mcp),
 }
 
 pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCode> {
@@ -94,7 +99,9 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
     // Before the home is taken: whatever feeds the pipe may be another mountbus command.
     command.read_input()?;
     let mut interrupts = Interrupts::listen()?;
-    let Attachment { mut client, standalone } = interrupts.unless(Attachment::open(&home)).await?;
+    let calls_tools = matches!(command, ClientCommand::Send(_) | ClientCommand::Call(_));
+    let Attachment { mut client, standalone } =
+        interrupts.unless(Attachment::open(&home, calls_tools)).await?;
     let code = command.run(&mut client, &mut interrupts).await.unwrap_or_else(|error| fail(&error));
     drop(client);
     if let Some(app) = standalone {
@@ -112,6 +119,8 @@ impl ClientCommand {
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
             Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(mcp) => mcp.read_input(),
         }
     }
 
@@ -127,6 +136,8 @@ impl ClientCommand {
             Self::Import(import) => interrupts.unless(import.run(client)).await?,
             Self::Config(config) => interrupts.unless(config.run(client)).await?,
             Self::Usage(usage) => interrupts.unless(usage.run(client)).await?,
+            #[cfg(feature = "mcp")]
+            Self::Mcp(mcp) => interrupts.unless(mcp.run(client)).await?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -31,8 +31,8 @@ impl Signals {
 
     /// Drops a handler that only reads, and asks any other to stop.
     pub fn cancel(&self, effect: Effect) {
-        self.cancel.iter().for_each(CancellationToken::cancel);
         self.abort.iter().filter(|_| effect == Effect::Read).for_each(AbortHandle::abort);
+        self.cancel.iter().for_each(CancellationToken::cancel);
     }
 
     pub fn abort(&self) {

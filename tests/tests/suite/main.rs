@@ -14,6 +14,7 @@ mod faults;
 mod history;
 mod host;
 mod local;
+mod mcp;
 mod ollama;
 mod picker;
 mod programs;

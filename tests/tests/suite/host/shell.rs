@@ -43,7 +43,7 @@ async fn the_time_limit_and_cancelling_end_the_whole_group() {
     assert_error(&error, Code::Timeout, &["killed after 2s", "begun"]);
     tether.until_all_have_ended().await;
 
-    let mut running = chat.send_as("long", SHELL, "run", json!({"command": command})).await;
+    let running = chat.send_as("long", SHELL, "run", json!({"command": command})).await;
     tether.until_held().await;
     chat.ask(SHELL, "$cancel", json!({"requestId": "long"})).await;
     assert_eq!(running.refusal().await.code, Code::Cancelled);

@@ -140,3 +140,10 @@ async fn a_full_mailbox_refuses_at_once_and_loses_nothing_that_it_took() {
     writing.await.unwrap();
     assert_eq!(add(&bus, "probe", 0).await, Ok(3));
 }
+
+#[tokio::test]
+async fn a_result_under_an_alias_is_still_a_result() {
+    let (_runtime, bus, _) = start().await;
+    let parse = |text| bus.ask::<_, u8, _>("probe", "parse_under_an_alias", text);
+    assert_eq!((parse("7").await, parse("x").await), (Ok(7), Err(mountbus::Error::failed("no number"))));
+}

@@ -163,3 +163,17 @@ async fn a_shutdown_lets_a_slow_write_finish() {
     soon("the shutdown", join(runtime.shutdown(), open_once_the_caller_is_told)).await;
     assert_eq!(log.lines(), ["writing", "written, though cancelled", "probe stopped at 0"]);
 }
+
+#[tokio::test]
+async fn a_factory_that_fails_takes_its_children_with_it_and_no_others() {
+    let (_runtime, bus, log) = start().await;
+    Probe::at(&bus, "parent.earlier", &log).await.unwrap();
+    let kept = log.clone();
+    let mounted = bus.mount_with("parent", move |scope| {
+        let child = Probe::at(scope.bus(), "parent.child", &kept);
+        async { child.await.and(Err::<Probe, _>(mountbus::Error::failed("no database"))) }
+    });
+    assert_eq!(mounted.await.unwrap_err().message, "no database");
+    assert_eq!(mounts(&bus), ["parent.earlier", "probe"]);
+    assert_eq!(log.lines(), ["parent.child stopped at 0"]);
+}

@@ -37,6 +37,14 @@ impl Log {
         eventually(line, async || self.lines().iter().any(|noted| noted == line)).await;
     }
 
+    pub fn block(&self) {
+        let (sender, receiver) = mpsc::channel();
+        self.blocked.lock().push(sender);
+        self.note("blocking");
+        // A test that fails must still be able to end.
+        _ = receiver.recv_timeout(std::time::Duration::from_secs(120));
+    }
+
     pub fn unblock(&self) {
         self.blocked.lock().clear();
     }
@@ -52,6 +60,9 @@ impl Log {
         Witness(self.clone(), line)
     }
 }
+
+/// Its error could be serialised, so it could be taken for a plain reply.
+type Parsed = Result<u8, String>;
 
 pub struct Probe {
     scope: Scope,
@@ -104,6 +115,11 @@ impl Probe {
     }
 
     #[op(read)]
+    fn parse_under_an_alias(&self, text: String) -> Parsed {
+        text.parse().map_err(|_| "no number".into())
+    }
+
+    #[op(read)]
     fn panic(&self) {
         panic!("as asked");
     }
@@ -143,11 +159,7 @@ impl Probe {
 
     #[op(write, deadline_secs = 600)]
     fn block(&self) {
-        let (sender, receiver) = mpsc::channel();
-        self.log.blocked.lock().push(sender);
-        self.log.note("blocking");
-        // A test that fails must still be able to end.
-        _ = receiver.recv_timeout(std::time::Duration::from_secs(120));
+        self.log.block();
     }
 
     /// Counts to two, and then does as it is told.
