@@ -16,10 +16,11 @@ use crate::{
     report::{Figures, Report, Target},
     sample::{Sample, timed},
     script::Script,
+    spend,
     stored::StoredTurn,
 };
 
-pub const ROWS: &[&str] = &["turn", "list", "open", "search", "memory", "start"];
+pub const ROWS: &[&str] = &["turn", "list", "open", "search", "usage", "memory", "start"];
 
 const FEW: &str = "1,000 sessions";
 const MANY: &str = "100,000 sessions";
@@ -109,6 +110,7 @@ impl Store<'_> {
                     ("the slowest search, ms", times.percentile(100)),
                 ]
             }
+            "usage" => spend::measure(&mut link, repeats).await?,
             "memory" => vec![(AFTER_START, self.idle_mb(&daemon).await?), (AFTER_STORING, self.writer_mb)],
             _ => unreachable!("the plan names only known rows"),
         };

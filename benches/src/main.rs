@@ -17,6 +17,7 @@ mod publish;
 mod report;
 mod sample;
 mod script;
+mod spend;
 mod stored;
 
 use std::process::ExitCode;

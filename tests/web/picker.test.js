@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { Hub } from "./kit/hub.js";
 import { Provider } from "./kit/provider.js";
+import { realModelPath } from "./kit/real-model.js";
 import { scenario } from "./kit/scenario.js";
 import { until } from "./kit/until.js";
 import { PHONE } from "./kit/world.js";
@@ -127,3 +129,24 @@ scenario("a conversation whose model has gone opens the picker, and keeps the me
   await tab.reads(tab.prompts, ["One", "Two", "Three"]);
   await tab.reads(tab.answers, ["Answer 1", "Answer 2"]);
 });
+
+scenario(
+  "two clicks lead from an empty home to a real model's answer",
+  { hasModel: false },
+  async (world, t) => {
+    const path = realModelPath();
+    if (!path) return t.skip("!!! THE MODEL IS MISSING: run scripts/install-ollama");
+    // It stands in for the recommended model, which is too large for a test.
+    const hub = await Hub.start(await readFile(path));
+    t.after(() => hub.stop());
+    hub.release();
+    await world.server.call("system.config", "set", { key: "local.hub", value: hub.url });
+    const tab = await world.open();
+    await tab.enter("What is the capital of France?");
+    await option(tab, /Recommended/).click();
+    await option(tab, /^Download/).click();
+    await tab.answers.waitFor({ timeout: 100_000 });
+    assert.deepEqual(await tab.prompts.allTextContents(), ["What is the capital of France?"]);
+    assert.deepEqual(world.provider.requests, []);
+  },
+);

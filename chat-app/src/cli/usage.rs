@@ -102,7 +102,10 @@ fn print_report(
             let counts = [spent.calls, spent.input_tokens, spent.cached_tokens, spent.output_tokens];
             [keys, counts.map(|count| count.to_string()).into(), vec![spent.describe_cost()]].concat()
         };
-        print_table([heading, &FIGURES].concat(), rows.into_iter().chain([(label, *total)]).map(line))?;
+        print_table(
+            [heading, &FIGURES].concat(),
+            rows.into_iter().chain((total.calls > 0).then_some((label, *total))).map(line),
+        )?;
     }
     if total.estimated_calls > 0 {
         note(format_args!("Calls that reported no usage, and are estimated: {}.", total.estimated_calls));

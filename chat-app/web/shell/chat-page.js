@@ -1,7 +1,8 @@
 import { html, useSignal } from "../vendor/preact.js";
 import { attach } from "../composer/attach.js";
 import { Composer } from "../composer/composer.js";
-import { chat, draft, isDraftHeld, startNewChat } from "../conversation/current.js";
+import { chat, draft, isDraftHeld, lacksModel, startNewChat } from "../conversation/current.js";
+import { Picker } from "../models/open.js";
 import { setClosed } from "../sessions/actions.js";
 import { href } from "../state/route.js";
 import { about, absence } from "../state/target.js";
@@ -29,7 +30,18 @@ function Conversation() {
   if (isBlank.value && absence.value && !about.value) {
     return html`<${MissingMount} mount=${mount} error=${absence.value} />`;
   }
+  if (isBlank.value && lacksModel.value) return html`<${NoModel} />`;
   return html`<${Transcript} key=${chat.value} chat=${chat.value} />`;
+}
+
+function NoModel() {
+  return html`<div class="scroller">
+    <div class="notice-page first-run">
+      <h2>Choose a model</h2>
+      <p>You can write your message meanwhile.</p>
+      <${Picker} />
+    </div>
+  </div>`;
 }
 
 /** @param {{ mount: string, error: BusError }} props */

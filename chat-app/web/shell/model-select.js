@@ -10,6 +10,6 @@ export function ModelSelect({ label, model = "", onPick }) {
   const onChange = ({ currentTarget: { value } }) => attempt(() => onPick(value));
 
   return html`<select class="model" aria-label=${label} value=${model} onChange=${onChange}>
-    ${all.map((each) => html`<option key=${each} value=${each} disabled=${!each}>${each || "No model"}</option>`)}
+    ${all.map((each) => html`<option key=${each} value=${each} hidden=${!each}>${each || "No model"}</option>`)}
   </select>`;
 }

@@ -1,6 +1,6 @@
 import { html } from "../vendor/preact.js";
-import { draft, lacksModel, sendDraft } from "../conversation/current.js";
-import { Picker } from "../models/open.js";
+import { draft, sendDraft } from "../conversation/current.js";
+
 import { about, isAgent } from "../state/target.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -11,7 +11,7 @@ const OPENERS = ["What is it doing right now?", "Does anything look wrong?", "Ex
 /** What a new conversation shows. */
 export function Welcome() {
   if (!about.value) return null;
-  if (lacksModel.value) return html`<${NoModel} />`;
+
   const { mount, description } = about.value;
   const heading = isAgent(mount)
     ? html`<${Icon} name="bot" />
@@ -33,13 +33,5 @@ function Openers() {
   if (draft.value.text.value) return null;
   return html`<div class="choices">
     ${OPENERS.map((text) => html`<${Button} onClick=${() => ask(text)}>${text}<//>`)}
-  </div>`;
-}
-
-function NoModel() {
-  return html`<div class="notice-page">
-    <h2>Choose a model</h2>
-    <p>You can write your message meanwhile. The inspector works without a model.</p>
-    <${Picker} />
   </div>`;
 }

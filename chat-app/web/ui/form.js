@@ -27,6 +27,10 @@ export function Form({ onSubmit, children, ...attributes }) {
   }
 
   return html`<form class="form" autocomplete="off" onSubmit=${submit} ...${attributes}>
-    ${children} ${problem.value && html`<p class="problem" role="alert">${withCode(problem.value)}</p>`}
+    ${children}
+    ${problem.value && html`<p class="problem" role="alert" ref=${reveal}>${withCode(problem.value)}</p>`}
   </form>`;
 }
+
+/** @param {Element | null} element */
+const reveal = (element) => element?.scrollIntoView({ block: "nearest" });

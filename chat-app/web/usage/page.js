@@ -8,15 +8,15 @@ import { IconButton } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { loadStyles } from "../ui/lazy.js";
 import { Caps } from "./caps.js";
-import { describeCost } from "./cost.js";
+
 import { Plot } from "./plot.js";
 import { agentOf, dayName, grouped, sum, tokensOf } from "./rows.js";
 import { useSessionTotal } from "./session-cost.js";
-import { Table } from "./table.js";
+import { Cost, Table } from "./table.js";
 
 /** @import { Spent, UsageReport } from "../protocol.js" */
 
-await loadStyles("usage");
+await Promise.all(["settings", "usage"].map(loadStyles));
 
 const PERIODS = [7, 30, 90];
 
@@ -59,7 +59,7 @@ function Report({ days, report: { rows, total, today, caps } }) {
   const session = useSessionTotal();
   const byDay = grouped(rows, (row) => row.day).reverse();
   return html`
-    <dl class="totals">
+    <dl class="spending">
       <${Total} name="Today" spent=${sum(rows.filter((row) => row.day === today))} />
       <${Total} name="Last ${days} days" spent=${total} />
       ${session && html`<${Total} name="This conversation" spent=${session} />`}
@@ -88,11 +88,10 @@ function Report({ days, report: { rows, total, today, caps } }) {
 
 /** @param {{ name: string, spent: Spent }} props */
 function Total({ name, spent }) {
-  const [cost, rest] = describeCost(spent).split(/ (?=\+)/);
   const calls = `${spent.calls.toLocaleString()} ${spent.calls === 1 ? "call" : "calls"}`;
   return html`<div>
     <dt>${name}</dt>
-    <dd class="amount">${spent.calls > 0 ? cost : "$0.00"} ${rest && html`<small>${rest}</small>`}</dd>
+    <dd class="amount">${spent.calls > 0 ? html`<${Cost} spent=${spent} />` : "$0.00"}</dd>
     <dd class="hint">${tokensOf(spent).toLocaleString()} tokens in ${calls}</dd>
   </div>`;
 }

@@ -33,7 +33,7 @@ export function Plot({ rows, days, today }) {
   const top = roundedUp(Math.max(...bars.map(({ spent }) => of(spent))));
   const detail = bars.find(({ day }) => day === pointed.value);
 
-  return html`<section class="plot" aria-label="Plot">
+  return html`<section aria-label="Plot">
     <div class="plot-title">
       <h2>Each day</h2>
       <p class="hint">${detail && `${dayName(detail.day)}: ${describe(detail.spent)}`}</p>
@@ -68,6 +68,7 @@ export function Plot({ rows, days, today }) {
     </div>
     <ul class="legend">
       ${series.map((agent, colour) => html`<li><i data-series=${colour} />${agent}</li>`)}
+      ${name === "cost" && sum(rows).unpricedCalls > 0 && html`<li class="hint">Calls of unknown price are not drawn.</li>`}
     </ul>
   </section>`;
 }

@@ -29,11 +29,17 @@ export function Table({ heading, groups, canPrice }) {
             ${[spent.calls, spent.inputTokens, spent.outputTokens].map(
               (count) => html`<td>${count.toLocaleString()}</td>`,
             )}
-            <td>${describeCost(spent)}</td>
+            <td><${Cost} spent=${spent} /></td>
           </tr>`,
       )}
     </tbody>
   </table>`;
+}
+
+/** The part that is unknown is set apart. @param {{ spent: Spent }} props */
+export function Cost({ spent }) {
+  const [known, rest] = describeCost(spent).split(/(?= \+)/);
+  return html`${known}${rest && html`<small class="unpriced">${rest}</small>`}`;
 }
 
 /** @param {string} model @param {() => unknown} [onSaved] */

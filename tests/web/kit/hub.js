@@ -7,12 +7,14 @@ import { createServer } from "node:http";
 export class Hub {
   /** Where each request for the file began. */
   downloads = [];
-  #file = randomBytes(4_000_000);
+  #file;
+  #digest;
   #released = new Promise((resolve) => (this.release = resolve));
   #server = createServer((request, response) => this.#serve(request, response));
 
-  static async start() {
+  static async start(file = randomBytes(4_000_000)) {
     const hub = new Hub();
+    [hub.#file, hub.#digest] = [file, createHash("sha256").update(file).digest("hex")];
     await once(hub.#server.listen(0, "127.0.0.1"), "listening");
     hub.url = `http://127.0.0.1:${hub.#server.address().port}`;
     return hub;
@@ -24,7 +26,7 @@ export class Hub {
   }
 
   async #serve({ url, headers }, response) {
-    const [size, oid] = [this.#file.length, createHash("sha256").update(this.#file).digest("hex")];
+    const [size, oid] = [this.#file.length, this.#digest];
     if (!url.includes("/resolve/")) {
       const files = [{ type: "file", path: "model-Q8_0.gguf", size, oid, lfs: { oid } }];
       return response.end(JSON.stringify(url.includes("/tree/") ? files : { cardData: { license: "mit" } }));

@@ -1,6 +1,6 @@
 //! One call, from before it is sent until it has been counted.
 
-use std::sync::Arc;
+use std::{ops::Add, sync::Arc};
 
 use mountbus_protocol::{
     Activity, Usage,
@@ -76,7 +76,7 @@ impl Meter {
     pub async fn note_sent(&mut self) {
         if std::mem::replace(&mut self.stage, Stage::Sent) == Stage::Idle {
             self.spend.prepare(&self.price).await;
-            self.entry.usage = Some(self.estimate());
+            self.entry.usage = Some(self.priced(self.size.estimate()));
             self.spend.book.write(&self.entry);
         }
     }
@@ -86,7 +86,7 @@ impl Meter {
         match activity {
             // Some gateways report zeros for want of figures.
             Activity::Usage(usage) if *usage != Usage::default() => {
-                usage.cost = usage.cost.or_else(|| self.price.cost(usage));
+                *usage = self.priced(*usage);
                 self.reported = Some(self.reported.unwrap_or_default() + *usage);
             }
             activity => self.size.add_output(activity),
@@ -99,18 +99,30 @@ impl Meter {
         if stage == Stage::Idle {
             return None;
         }
-        // A provider that has gone quiet may still be at work.
-        let turned_away = !self.size.has_output() && error.is_some_and(|error| error.code != Code::Timeout);
         let estimate =
-            (stage == Stage::Sent && self.reported.is_none() && !turned_away).then(|| self.estimate());
-        (self.entry.open, self.entry.usage) = (false, self.reported.or(estimate));
+            self.unreported(error).filter(|_| stage == Stage::Sent).map(|usage| self.priced(usage));
+        (self.entry.open, self.entry.usage) =
+            (false, self.reported.into_iter().chain(estimate).reduce(Add::add));
         self.spend.book.write(&self.entry);
         estimate.filter(|usage| usage.cost > Some(Dollars::ZERO))
     }
 
-    fn estimate(&self) -> Usage {
-        let usage = self.size.estimate();
-        Usage { cost: self.price.cost(&usage), ..usage }
+    fn unreported(&self, error: Option<&Error>) -> Option<Usage> {
+        let all = self.size.estimate();
+        match (self.reported, error) {
+            // It was turned away. A provider that has only gone quiet may still be at work.
+            (None, Some(error)) if all.output_tokens == 0 && error.code != Code::Timeout => None,
+            (None, _) => Some(all),
+            // Some report the input at once, and the output only at the end.
+            (Some(early), Some(_)) if early.output_tokens < all.output_tokens / 2 => {
+                Some(Usage { input_tokens: 0, output_tokens: all.output_tokens - early.output_tokens, ..all })
+            }
+            (Some(_), _) => None,
+        }
+    }
+
+    fn priced(&self, usage: Usage) -> Usage {
+        Usage { cost: usage.cost.or_else(|| self.price.cost(&usage)), ..usage }
     }
 }
 

@@ -102,3 +102,23 @@ fn runs_on_this_machine(provider: &Provider, name: &ModelName) -> bool {
         && is_loopback(&provider.base_url)
         && !name.model.ends_with("cloud")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::config::PRESETS;
+
+    #[test]
+    fn the_first_model_of_each_vendor_has_a_list_price() {
+        // What a router costs depends on the model that it picks.
+        for preset in PRESETS.iter().filter(|preset| preset.name != "openrouter") {
+            let Some(account) = &preset.account else { continue };
+            let settings = json!({"providers": {"any": {"base_url": preset.base_url}}});
+            let name = ModelName { provider: "any".into(), model: account.first_model.into() };
+            let worst = Price::of(&serde_json::from_value(settings).unwrap(), &name).worst(1000, 1000);
+            assert!(worst > Some(Dollars::ZERO), "{name}");
+        }
+    }
+}

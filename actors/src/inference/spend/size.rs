@@ -43,10 +43,6 @@ impl Size {
         };
     }
 
-    pub fn has_output(&self) -> bool {
-        self.output_bytes > 0
-    }
-
     pub fn estimate(&self) -> Usage {
         Usage {
             input_tokens: self.input_bytes.div_ceil(BYTES_A_TOKEN) + self.images * TOKENS_AN_IMAGE,

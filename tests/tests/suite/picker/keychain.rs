@@ -1,5 +1,7 @@
 //! A real keychain, but one of the test's own: gnome-keyring on a private bus, in a temporary folder.
 
+use std::io::{Write, stderr};
+
 use mountbus_tests::{Folder, Process, assert_mentions, eventually};
 use tempfile::TempDir;
 
@@ -23,7 +25,10 @@ async fn connect(folder: &Folder, url: &str) -> String {
 async fn a_key_goes_to_the_keychain_and_to_no_file() {
     if std::process::Command::new("gnome-keyring-daemon").arg("--version").output().is_err() {
         assert!(std::env::var_os("CI").is_none(), "gnome-keyring is missing; scripts/test installs it");
-        return eprintln!("!!! SKIPPED: gnome-keyring is missing; scripts/test installs it");
+        // Past the harness, which hides what a passing test prints.
+        return stderr()
+            .write_all(b"\n!!! SKIPPED: gnome-keyring is missing; scripts/test installs it\n")
+            .unwrap();
     }
     let place = TempDir::new().unwrap();
     let path = place.path().to_str().unwrap();

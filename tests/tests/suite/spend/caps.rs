@@ -1,8 +1,8 @@
-use futures::future::join_all;
+use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
 use mountbus::{Caller, Code, Mount};
 use mountbus_tests::{
-    AGENTS, Chat, Folder, Gate, INFERENCE, Link, Outcome, Provider, Script, assert_mentions, event,
-    eventually,
+    AGENTS, Chat, Exchange, Folder, Gate, INFERENCE, Link, Outcome, Provider, Script, assert_mentions,
+    column, event, eventually,
 };
 use serde_json::{Value, json};
 
@@ -26,16 +26,16 @@ async fn fifty_at_once(chat: &Chat, output_tokens: u64) -> Vec<Outcome> {
         chat.provider.will(reporting(Script::stream().wait(&gate).token("ok"), usage));
     }
     let mut turns = join_all((0..50).map(|_| chat.prompt(json!({"text": "hi"})))).await;
-    let waiting = async |turn: &mountbus_tests::Exchange| {
+    let waiting = async |turn: &Exchange| {
         let mut again = chat.send(AGENTS, "$resume", json!({"turnId": turn.turn()})).await;
         again.next().await;
         again.next().await.is_some_and(|frame| frame.to_string().contains("spend cap"))
     };
     let first_words = turns.iter().map(|turn| Box::pin(waiting(turn)));
-    let mut first_words: futures::stream::FuturesUnordered<_> = first_words.collect();
+    let mut first_words: FuturesUnordered<_> = first_words.collect();
     let mut held = 0;
     while held < 40 {
-        held += usize::from(futures::StreamExt::next(&mut first_words).await.expect("forty wait"));
+        held += usize::from(first_words.next().await.expect("forty wait"));
     }
     drop(first_words);
     eventually("ten requests", async || chat.provider.requests().len() >= 10).await;
@@ -109,7 +109,7 @@ async fn each_agent_has_its_own_cap_and_spending_before_the_cap_was_set_counts()
     }
     ask("agents.b").await.assert_failed("", Code::CapReached, &["spend.agent_day_caps.b"]);
     let caps = report(&chat, json!({})).await["caps"].take();
-    assert_eq!(mountbus_tests::column(&caps, "spent"), json!([0.1, 0.2, 0.0]));
+    assert_eq!(column(&caps, "spent"), json!([0.1, 0.2, 0.0]));
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 use mountbus::Code;
 use mountbus_tests::{
-    AGENTS, CONFIG, Chat, Folder, Provider, Script, assert_error, assert_mentions, column, eventually,
+    AGENTS, CONFIG, Chat, Folder, Provider, Script, assert_error, assert_mentions, column, event, eventually,
 };
 use serde_json::{Value, json};
 
@@ -66,6 +66,19 @@ async fn a_call_without_usage_is_estimated_unless_it_was_turned_away() {
 }
 
 #[tokio::test]
+async fn output_that_came_after_the_last_report_of_a_failed_call_is_estimated() {
+    let chat = Chat::with(PRICED).await;
+    let early = format!(
+        "data: {}\n\n",
+        json!({"choices": [], "usage": {"prompt_tokens": 1000, "completion_tokens": 1}})
+    );
+    chat.provider.will(Script::stream().write(early).token(&"abc".repeat(50)).disconnect());
+    chat.begin("hi").await;
+    let total = total(&chat).await;
+    assert_eq!((&total["cost"], &total["estimatedCalls"]), (&json!(0.051), &json!(1)));
+}
+
+#[tokio::test]
 async fn rows_are_told_apart_as_asked_and_each_user_sees_their_own() {
     let chat = Chat::with(PRICED).await;
     chat.provider.will(using(0, 1)).will(using(0, 2)).will(using(0, 4)).will(using(0, 8));
@@ -120,5 +133,21 @@ async fn faulty_prices_and_caps_are_refused_with_the_reason() {
     assert_eq!(
         report(&chat, json!({})).await["caps"],
         json!([{"setting": "spend.day_cap", "limit": 2.5, "spent": 0.0}])
+    );
+}
+
+#[tokio::test]
+async fn a_turn_with_tools_costs_the_sum_of_its_steps_and_a_cap_holds_each() {
+    let chat = Chat::with(&format!("{PRICED}spend.max_output_tokens = 100\nspend.day_cap = 0.35\n")).await;
+    let step = || {
+        let call = json!({"index": 0, "id": "a", "function": {"name": "no_such_tool", "arguments": "{}"}});
+        let script = Script::stream().write(event(json!({"tool_calls": [call]}), None));
+        reporting(script, json!({"prompt_tokens": 0, "completion_tokens": 100}))
+    };
+    chat.provider.will(step()).will(step()).will(step());
+    let reply = chat.transcript(&chat.begin("hi").await).await["messages"][1].take();
+    assert_eq!(
+        (&reply["usage"]["cost"], &reply["done"]["error"]["code"]),
+        (&json!(0.3), &json!("cap_reached"))
     );
 }
