@@ -27,7 +27,8 @@ fn llama_cpp() -> Option<PathBuf> {
     if folder.is_none() {
         let complaint = "THE BUILT-IN MODEL WAS NOT TESTED WITH REAL FILES. Run scripts/install-llama-cpp.";
         assert!(env::var_os("CI").is_none(), "{complaint}");
-        writeln!(stderr(), "\n{complaint}").unwrap();
+        // `eprintln!` would be captured.
+        _ = writeln!(stderr(), "\n{complaint}");
     }
     folder
 }
