@@ -27,6 +27,7 @@ use std::path::Path;
 pub use agents::ops::AT_REST;
 pub use config::{HOLD, Sources};
 pub use durable::write_durably;
+pub use host::terminal::mount as mount_terminal;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 

@@ -19,6 +19,7 @@ mod sample;
 mod script;
 mod spend;
 mod stored;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -95,6 +96,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "interfaces" => interfaces::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
             "local" => local::run(plan, &rows, &provider).await?,
+            "terminal" => terminal::run(plan, &rows, &provider).await?,
             "page" => page::run().await,
             "build" => clean_build::run(&rows).await,
             _ => unreachable!("the plan names only known sections"),

@@ -3,14 +3,15 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{actors, chat, clean_build, growth, interfaces, local, page};
+use crate::{actors, chat, clean_build, growth, interfaces, local, page, terminal};
 
-const SECTIONS: [(&str, &[&str]); 7] = [
+const SECTIONS: [(&str, &[&str]); 8] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
     ("growth", growth::ROWS),
     ("local", local::ROWS),
+    ("terminal", terminal::ROWS),
     ("page", &[]),
     ("build", clean_build::ROWS),
 ];

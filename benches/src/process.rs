@@ -67,7 +67,7 @@ impl Daemon {
     pub async fn start<T>(command: &mut Command, probe: impl AsyncFn() -> Result<T>) -> Result<(Self, T)> {
         let began = Instant::now();
         let mut child = command.spawn().context("cannot start the server")?;
-        let meter = Meter(Pid::from_raw(child.id().context("the server is gone")?.try_into()?));
+        let meter = Meter::of(&child)?;
         loop {
             match (probe().await, child.try_wait()?) {
                 (_, Some(status)) => bail!("the server ended with {status}"),
@@ -97,6 +97,10 @@ pub struct Meter(Pid);
 impl Meter {
     pub fn own() -> Self {
         Self(Pid::this())
+    }
+
+    pub fn of(child: &Child) -> Result<Self> {
+        Ok(Self(Pid::from_raw(child.id().context("the process is gone")?.try_into()?)))
     }
 
     /// User and system time of all its threads, past and present.

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures::FutureExt;
 use mountbus_actors::{AT_REST, HOLD, Sources, mount_system};
 use mountbus_protocol::{agents, config};
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
@@ -21,6 +22,7 @@ pub struct App {
     ownership: Option<Ownership>,
     sign_ins: Arc<SignIns>,
     standalone: bool,
+    on_demand: bool,
 }
 
 #[derive(Clone, Default)]
@@ -29,6 +31,8 @@ pub struct Builder {
     home: Option<Home>,
     sources: Sources,
     standalone: bool,
+    on_demand: bool,
+    terminal: bool,
 }
 
 impl Builder {
@@ -68,6 +72,18 @@ impl Builder {
         self
     }
 
+    /// Tells others that this process owns the home only while it is in use.
+    pub fn on_demand(mut self) -> Self {
+        self.on_demand = true;
+        self
+    }
+
+    /// Mounts `host.terminal`, through which whoever may chat can read and type into this account's tmux panes.
+    pub fn terminal(mut self) -> Self {
+        self.terminal = true;
+        self
+    }
+
     /// Fails with `busy` if another process owns the home.
     pub async fn start(self) -> Result<App> {
         let ownership = self.home.as_ref().map(Home::own).transpose()?;
@@ -76,7 +92,17 @@ impl Builder {
         let sign_ins = Arc::new(SignIns::load(in_home("browsers.json")));
         browsers::mount(&runtime.bus(), sign_ins.clone()).await?;
         mount_system(&runtime.bus(), self.sources, self.home.as_ref().map(Home::path)).await?;
-        Ok(App { runtime, server: None, ownership, sign_ins, standalone: self.standalone })
+        if self.terminal {
+            mountbus_actors::mount_terminal(&runtime.bus()).await?;
+        }
+        Ok(App {
+            runtime,
+            server: None,
+            ownership,
+            sign_ins,
+            standalone: self.standalone,
+            on_demand: self.on_demand,
+        })
     }
 }
 
@@ -99,6 +125,7 @@ impl App {
             url: server.url(),
             token: server.token(),
             pid: std::process::id(),
+            on_demand: self.on_demand,
             standalone: self.standalone,
         };
         self.runtime.bus().tell(config::MOUNT, HOLD.name, announcement.token.clone())?;
@@ -116,9 +143,26 @@ impl App {
         Ok(format!("{}/?code={}", server.url(), self.sign_ins.invite()))
     }
 
+    /// Like [`unattended`](Self::unattended), but a client that is back within `grace` keeps it in use.
+    pub async fn unused_for(&self, grace: Duration) {
+        while let Some(server) = &self.server {
+            let arrivals = server.vacant().await;
+            tokio::time::sleep(grace).await;
+            self.at_rest().await;
+            if server.vacant().now_or_never() == Some(arrivals) {
+                break;
+            }
+        }
+        self.unattended().await;
+    }
+
+    async fn at_rest(&self) {
+        _ = self.bus().within(Duration::MAX).ask(agents::MOUNT, AT_REST, ()).await;
+    }
+
     /// Completes once no turn is at work and no client is attached. From then on, new ones are turned away.
     pub async fn unattended(&self) {
-        _ = self.bus().within(Duration::MAX).ask(agents::MOUNT, AT_REST, ()).await;
+        self.at_rest().await;
         if let Some(server) = &self.server {
             server.unattended().await;
         }

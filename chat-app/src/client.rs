@@ -1,5 +1,7 @@
 //! A client of `/ws`. It needs a tokio runtime.
 
+mod shared;
+
 use futures::{SinkExt, StreamExt};
 use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
 use mountbus_runtime::{Code, Error, Result};
@@ -11,6 +13,7 @@ use tokio_tungstenite::{
 };
 use uuid::Uuid;
 
+pub use self::shared::{Exchange, SharedClient};
 use crate::Announcement;
 
 pub struct Client(WebSocketStream<MaybeTlsStream<TcpStream>>);
@@ -36,14 +39,8 @@ impl Client {
 
     /// Sends a request, and returns the id that its answers will carry.
     pub async fn send(&mut self, to: &str, op: &str, payload: impl Serialize) -> Result<RequestId> {
-        let id = RequestId::from(&*Uuid::new_v4().simple().to_string());
-        let payload = Some(serde_json::value::to_raw_value(&payload).map_err(Error::failed)?);
-        let request = Request { id: id.clone(), to: to.into(), op: op.into(), payload, deadline_ms: None };
-        let frame = serde_json::to_string(&request).map_err(Error::failed)?;
-        if frame.len() > MAX_FRAME_BYTES {
-            return Err(Request::too_large());
-        }
-        self.0.send(Message::text(frame)).await.map_err(|_| lost())?;
+        let id = new_id();
+        self.0.send(frame(&id, to, op, payload)?).await.map_err(|_| lost())?;
         Ok(id)
     }
 
@@ -76,13 +73,29 @@ impl Client {
         input: I,
     ) -> Result<O> {
         let id = self.send(to, op.name, input).await?;
-        match self.answer(&id).await? {
-            Answer::Reply(reply) => serde_json::from_str(reply.get())
-                .map_err(|cause| Error::new(Code::BadPayload, format_args!("unexpected reply: {cause}"))),
-            Answer::Error(error) => Err(error),
-            Answer::Ack(_) | Answer::Activity(_) => {
-                Err(Error::new(Code::BadPayload, "the op answers with a stream"))
-            }
+        reply(self.answer(&id).await?)
+    }
+}
+
+/// A request id that no other client has.
+pub fn new_id() -> RequestId {
+    RequestId::from(&*Uuid::new_v4().simple().to_string())
+}
+
+fn frame(id: &RequestId, to: &str, op: &str, payload: impl Serialize) -> Result<Message> {
+    let payload = Some(serde_json::value::to_raw_value(&payload).map_err(Error::failed)?);
+    let request = Request { id: id.clone(), to: to.into(), op: op.into(), payload, deadline_ms: None };
+    let frame = serde_json::to_string(&request).map_err(Error::failed)?;
+    if frame.len() > MAX_FRAME_BYTES { Err(Request::too_large()) } else { Ok(Message::text(frame)) }
+}
+
+fn reply<O: DeserializeOwned>(answer: Answer) -> Result<O> {
+    match answer {
+        Answer::Reply(reply) => serde_json::from_str(reply.get())
+            .map_err(|cause| Error::new(Code::BadPayload, format_args!("unexpected reply: {cause}"))),
+        Answer::Error(error) => Err(error),
+        Answer::Ack(_) | Answer::Activity(_) => {
+            Err(Error::new(Code::BadPayload, "the op answers with a stream"))
         }
     }
 }

@@ -24,6 +24,9 @@ pub struct Announcement {
     /// The owner is a command that will exit once it and those attached to it have finished.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub standalone: bool,
+    /// The owner is a server that a chat has started, and stops once nothing is attached and no turn runs.
+    #[serde(default, rename = "onDemand", skip_serializing_if = "std::ops::Not::not")]
+    pub on_demand: bool,
 }
 
 pub(crate) struct Ownership {

@@ -3,11 +3,12 @@
 mod app;
 mod browsers;
 mod client;
+pub mod conversation;
 mod home;
 mod server;
 
 pub use app::{App, Builder};
-pub use client::Client;
+pub use client::{Client, Exchange, SharedClient, new_id};
 pub use home::{Announcement, Home};
 /// Makes a type an actor. See [`mountbus_runtime::actor`].
 pub use mountbus_macros::mountbus_actor as actor;

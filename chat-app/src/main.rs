@@ -1,4 +1,6 @@
 mod cli;
+#[cfg(feature = "terminal")]
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -7,6 +9,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 fn main() -> ExitCode {
+    cli::completions::answer_shell();
     let arguments = cli::Arguments::parse();
     let level =
         std::env::var("MOUNTBUS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);

@@ -32,6 +32,9 @@ pub struct Prompt {
     /// What to show the model, in place of the target's own snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot_tree: Option<serde_json::Value>,
+    /// A new session is kept in memory only. A session that is on disk refuses it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ephemeral: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

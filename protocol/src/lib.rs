@@ -22,6 +22,7 @@ pub mod mounts;
 pub mod picker;
 pub mod schema;
 pub mod sessions;
+pub mod terminal;
 pub mod tools;
 pub mod usage;
 

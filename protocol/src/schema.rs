@@ -4,7 +4,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
     Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
-    mcp, mounts, picker, sessions, usage,
+    mcp, mounts, picker, sessions, terminal, usage,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -50,6 +50,7 @@ pub fn document() -> Schema {
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
     define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
     define!(usage::Query, usage::Report);
+    define!(terminal::Pane, terminal::Watched, terminal::Look, terminal::Typing, terminal::View);
     define!(browsers::Invitation, browsers::SignedOut);
     define!(approvals::Waiting, approvals::Grants, approvals::Revoke, approvals::Change);
     define!(approvals::ReadAudit, approvals::Audit);

@@ -44,6 +44,9 @@ pub struct Session {
     pub updated_at: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<TurnId>,
+    /// It is in memory only, and in no list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ephemeral: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -147,6 +150,9 @@ pub struct Fork {
     pub session_id: SessionId,
     /// How many turns to keep, from the first. By default, all.
     pub turns: Option<u32>,
+    /// The new session is kept in memory only, as any fork of an ephemeral one is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ephemeral: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -221,6 +227,9 @@ pub struct Hit {
 pub struct Import {
     /// The text of a JSON export.
     pub document: String,
+    /// The new session is kept in memory only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ephemeral: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

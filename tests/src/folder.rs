@@ -13,7 +13,7 @@ use crate::{Link, Output, Process, Provider, binary, eventually};
 pub struct Folder {
     /// The home is inside it, so that mountbus makes the home itself, with its own permissions.
     parent: TempDir,
-    variables: Vec<(String, String)>,
+    pub(crate) variables: Vec<(String, String)>,
 }
 
 /// A real process that owns a home.

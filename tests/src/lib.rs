@@ -13,6 +13,7 @@ mod process;
 mod provider;
 mod tether;
 mod tiny;
+mod tmux;
 mod wait;
 mod wording;
 
@@ -25,6 +26,7 @@ pub use process::{Output, Process};
 pub use provider::{End, Format, Provider, Received, Reply, Script, event, token};
 pub use tether::Tether;
 pub use tiny::TinyModel;
+pub use tmux::Tmux;
 pub use wait::{Gate, eventually, soon};
 pub use wording::{assert_error, assert_mentions};
 

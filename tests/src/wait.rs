@@ -6,7 +6,7 @@ use tokio::{
 };
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Turns a wait that would never end into a failure.
 pub async fn soon<T>(what: &str, future: impl IntoFuture<Output = T>) -> T {

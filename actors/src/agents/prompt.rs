@@ -119,6 +119,11 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
             (work.model.clone(), chosen.host.clone(), prompt.model.is_some());
     }
     let is_new = prompt.session_id.is_none();
-    bus.ask(sessions::MOUNT, BEGIN, Begin { turn: id, target, is_new, prompt: prompted }).await?;
+    bus.ask(
+        sessions::MOUNT,
+        BEGIN,
+        Begin { turn: id, target, is_new, ephemeral: prompt.ephemeral, prompt: prompted },
+    )
+    .await?;
     Ok((work, step))
 }

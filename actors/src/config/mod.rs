@@ -10,6 +10,7 @@ mod presets;
 pub mod programs;
 mod settings;
 mod spend;
+mod terminal;
 mod tools;
 
 use std::{path::PathBuf, sync::Arc};

@@ -30,6 +30,7 @@ pub struct Settings {
     pub local: super::local::Local,
     pub spend: super::Spend,
     pub picker: Picker,
+    pub terminal: super::terminal::Terminal,
 }
 
 impl Settings {
@@ -74,11 +75,18 @@ pub struct Chat {
     pub target: Mount,
     #[serde(deserialize_with = "list")]
     pub pinned: Vec<Mount>,
+    /// Without them, every new session is ephemeral.
+    #[serde(deserialize_with = "spelled")]
+    pub transcripts: bool,
 }
 
 impl Default for Chat {
     fn default() -> Self {
-        Self { target: Mount::parse(agents::MOUNT).expect("a valid mount"), pinned: Vec::new() }
+        Self {
+            target: Mount::parse(agents::MOUNT).expect("a valid mount"),
+            pinned: Vec::new(),
+            transcripts: true,
+        }
     }
 }
 

@@ -24,7 +24,9 @@ impl Default for Tools {
     fn default() -> Self {
         Self {
             // Nothing is mounted at these until a person sets it up for the agent.
-            mounts: ["mcp.*", "host.*"].map(|pattern| pattern.parse().expect("a valid pattern")).into(),
+            mounts: ["mcp.*", "host.files", "host.shell"]
+                .map(|pattern| pattern.parse().expect("a valid pattern"))
+                .into(),
             max_steps: NonZeroU32::new(24).expect("not zero"),
             max_output_bytes: NonZeroU32::new(32 << 10).expect("not zero"),
         }

@@ -2,3 +2,4 @@
 
 pub mod files;
 pub mod shell;
+pub mod terminal;

@@ -6,6 +6,7 @@ mod import;
 mod markdown;
 pub mod ops;
 mod search;
+mod stores;
 mod summary;
 mod transcript;
 
@@ -28,6 +29,7 @@ use uuid::Uuid;
 use self::{
     context::Contexts,
     ops::{Append, Begin, Context, Parked, Stored},
+    stores::Stores,
 };
 use crate::{
     approvals::ops::FORGET,
@@ -39,7 +41,7 @@ use crate::{
 
 struct SessionState {
     scope: Scope,
-    store: Store,
+    stores: Stores,
     contexts: Contexts,
 }
 
@@ -54,7 +56,7 @@ pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
                 let store = open.take().map_or_else(|| Store::open(folder.as_deref()), Ok)?;
                 Result::<Store>::Ok(open.insert(store).clone())
             });
-            Ok(SessionState { scope, store: store.await?, contexts: Contexts::default() })
+            Ok(SessionState { scope, stores: Stores::new(store.await?), contexts: Contexts::default() })
         }
     };
     bus.mount_with(MOUNT, factory).system().await
@@ -77,21 +79,21 @@ impl SessionState {
     /// A page of sessions, the most recently prompted first.
     #[op(read)]
     async fn list(&self, query: List, call: &Call) -> Result<Page> {
-        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
         off_thread(move || summary::list(&store, &user, &query)).await
     }
 
     /// Sessions that hold all the words of a query.
     #[op(read)]
     async fn search(&self, query: Search, call: &Call) -> Result<Hits> {
-        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
         off_thread(move || search::search(&store, &user, &query)).await
     }
 
     /// How many replies are unread, by target.
     #[op(read)]
     async fn unread(&self, call: &Call) -> Result<Unread> {
-        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
         Ok(Unread { targets: off_thread(move || store.unread(&user)).await? })
     }
 
@@ -124,14 +126,15 @@ impl SessionState {
 
     /// Stores a JSON export as a session. It keeps its id, unless that is taken.
     #[op(write)]
-    async fn import(&self, Import { document }: Import, call: &Call) -> Result<Session> {
-        let (store, importer) = (self.store.clone(), call.caller().clone());
+    async fn import(&self, Import { document, ephemeral }: Import, call: &Call) -> Result<Session> {
+        let importer = call.caller().clone();
         let mut records = off_thread(move || import::records(&importer, &document)).await?;
-        if store.has(records[0].session)? {
+        if self.stores.of(&records[0].session.into()).has(records[0].session)? {
             let copy = Uuid::now_v7();
             records.iter_mut().for_each(|record| record.session = copy);
         }
-        self.open(records, ChangeKind::Imported, call).await
+        let store = self.stores.for_new_session(is_ephemeral(ephemeral, call).await?)?;
+        self.open(&store, records, ChangeKind::Imported, call).await
     }
 
     /// Gives a session another title.
@@ -150,7 +153,7 @@ impl SessionState {
     /// Sets a session's unread count to zero.
     #[op(write)]
     async fn mark_read(&self, Named { session_id }: Named, call: &Call) -> Result<Session> {
-        match self.store.head(&call.caller().user, &session_id)?.unread {
+        match self.stores.of(&session_id).head(&call.caller().user, &session_id)?.unread {
             0 => self.with_session(call, &session_id, summary::summarise).await,
             _ => self.amend(&session_id, Event::Read, ChangeKind::Read, call).await,
         }
@@ -158,17 +161,24 @@ impl SessionState {
 
     /// Copies a session's first turns into a new session, which then stands alone.
     #[op(write)]
-    async fn fork(&self, Fork { session_id, turns }: Fork, call: &Call) -> Result<Session> {
+    async fn fork(&self, Fork { session_id, turns, ephemeral }: Fork, call: &Call) -> Result<Session> {
         let records =
             self.with_session(call, &session_id, move |store, head| fork::copy(store, head, turns)).await?;
-        self.open(records, ChangeKind::Forked, call).await
+        let store = match self.stores.of(&session_id) {
+            // Beside the original, so that each is a branch of the other.
+            store if store.is_ephemeral => store,
+            _ => self.stores.for_new_session(is_ephemeral(ephemeral, call).await?)?,
+        };
+        self.open(&store, records, ChangeKind::Forked, call).await
     }
 
     /// Erases a session from the disk for good. A turn that is running in it fails.
     #[op(dangerous)]
     async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
-        let head = self.store.head(&call.caller().user, &session_id)?;
+        let store = self.stores.of(&session_id);
+        let head = store.head(&call.caller().user, &session_id)?;
         self.commit(
+            &store,
             vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
             &head.target,
             ChangeKind::Deleted,
@@ -184,22 +194,34 @@ impl SessionState {
 
     #[op(read, internal)]
     async fn context(&self, session: SessionId, call: &Call) -> Result<Context> {
-        self.contexts.get(&self.store, self.store.head(&call.caller().user, &session)?).await
+        let store = self.stores.of(&session);
+        self.contexts.get(&store, store.head(&call.caller().user, &session)?).await
     }
 
     #[op(read, internal)]
     fn parked(&self) -> Result<Vec<Parked>> {
         // A damaged session must not keep the others from going on.
         let read = |head| {
-            context::parked(&self.store, head)
+            context::parked(&self.stores.lasting, head)
                 .inspect_err(|error| tracing::warn!(%error, "a card is lost"))
                 .ok()?
         };
-        Ok(self.store.waiting()?.into_iter().filter_map(read).collect())
+        Ok(self.stores.lasting.waiting()?.into_iter().filter_map(read).collect())
     }
 
     #[op(write, internal)]
-    async fn begin(&self, Begin { turn, target, is_new, prompt }: Begin, call: &Call) -> Result<()> {
+    async fn begin(
+        &self,
+        Begin { turn, target, is_new, ephemeral, prompt }: Begin,
+        call: &Call,
+    ) -> Result<()> {
+        let ephemeral = is_ephemeral(ephemeral, call).await?;
+        let store =
+            if is_new { self.stores.for_new_session(ephemeral)? } else { self.stores.of(&turn.session) };
+        if ephemeral && !store.is_ephemeral {
+            let advice = "is on disk, and this message must not be; fork it, or start a new session";
+            return Err(Error::new(Code::Forbidden, format_args!("session {} {advice}", turn.session)));
+        }
         let opening = is_new.then(|| Opening {
             target: target.clone(),
             title: summary::first_title(&prompt),
@@ -208,29 +230,42 @@ impl SessionState {
         });
         let opened = opening.map(|opening| Record { turn: 0, ..record(call, &turn, Event::Opened(opening)) });
         let records = opened.into_iter().chain([record(call, &turn, Event::Prompted(prompt))]).collect();
-        self.commit(records, &target, ChangeKind::Prompted).await
+        self.commit(&store, records, &target, ChangeKind::Prompted).await
     }
 
     #[op(write, internal)]
     async fn append(&self, Append { turn, target, runs }: Append, call: &Call) -> Result<()> {
         let ends = runs.last().is_some_and(Run::is_done);
         let records = vec![record(call, &turn, Event::Streamed(runs))];
+        let store = self.stores.of(&turn.session);
         if ends {
-            self.commit(records, &target, ChangeKind::Answered).await
+            self.commit(&store, records, &target, ChangeKind::Answered).await
         } else {
-            self.store.commit(records).await
+            self.stores.make_room_in(&store)?;
+            store.commit(records).await
         }
     }
 
     #[op(read, internal)]
     async fn find(&self, select: Select, call: &Call) -> Result<Stored> {
-        let (store, user) = (self.store.clone(), call.caller().user.clone());
+        let user = call.caller().user.clone();
+        let store = match (
+            select.turn_id.as_ref().map(|turn| &turn.session).or(select.session_id.as_ref()),
+            &select.request_id,
+        ) {
+            (Some(session), _) => self.stores.of(session),
+            (None, Some(request)) => self
+                .recent(call, request, None)?
+                .first()
+                .map_or_else(|| self.stores.lasting.clone(), |turn| self.stores.of(&turn.session)),
+            (None, None) => self.stores.lasting.clone(),
+        };
         off_thread(move || find::stored(&store, &user, find::turn(&store, &user, select)?)).await
     }
 
     #[op(read, internal)]
     async fn recall(&self, (request, payload): (RequestId, Digest), call: &Call) -> Result<Option<Stored>> {
-        let Some(turn) = self.store.recent(&call.caller().user, &request, Some(payload))?.pop() else {
+        let Some(turn) = self.recent(call, &request, Some(payload))?.pop() else {
             return Ok(None);
         };
         self.find(Select { turn_id: Some(turn), ..Select::default() }, call).await.map(Some)
@@ -238,8 +273,8 @@ impl SessionState {
 
     #[op(read, internal)]
     fn namesakes(&self, (request, payload): (RequestId, Digest), call: &Call) -> Result<Vec<TurnId>> {
-        let mut turns = self.store.recent(&call.caller().user, &request, None)?;
-        let same = self.store.recent(&call.caller().user, &request, Some(payload))?;
+        let mut turns = self.recent(call, &request, None)?;
+        let same = self.recent(call, &request, Some(payload))?;
         turns.retain(|turn| !same.contains(turn));
         Ok(turns)
     }
@@ -248,13 +283,13 @@ impl SessionState {
     async fn overview(&self, call: &Call) -> Result<Value> {
         let latest = self.list(List { limit: Some(20), ..List::default() }, call).await?;
         Ok(
-            json!({"store": self.store.describe(), "format": store::FORMAT, "latestSessions": latest.sessions}),
+            json!({"store": self.stores.lasting.describe(), "format": store::FORMAT, "latestSessions": latest.sessions}),
         )
     }
 
     #[on_stop]
     async fn close_store(&mut self) {
-        self.store.close().await;
+        self.stores.lasting.close().await;
     }
 
     async fn with_session<T: Send + 'static>(
@@ -263,17 +298,29 @@ impl SessionState {
         session: &SessionId,
         read: impl FnOnce(&Store, &Head) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (store, user, session) = (self.store.clone(), call.caller().user.clone(), session.clone());
+        let (store, user, session) = (self.stores.of(session), call.caller().user.clone(), session.clone());
         off_thread(move || read(&store, &store.head(&user, &session)?)).await
     }
 
+    fn recent(&self, call: &Call, request: &RequestId, payload: Option<Digest>) -> Result<Vec<TurnId>> {
+        let found =
+            self.stores.all().into_iter().map(|store| store.recent(&call.caller().user, request, payload));
+        Ok(found.collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// Stores a whole new session.
-    async fn open(&self, records: Vec<Record>, change: ChangeKind, call: &Call) -> Result<Session> {
+    async fn open(
+        &self,
+        store: &Store,
+        records: Vec<Record>,
+        change: ChangeKind,
+        call: &Call,
+    ) -> Result<Session> {
         let Record { session, event: Event::Opened(Opening { target, .. }), .. } = &records[0] else {
             unreachable!("a session starts with its opening");
         };
         let (session, target) = (SessionId::from(*session), target.clone());
-        self.commit(records, &target, change).await?;
+        self.commit(store, records, &target, change).await?;
         self.with_session(call, &session, summary::summarise).await
     }
 
@@ -284,17 +331,32 @@ impl SessionState {
         change: ChangeKind,
         call: &Call,
     ) -> Result<Session> {
-        let head = self.store.head(&call.caller().user, session)?;
-        self.commit(vec![Record::new(call.caller(), head.session, 0, event)], &head.target, change).await?;
+        let store = self.stores.of(session);
+        let head = store.head(&call.caller().user, session)?;
+        self.commit(&store, vec![Record::new(call.caller(), head.session, 0, event)], &head.target, change)
+            .await?;
         self.with_session(call, session, summary::summarise).await
     }
 
-    async fn commit(&self, records: Vec<Record>, target: &Mount, change: ChangeKind) -> Result<()> {
+    async fn commit(
+        &self,
+        store: &Store,
+        records: Vec<Record>,
+        target: &Mount,
+        change: ChangeKind,
+    ) -> Result<()> {
         let (user, session_id) = (records[0].user.clone(), records[0].session.into());
-        self.store.commit(records).await?;
+        if change != ChangeKind::Deleted {
+            self.stores.make_room_in(store)?;
+        }
+        store.commit(records).await?;
         self.scope.publish_to(&user, Change { session_id, target_key: target.clone(), change });
         Ok(())
     }
+}
+
+async fn is_ephemeral(is_asked_for: bool, call: &Call) -> Result<bool> {
+    Ok(is_asked_for || !call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.chat.transcripts)
 }
 
 fn record(call: &Call, turn: &TurnId, event: Event) -> Record {

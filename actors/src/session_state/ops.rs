@@ -50,6 +50,7 @@ pub struct Begin {
     pub target: Mount,
     /// The prompt opens the session.
     pub is_new: bool,
+    pub ephemeral: bool,
     pub prompt: Prompted,
 }
 

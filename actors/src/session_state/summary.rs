@@ -16,8 +16,13 @@ pub const MAX_TITLE_CHARS: usize = 200;
 
 pub fn summarise(store: &Store, head: &Head) -> Result<Session> {
     let Record { event, at, agent, project, .. } = store.record(head, head.opened)?;
-    let mut session =
-        Session { agent: agent.unwrap_or_else(default_agent), project, created_at: at, ..from_index(head) };
+    let mut session = Session {
+        agent: agent.unwrap_or_else(default_agent),
+        project,
+        created_at: at,
+        ephemeral: store.is_ephemeral,
+        ..from_index(head)
+    };
     if let Event::Opened(opening) = event {
         (session.title, session.forked_from) = (opening.title, opening.forked_from);
     }
@@ -44,6 +49,7 @@ fn from_index(head: &Head) -> Session {
         created_at: head.updated_at,
         updated_at: head.updated_at,
         forked_from: None,
+        ephemeral: false,
     }
 }
 

@@ -69,6 +69,7 @@ pub struct Store {
     writer: mpsc::Sender<Request>,
     /// Records before this point were written by an earlier process.
     opened_at: u64,
+    pub is_ephemeral: bool,
 }
 
 impl Store {
@@ -85,7 +86,20 @@ impl Store {
         thread
             .spawn(move || writer::run(written, opened_at, &requests))
             .map_err(|cause| failure(&*medium, "open", &cause))?;
-        Ok(Self { medium, writer, opened_at })
+        Ok(Self { medium, writer, opened_at, is_ephemeral: false })
+    }
+
+    /// A store in memory, for sessions that have asked for one.
+    pub fn ephemeral() -> Result<Self> {
+        Ok(Self { is_ephemeral: true, ..Self::open(None)? })
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.medium, &other.medium)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.medium.journal_len().unwrap_or_default()
     }
 
     /// Completes once the records, all of one session, are on disk.

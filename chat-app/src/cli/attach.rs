@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use mountbus::{App, Client, Code, Home, Result};
+use mountbus::{Announcement, App, Builder, Client, Code, Home, Result};
 use tokio::time::{sleep, timeout};
 
 use super::{Interrupts, output::note};
@@ -24,14 +24,7 @@ impl Attachment {
     pub async fn open(home: &Home, calls_tools: bool) -> Result<Self> {
         let (began, mut explained) = (Instant::now(), false);
         loop {
-            let busy = match App::builder()
-                .home(home.clone())
-                .environment()
-                .standalone()
-                .brief(!calls_tools)
-                .start()
-                .await
-            {
+            let busy = match builder(home).standalone().brief(!calls_tools).start().await {
                 Ok(mut app) => {
                     let client = Client::connect(&app.serve("127.0.0.1:0")?).await?;
                     return Ok(Self { client, standalone: Some(app) });
@@ -39,9 +32,7 @@ impl Attachment {
                 Err(error) if error.code == Code::Busy && began.elapsed() < PATIENCE => error,
                 Err(error) => return Err(error),
             };
-            if let Some(owner) = home.announcement()
-                && let Ok(Ok(client)) = timeout(HANDSHAKE_PATIENCE, Client::connect(&owner)).await
-            {
+            if let Some((client, _)) = reach(home).await {
                 return Ok(Self { client, standalone: None });
             }
             if began.elapsed() > NOTICEABLE && !std::mem::replace(&mut explained, true) {
@@ -50,6 +41,17 @@ impl Attachment {
             sleep(RETRY_EVERY).await;
         }
     }
+}
+
+/// The app that this program is, whichever command starts it.
+pub fn builder(home: &Home) -> Builder {
+    App::builder().home(home.clone()).environment().terminal()
+}
+
+/// Connects to the owner that the home announces, if it answers.
+pub async fn reach(home: &Home) -> Option<(Client, Announcement)> {
+    let owner = home.announcement()?;
+    Some((timeout(HANDSHAKE_PATIENCE, Client::connect(&owner)).await.ok()?.ok()?, owner))
 }
 
 /// Stays until the commands that have attached to this one are finished.

@@ -61,7 +61,7 @@ pub async fn follow(
     }
 }
 
-fn ending(last: Answer) -> Result<Ending> {
+pub fn ending(last: Answer) -> Result<Ending> {
     match last {
         Answer::Error(error) => Err(error),
         Answer::Activity(Numbered { activity: Activity::Done(ending), .. }) => Ok(ending),

@@ -29,7 +29,11 @@ impl Import {
 
     pub async fn run(self, client: &mut Client) -> Result<()> {
         let session = client
-            .ask(sessions::MOUNT, sessions::IMPORT, sessions::Import { document: self.document })
+            .ask(
+                sessions::MOUNT,
+                sessions::IMPORT,
+                sessions::Import { document: self.document, ephemeral: false },
+            )
             .await?;
         print(&format!("{}\n", session.session_id))
     }

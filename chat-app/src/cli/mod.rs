@@ -1,22 +1,31 @@
 //! The command line. Each command that does not serve is a client that speaks only frames.
 
 mod approvals;
-mod attach;
+pub mod attach;
 mod call;
 mod cards;
+#[cfg(feature = "terminal")]
+mod chat;
+pub mod completions;
 mod config;
+#[cfg(feature = "terminal")]
+pub mod dock;
 mod environment;
 mod export;
-mod follow;
+pub mod follow;
 mod import;
-mod input;
+pub mod input;
 mod interrupts;
 mod ls;
+mod man;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod model;
+#[cfg(feature = "terminal")]
+mod on_demand;
 mod open;
-mod output;
+pub mod output;
+pub mod pane;
 mod send;
 mod serve;
 mod sessions;
@@ -52,8 +61,18 @@ pub struct Arguments {
 enum Command {
     /// Run the server, which other commands then attach to
     Serve(serve::Serve),
+    /// Chat in the terminal
+    #[cfg(feature = "terminal")]
+    Chat(chat::Chat),
+    #[cfg(feature = "terminal")]
+    #[command(hide = true)]
+    ServeOnDemand,
     #[command(flatten)]
     Client(ClientCommand),
+    /// Print the script that completes commands, mounts and sessions in a shell
+    Completions(completions::Completions),
+    /// Print the man page
+    Man(man::Man),
 }
 
 #[derive(Subcommand)]
@@ -94,6 +113,12 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
             ));
         }
         Some(Command::Serve(serve)) => return serve.run(&home, |_| Ok(())).await.map(|()| ExitCode::SUCCESS),
+        #[cfg(feature = "terminal")]
+        Some(Command::Chat(chat)) => return chat.run(&home).await,
+        #[cfg(feature = "terminal")]
+        Some(Command::ServeOnDemand) => return on_demand::serve(&home).await.map(|()| ExitCode::SUCCESS),
+        Some(Command::Completions(completions)) => return completions.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Man(man)) => return man.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Client(command)) => command,
     };
     // Before the home is taken: whatever feeds the pipe may be another mountbus command.

@@ -2,11 +2,12 @@ use std::process::ExitCode;
 
 use clap::Args;
 use mountbus::{
-    Client, Result,
+    Client, Mount, Result,
     protocol::{
         Answer, Pattern, SessionId,
         agents::{self, Ack, Prompt},
         sessions::{self, Named},
+        terminal,
     },
 };
 
@@ -18,6 +19,7 @@ use super::{
     input::read_if_dash,
     model::picker,
     output::{note, print},
+    pane::{needs_tmux, own_pane},
     view::View,
 };
 
@@ -38,6 +40,9 @@ pub struct Send {
     /// Allow these ops without asking, dangerous ones too: `shop.*`, `shop.orders:refund`
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     allow: Vec<Pattern>,
+    /// Write nothing of the conversation to disk
+    #[arg(long)]
+    ephemeral: bool,
     /// Print the frames, a line each
     #[arg(long)]
     json: bool,
@@ -57,7 +62,13 @@ impl Send {
     }
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
-        let Self { mount, session, project, model, allow, json, text } = self;
+        let Self { mount, session, project, model, allow, ephemeral, json, text } = self;
+        if mount
+            .as_deref()
+            .is_some_and(|mount| Mount::parse(mount).is_ok_and(|mount| *mount == *terminal::MOUNT))
+        {
+            client.ask(terminal::MOUNT, terminal::WATCH, own_pane().ok_or_else(needs_tmux)?).await?;
+        }
         let model = match model.or(own_model(client).await?) {
             None if !json => picker::if_needed(client, interrupts, session.as_ref()).await?,
             model => model,
@@ -68,6 +79,7 @@ impl Send {
             session_id: session,
             model,
             project,
+            ephemeral,
             ..Prompt::default()
         };
         let id = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;

@@ -2,13 +2,13 @@ use std::time::Instant;
 
 use clap::Args;
 use mountbus::{
-    App, Code, Home, Result,
+    Announcement, App, Code, Home, Result,
     protocol::config::{self, Source},
 };
 
 use super::{
     Interrupts,
-    attach::{PATIENCE, RETRY_EVERY},
+    attach::{PATIENCE, RETRY_EVERY, builder},
     output::note,
 };
 
@@ -29,7 +29,7 @@ impl Serve {
         let mut app = interrupts.unless(take_over(home)).await?;
         let server = match &self.listen {
             Some(address) => app.serve(address)?,
-            None => app.serve(USUAL_ADDRESS).or_else(|_| app.serve("127.0.0.1:0"))?,
+            None => serve_as_usual(&mut app)?,
         };
         note(format_args!("Serving {} at {}. Ctrl-C stops it.", home.path().display(), server.url));
         when_ready(&app)?;
@@ -50,13 +50,24 @@ impl Serve {
     }
 }
 
-/// Waits for a standalone command, or an owner on its way out, but not for another server.
+pub fn serve_as_usual(app: &mut App) -> Result<Announcement> {
+    app.serve(USUAL_ADDRESS).or_else(|_| app.serve("127.0.0.1:0"))
+}
+
+/// Waits for a standalone command, a chat's server or an owner on its way out, but not for another server.
 async fn take_over(home: &Home) -> Result<App> {
     let began = Instant::now();
+    if home.running_server().is_some_and(|owner| owner.on_demand) {
+        note(
+            "Waiting for the server that `mountbus chat` started. It stops once its chats and replies have ended.",
+        );
+    }
     loop {
-        let will_leave =
-            || began.elapsed() < PATIENCE && home.announcement().is_none_or(|owner| owner.standalone);
-        match App::builder().home(home.clone()).environment().start().await {
+        let will_leave = || {
+            began.elapsed() < PATIENCE
+                && home.announcement().is_none_or(|owner| owner.standalone || owner.on_demand)
+        };
+        match builder(home).start().await {
             Err(error) if error.code == Code::Busy && will_leave() => tokio::time::sleep(RETRY_EVERY).await,
             started => return started,
         }

@@ -69,7 +69,9 @@ impl Sessions {
                 client.ask(MOUNT, sessions::DELETE, Named { session_id: session }).await.map(drop)
             }
             Some(Action::Fork { session, turns }) => {
-                let fork = client.ask(MOUNT, sessions::FORK, Fork { session_id: session, turns }).await?;
+                let fork = client
+                    .ask(MOUNT, sessions::FORK, Fork { session_id: session, turns, ephemeral: false })
+                    .await?;
                 print(&format!("{}\n", fork.session_id))
             }
         }

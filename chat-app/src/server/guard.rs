@@ -56,6 +56,7 @@ impl Shared {
                 return Err(Error::new(Code::Unauthorized, message));
             }
         };
+        self.arrivals.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         let admission = Admission { bus, signed_out, attached: self.links.token() };
         if self.turning_away.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping").retryable());

@@ -8,7 +8,11 @@ mod socket;
 use std::{
     io,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    sync::{Arc, mpsc},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+        mpsc,
+    },
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -42,6 +46,7 @@ struct Shared {
     sign_ins: Arc<SignIns>,
     /// Each open socket, and each `/frames` request.
     links: TaskTracker,
+    arrivals: AtomicU64,
     turning_away: CancellationToken,
     stopping: CancellationToken,
 }
@@ -61,6 +66,7 @@ impl Server {
             name: address.rsplit_once(':').map_or(address, |(host, _)| host).into(),
             sign_ins,
             links: TaskTracker::new(),
+            arrivals: AtomicU64::new(0),
             turning_away,
             stopping,
         });
@@ -94,6 +100,12 @@ impl Server {
 
     pub fn turn_away(&self) {
         self.shared.turning_away.cancel();
+    }
+
+    /// Completes at a moment when no client is attached, with the number that ever were.
+    pub async fn vacant(&self) -> u64 {
+        self.shared.links.wait().await;
+        self.shared.arrivals.load(Relaxed)
     }
 
     pub async fn unattended(&self) {

@@ -44,6 +44,7 @@ async fn ls_lists_the_mounts() {
     standalone_and_attached(async |folder, _| {
         let table = folder.run(&["ls"]).await;
         let system = [
+            "host.terminal",
             "system.agents",
             "system.approvals",
             "system.browsers",

@@ -1,0 +1,107 @@
+//! Opening chats, and putting them away.
+
+use mountbus::{
+    Code, Error, Mount, Result,
+    protocol::{
+        builtin::PING,
+        mounts::{self, Entry, List},
+        sessions::Session,
+        terminal,
+    },
+};
+
+use super::start::watch_pane;
+use crate::terminal::{
+    chat::{Chat, ChatId},
+    dialog::Choice,
+    state::{Leaving, State},
+    ui::Ui,
+};
+
+pub async fn retarget(ui: Ui, _: ChatId, typed: String) -> Result<()> {
+    let find = async |typed: &str| {
+        let list = List { search: Some(typed.to_lowercase()), ..List::default() };
+        let mut found = ui.ask(mounts::MOUNT, mounts::LIST, list).await?.mounts;
+        found.sort_by_key(|entry| entry.mount.is_within("system"));
+        Ok(found
+            .into_iter()
+            .map(|Entry { mount, description, .. }| Choice::new(mount.clone(), description, mount))
+            .collect())
+    };
+    let mount =
+        if typed.is_empty() { ui.search("Aim at a mount", "", find).await? } else { Mount::parse(&typed)? };
+    check_target(&ui, &mount).await?;
+    ui.with(|state| start(&ui, state, mount, false));
+    Ok(())
+}
+
+pub async fn check_target(ui: &Ui, mount: &Mount) -> Result<()> {
+    let pin = ui
+        .quietly(|state| state.settings.chat.target.clone().filter(|_| !state.settings.features.retargeting));
+    if let Some(pin) = pin.filter(|pin| pin != mount) {
+        return Err(Error::new(
+            Code::Forbidden,
+            format_args!("retargeting is switched off: the chat is pinned to {pin}"),
+        ));
+    }
+    if **mount == *terminal::MOUNT { watch_pane(ui).await } else { ui.ask(mount, PING, ()).await.map(drop) }
+}
+
+pub async fn new(ui: Ui, id: ChatId, _: String) -> Result<()> {
+    let mount = ui.chat(id, |chat| chat.mount.clone())?;
+    ui.with(|state| start(&ui, state, mount, false));
+    Ok(())
+}
+
+pub async fn clear(ui: Ui, id: ChatId, _: String) -> Result<()> {
+    let mount = ui.chat(id, |chat| chat.mount.clone())?;
+    ui.with(|state| start(&ui, state, mount, true));
+    Ok(())
+}
+
+pub async fn quit(ui: Ui, _: ChatId, _: String) -> Result<()> {
+    ui.with(|state| state.leaving = Some(Leaving::ForGood));
+    Ok(())
+}
+
+/// Its session stays, and a reply runs on. The last chat gives way to a blank one.
+pub fn put_away(ui: &Ui, state: &mut State) {
+    if state.chats.len() == 1 {
+        let mount = state.chat().mount.clone();
+        state.chat().composer.take();
+        return start(ui, state, mount, true);
+    }
+    state.chats.remove(state.current);
+    state.switch_to(state.current.min(state.chats.len() - 1));
+}
+
+/// Goes to the session's chat, which is opened if need be.
+pub fn open(ui: &Ui, state: &mut State, session: Session, in_place: bool) {
+    let id = Some(session.session_id);
+    match state.chats.iter().position(|chat| chat.conversation.session_id == id) {
+        Some(place) => state.switch_to(place),
+        None => {
+            let chat = Chat::open(ui, session.target_key, id, state.is_ephemeral());
+            place(state, chat, in_place);
+        }
+    }
+}
+
+fn start(ui: &Ui, state: &mut State, mount: Mount, in_place: bool) {
+    let mut chat = Chat::open(ui, mount, None, state.is_ephemeral());
+    chat.picked_model = state.chat().own_model().cloned();
+    place(state, chat, in_place);
+}
+
+/// A chat that takes another's place takes its unsent message too. A blank chat always gives way.
+fn place(state: &mut State, mut chat: Chat, in_place: bool) {
+    let current = state.chat();
+    if in_place || current.is_blank() {
+        chat.composer = std::mem::take(&mut current.composer);
+        chat.composer.replaces = None;
+        *current = chat;
+    } else {
+        state.current = state.chats.len();
+        state.chats.push(chat);
+    }
+}

@@ -1,0 +1,85 @@
+//! The first chat, and the events that keep all chats up to date.
+
+use mountbus::{
+    Code, Error, Mount, Result,
+    protocol::{config, mounts, sessions, terminal},
+};
+
+use super::{chats, settings, setup};
+use crate::cli::{dock, pane::needs_tmux};
+use crate::terminal::{Opening, chat::Chat, sync::page, ui::Ui};
+
+pub async fn first_target(ui: &Ui, Opening { mount, session, ephemeral, .. }: Opening) -> Result<Mount> {
+    settings::load(ui).await?;
+    Ok(match &session {
+        Some(id) => {
+            let session =
+                ui.ask(sessions::MOUNT, sessions::TRANSCRIPT, page(id.clone(), 0, None)).await?.session;
+            if mount.is_some_and(|mount| mount != session.target_key) {
+                let message =
+                    format_args!("that session is aimed at {}; leave out --mount", session.target_key);
+                return Err(Error::new(Code::WrongTarget, message));
+            }
+            if ephemeral && !session.ephemeral {
+                return Err(Error::new(
+                    Code::BadPayload,
+                    "that session is on disk; leave out --ephemeral or --session",
+                ));
+            }
+            session.target_key
+        }
+        None => {
+            let mount = mount.or_else(|| ui.quietly(|state| state.settings.chat.target.clone()));
+            let mount = mount.ok_or_else(|| Error::new(Code::BadConfig, "name a mount with --mount"))?;
+            chats::check_target(ui, &mount).await?;
+            mount
+        }
+    })
+}
+
+pub fn open_first_chat(ui: &Ui, mount: Mount, Opening { session, model, ephemeral, .. }: Opening) {
+    let is_new = session.is_none();
+    let mut chat = Chat::open(ui, mount, session, ephemeral);
+    chat.picked_model = model;
+    let (id, needs_model) = (chat.id, is_new && chat.picked_model.is_none());
+    ui.with(|state| state.chats.push(chat));
+    if needs_model && ui.quietly(|state| state.default_model.is_none()) {
+        ui.spawn(|ui| setup::run(ui, id, String::new()));
+    }
+    listen(ui);
+}
+
+fn listen(ui: &Ui) {
+    fn refresh(ui: &Ui, is_concerned: impl Fn(&Chat) -> bool) {
+        ui.quietly(|state| {
+            state.chats.iter().filter(|chat| is_concerned(chat)).for_each(|chat| chat.stale.notify_one())
+        });
+    }
+    ui.spawn(async |ui| {
+        let hear = |change: Option<sessions::Change>| {
+            let changed = change.map(|change| change.session_id);
+            refresh(&ui, |chat| changed.is_none() || chat.conversation.session_id == changed);
+        };
+        ui.listen(sessions::MOUNT, hear).await
+    });
+    ui.spawn(async |ui| {
+        let hear = |change: Option<mounts::Change>| {
+            refresh(&ui, |chat| change.as_ref().is_none_or(|change| change.mount == chat.mount));
+        };
+        ui.listen(mounts::MOUNT, hear).await
+    });
+    ui.spawn(async |ui| {
+        ui.listen(config::MOUNT, |_: Option<config::Changed>| {
+            _ = ui.spawn(async |ui| settings::load(&ui).await)
+        })
+        .await
+    });
+}
+
+/// Several chats may each have a pane of their own, so this comes before every message.
+pub async fn watch_pane(ui: &Ui) -> Result<()> {
+    let pane = dock::watched_pane(ui.quietly(|state| state.pane.clone())).ok_or_else(needs_tmux)?;
+    ui.ask(terminal::MOUNT, terminal::WATCH, pane.clone()).await?;
+    ui.with(|state| state.pane = Some(pane.id));
+    Ok(())
+}

@@ -1,0 +1,176 @@
+use std::fs;
+
+use mountbus_tests::{Folder, Provider, Script, Tmux, assert_mentions};
+use serde_json::json;
+
+use super::Scene;
+
+#[tokio::test]
+async fn retargeting_opens_another_chat_while_the_first_runs_on() {
+    let (scene, gate) = (Scene::open().await, mountbus_tests::Gate::default());
+    scene.provider.will(Script::stream().token("slow").wait(&gate).token(" but sure").finish());
+    scene.enter("first");
+    scene.until("slow").await;
+    scene.enter("/retarget system.confg");
+    scene.until("system.config").await;
+    scene.press("M-t").await;
+    scene.until("Aim at a mount").await;
+    scene.enter("conf");
+    scene.until("Talk to system.config").await;
+    scene.ask("second").await;
+    assert_eq!(scene.provider.last().snapshot()["mount"], "system.config");
+    gate.open();
+    scene.until("• 1 first").await;
+    scene.assert_screen("two-chats").await;
+    scene.enter("/inspect");
+    scene.until(r#""key": "default_model""#).await;
+    scene.press("Escape").await;
+    scene.click("1 first").await;
+    scene.until("slow but sure").await;
+
+    scene.press("M-w").await;
+    scene.until_gone("1 first").await;
+    scene.press("M-l").await;
+    scene.until("Talk to system.config").await;
+    scene.press("M-s").await;
+    scene.until("Conversations").await;
+    scene.enter("sure");
+    scene.until("2 first").await;
+    scene.until("  slow but sure").await;
+}
+
+#[tokio::test]
+async fn a_pinned_chat_stays_on_its_target() {
+    let scene = Scene::at_shell("features.retargeting = false\nchat.target = \"system.mounts\"\n").await;
+    scene.chat("").await;
+    scene.enter("/retarget system.config");
+    scene.until("pinned to system.mounts").await;
+}
+
+#[tokio::test]
+async fn the_model_is_switched_by_key_or_by_click() {
+    let other = Provider::start().await;
+    let scene = Scene::at_shell(&format!("providers.other.base_url = {:?}\n", other.url)).await;
+    scene.chat("").await;
+    scene.press("M-m").await;
+    scene.until("other/small").await;
+    scene.assert_screen("models").await;
+    scene.press("Down Enter").await;
+    scene.until("other/small\n").await;
+    scene.until_gone("Set up another").await;
+    scene.ask("one").await;
+    assert_eq!(other.last().prompt(), "one");
+    scene.enter("/clear");
+    scene.until("Talk to").await;
+    scene.click("other/small").await;
+    scene.click("mock/small").await;
+    scene.until_gone("other/small").await;
+    scene.ask("two").await;
+    assert_eq!(scene.provider.last().prompt(), "two");
+}
+
+#[tokio::test]
+async fn editing_and_retrying_fork_and_leave_the_original() {
+    let scene = Scene::open().await;
+    scene.ask("one").await;
+    scene.ask("two").await;
+    let original = scene.latest_session().await;
+    scene.press("M-e").await;
+    scene.until("Edit a message").await;
+    scene.press("Enter").await;
+    scene.until("Editing message 2").await;
+    scene.enter(" again");
+    scene.until("re: two again").await;
+    assert_eq!(scene.provider.last().dialogue(), ["user: one", "assistant: re: one", "user: two again"]);
+    assert_eq!(scene.link().await.transcript(&original).await["messages"][2]["text"], "two");
+
+    scene.provider.will(Script::says("another try"));
+    scene.press("M-r").await;
+    assert!(!scene.until("another try").await.contains("re: two again"));
+    scene.enter("/branches");
+    scene.click("version 1 of 3").await;
+    scene.until("re: two\n").await;
+    scene.enter("/fork");
+    scene.until("This is a copy").await;
+    assert_eq!(scene.link().await.transcripts().await.len(), 4);
+}
+
+#[tokio::test]
+async fn a_conversation_is_renamed_exported_erased_and_imported() {
+    let scene = Scene::open().await;
+    fs::write(scene.path("my notes.txt"), "\u{feff}milk\r\neggs\r\n").unwrap();
+    scene.enter("/attach 'my notes.txt'");
+    scene.until("+ my notes.txt").await;
+    scene.ask("list").await;
+    assert_mentions(&scene.provider.last().prompt(), &["milk\neggs"]);
+    scene.enter("/rename Shopping");
+    scene.until("Renamed").await;
+    scene.enter("/export JSON");
+    scene.until("Saved").await;
+    let mut names =
+        fs::read_dir(scene.path("")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let exported = names.find(|name| name.ends_with(".json")).unwrap();
+
+    scene.enter("/del");
+    scene.click("Erase it").await;
+    scene.until("Talk to").await;
+    assert_eq!(scene.folder.files_holding("eggs"), [""; 0]);
+    scene.enter(&format!("/import {exported}"));
+    scene.until("re: list").await;
+    assert_eq!(scene.link().await.titles(json!({})).await, ["Shopping"]);
+}
+
+#[tokio::test]
+async fn commands_complete_and_keys_are_listed_and_remapped() {
+    let scene = Scene::open().await;
+    scene.press("/ r e").await;
+    scene.assert_screen("menu").await;
+    scene.press("Down Tab").await;
+    scene.until("› /retry").await;
+    scene.press("C-u").await;
+    scene.enter("/nonsense");
+    scene.until("There is no command /nonsense").await;
+    scene.ask("/etc/hosts").await;
+    scene.enter("/clear");
+    scene.until("Talk to").await;
+    scene.press("F1").await;
+    scene.assert_screen("help").await;
+    scene.press("Escape").await;
+
+    let link = scene.link().await;
+    link.set("terminal.keys.help", "Ctrl+G").await;
+    scene.until("Ctrl-g keys").await;
+    link.set("terminal.keys.allow_once", "y").await;
+    scene.until("allow_once: a card takes only Alt").await;
+    scene.press("C-g").await;
+    scene
+        .until_screen("the usual key", |screen| screen.contains("Alt-y") && screen.contains("allow_once"))
+        .await;
+    scene.press("Escape").await;
+    scene.until_gone("Alt-y").await;
+    scene.enter("/theme dark");
+    mountbus_tests::eventually("the theme", async || scene.coloured().contains("48;5;234")).await;
+}
+
+#[tokio::test]
+async fn a_first_run_sets_a_model_up() {
+    let (provider, folder) = (Provider::start().await, Folder::empty());
+    provider.require_key("right-key-123456");
+    let tmux = Tmux::start(&folder, 80, 30).await;
+    tmux.enter("mountbus chat");
+    for (key, outcome) in [("wrong-key-123456", "refused"), ("right-key-123456", "Talk to")] {
+        tmux.until("Set a model up").await;
+        tmux.press("PageDown PageDown PageDown Enter").await;
+        for (question, answer) in [("address", &*provider.url), ("A name", ""), ("API key ─", key)] {
+            tmux.until(question).await;
+            tmux.paste(answer, true).await;
+            tmux.press("Left").await;
+            assert!(!tmux.screen().contains("key-123"));
+            tmux.press("Enter").await;
+        }
+        tmux.until(outcome).await;
+    }
+    tmux.until("server/small\n").await;
+    tmux.enter("hello");
+    tmux.until("re: hello").await;
+}
