@@ -62,7 +62,7 @@ async fn converse(mut stream: TcpStream) -> Result<()> {
     }
 }
 
-async fn read_body(stream: &mut TcpStream) -> Result<Vec<u8>> {
+pub async fn read_body(stream: &mut TcpStream) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(2048);
     let (head, length) = loop {
         ensure!(stream.read_buf(&mut bytes).await? > 0, "closed");
@@ -149,6 +149,6 @@ fn choice(delta: &str, finish_reason: &str) -> String {
 }
 
 /// Each event is an HTTP chunk of its own, as a hosted provider's is.
-fn event(out: &mut Vec<u8>, data: &str) -> std::io::Result<()> {
+pub fn event(out: &mut Vec<u8>, data: &str) -> std::io::Result<()> {
     Write::write_fmt(out, format_args!("{:x}\r\ndata: {data}\n\n\r\n", "data: \n\n".len() + data.len()))
 }

@@ -34,7 +34,7 @@ pub use self::clients::is_loopback;
 use self::{
     clients::Clients, endpoint::Endpoint, keys::Keys, route::Route, spend::Spend, standing::Standings,
 };
-use crate::config::{IN_FORCE, ModelName, Provider, Settings};
+use crate::config::{IN_FORCE, ModelName, Preset, Provider, Settings};
 
 struct Inference {
     shared: Arc<Shared>,
@@ -200,8 +200,12 @@ impl Inference {
         }
         let Some(provider) = settings.providers.get(&model.provider) else {
             let (name, known) = (&model.provider, known());
+            let step = match Preset::named(name) {
+                Some(_) => format!("run `mountbus model connect {name}`"),
+                None => format!("set `providers.{name:.100}.base_url`"),
+            };
             return Err(no_model(format!(
-                "there is no provider `{name:.100}`; set `providers.{name:.100}.base_url`, or use one of [{known}]"
+                "there is no provider `{name:.100}`; {step}, or use one of [{known}]"
             )));
         };
         Ok((Route::Endpoint(Endpoint::open(&model.provider, provider, &self.shared).await?), model))

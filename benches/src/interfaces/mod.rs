@@ -3,6 +3,7 @@
 mod archive;
 pub mod control;
 mod exchanges;
+mod formats;
 mod stage;
 mod tools;
 mod warehouse;
@@ -27,6 +28,7 @@ pub const ROWS: &[&str] = &[
     "small",
     "paced",
     "burst",
+    "formats",
     "large-prompt",
     "snapshot",
     "tools-10",
@@ -59,7 +61,7 @@ pub async fn run(plan: &Plan, rows: &[&'static str], provider: &Provider) -> Res
             let applies = !matches!(
                 (row, way),
                 ("snapshot" | "tools-10" | "tools-5000", STANDALONE)
-                    | ("watchers" | "control", ATTACHED | STANDALONE)
+                    | ("formats" | "watchers" | "control", ATTACHED | STANDALONE)
             );
             if applies && plan.wants(way) {
                 report.measure(row, way, measure(row, way, archive.as_ref(), plan, provider)).await;
@@ -90,6 +92,7 @@ async fn measure(
         ("small", _) => exchanges::small(&stage, plan).await,
         ("paced", _) => exchanges::paced(&stage, plan).await,
         ("burst", _) => exchanges::burst(&stage, plan).await,
+        ("formats", _) => formats::bursts(&stage, plan).await,
         ("large-prompt", _) => exchanges::large_prompt(&stage, plan).await,
         ("snapshot", _) => warehouse::ask_about(&stage, plan).await,
         ("tools-10", _) => tools::steps(&stage, plan, &[(CALL, Tool::Offered)]).await,

@@ -25,7 +25,7 @@ const REASONING: &[&str] = &["reasoning", "signature", "thinking", "encrypted", 
 /// These tell reasoning that was sent back from the fields that ask for more.
 const SENT_BACK: &[&str] =
     &["signature", "reasoning_content", "reasoning_details", "block", "item", "messages", "could not be"];
-const MISSING: &[&str] = &["missing", "passed back", "must start with", "required"];
+const MISSING: &[&str] = &["missing", "passed back", "must start with"];
 const TOKEN_LIMIT: &[&str] = &["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"];
 const IMAGES: &[&str] = &["image", "vision", "multimodal"];
 /// No model's limit on a reply is lower.
@@ -39,6 +39,8 @@ impl Request {
         let has = |holds: fn(&Message) -> bool| self.messages.iter().any(holds);
         let (has_calls, has_reasoning) =
             (has(|message| !message.tool_calls.is_empty()), has(|message| message.reasoning.is_some()));
+        let has_unreasoned_calls =
+            has(|message| !message.tool_calls.is_empty() && message.reasoning.is_none());
         let is_of_schema = !self.tools.is_empty() && mentions(SCHEMA);
         let is_of_history = mentions(REASONING) && mentions(SENT_BACK);
         let when = |holds: bool, concession| holds.then_some(concession);
@@ -48,7 +50,7 @@ impl Request {
             self.blamed_tool(&words).filter(|_| is_of_schema).map(Concession::Tool),
             self.blamed_field(&words).map(Concession::Field),
             when(has_calls && mentions(CALL_ID), Concession::CallIds),
-            when(has_calls && is_of_history && mentions(MISSING), Concession::UnreasonedCalls),
+            when(has_unreasoned_calls && is_of_history && mentions(MISSING), Concession::UnreasonedCalls),
             when(has_reasoning && mentions(&["different conversation"]), Concession::ReasoningOfEarlierTurns),
             self.current_way_to_think().filter(|_| mentions(REASONING) && !is_of_history),
             when(has_reasoning && mentions(REASONING), Concession::Reasoning),

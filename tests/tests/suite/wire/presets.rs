@@ -1,12 +1,14 @@
 //! Providers that are named after a vendor. None is asked at its own address.
 
-use mountbus_tests::{CONFIG, Folder, event};
+use mountbus_tests::{CONFIG, Folder, assert_mentions, event};
 
 use super::*;
 
 #[tokio::test]
 async fn a_preset_needs_only_to_be_named() {
     let chat = Chat::start().await;
+    let unnamed = chat.refusal(INFERENCE, "model.get", json!({"model": "kimi/any"})).await;
+    assert_mentions(&unnamed.message, &["mountbus model connect kimi"]);
     for (name, kind, address) in [
         ("openai", "responses", "https://api.openai.com/v1"),
         ("openai-chat", "openai", "https://api.openai.com/v1"),
