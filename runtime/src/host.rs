@@ -28,18 +28,21 @@ use crate::{
     class::Handler,
     declared::Resolved,
     lanes::Seat,
-    mailbox::{Admit, Job, Next, Ticket},
+    mailbox::{Admit, Job, Next, Origin, Ticket},
+    neighbours,
     packet::Output,
     restarts::{Restarts, panic_text},
 };
 
 /// Calls that one actor answers before others on its thread get their turn.
-const BATCH: usize = 128;
+pub(crate) const BATCH: usize = 128;
+
+const ALONE: &str = "an exclusive op is admitted only when no other holds the actor";
 
 pub(crate) type Factory<A> = Box<dyn Fn(Scope) -> LocalBoxFuture<'static, Result<A>> + Send>;
 
 pub(crate) struct Host<A> {
-    /// Absent while it starts, and while an `async` op holds it exclusively.
+    /// Absent while it starts, while an `async` op holds it exclusively, and while it is lent to its neighbours.
     actor: Option<Rc<A>>,
     /// The `async` ops that share it.
     sharing: Option<FuturesUnordered<SharedOp<A>>>,
@@ -171,55 +174,44 @@ impl<A: Actor> Host<A> {
     }
 
     fn run(&mut self, job: Job, ctx: &mut Context<Self>) {
-        const ALONE: &str = "an exclusive op is admitted only when no other holds the actor";
-        let Job { ticket, op, input, span, aborted, origin } = job;
-        let Departure(Scope { cell, bus, .. }) = &self.scope;
-        let call = origin.map(|(caller, request_id, cancel)| Call {
-            bus: bus.with_shared_caller(caller),
-            op: op.clone(),
-            request_id,
-            cancel,
-        });
         let actor = self.actor.as_mut().expect("nothing is admitted without an actor");
-        let abort = || aborted.expect("an `async` op can be aborted");
-        let outcome = match A::HANDLERS[usize::from(op.index)] {
-            Handler::Ref(handle) => span.in_scope(|| contain(cell, || handle(actor, input, call))),
-            Handler::Mut(handle) => {
-                span.in_scope(|| contain(cell, || handle(Rc::get_mut(actor).expect(ALONE), input, call)))
-            }
+        let (scope, ticket, op) = (&self.scope.0, job.ticket, job.op.clone());
+        if !op.spec.awaits {
+            let outcome = run_plain(scope, actor, job);
+            return self.end(Ended { ticket, op, outcome }, true, ctx);
+        }
+        let Job { input, span, aborted, origin, .. } = job;
+        let (cell, call, abort) =
+            (scope.cell.clone(), call(scope, &op, origin), aborted.expect("an `async` op can be aborted"));
+        match A::HANDLERS[usize::from(op.index)] {
+            Handler::Ref(_) | Handler::Mut(_) => unreachable!("it awaits"),
             Handler::AsyncRef(handle) => {
-                let (actor, cell, abort) = (actor.clone(), cell.clone(), abort());
+                let actor = actor.clone();
                 let running = async move {
                     let outcome = supervise_op(&cell, abort, handle(&actor, input, call)).await;
                     (Rc::downgrade(&actor), Ended { ticket, op, outcome })
                 };
-                return self.sharing.get_or_insert_default().push(Box::pin(running.instrument(span)));
+                self.sharing.get_or_insert_default().push(Box::pin(running.instrument(span)));
             }
             Handler::AsyncMut(handle) => {
-                let (mut actor, cell, abort) =
-                    (self.actor.take().and_then(Rc::into_inner).expect(ALONE), cell.clone(), abort());
+                let mut actor = self.actor.take().and_then(Rc::into_inner).expect(ALONE);
                 let running = async move {
                     let outcome = supervise_op(&cell, abort, handle(&mut actor, input, call)).await;
                     (actor, outcome)
                 };
-                return ctx.wait(running.instrument(span).into_actor(self).map(
+                ctx.wait(running.instrument(span).into_actor(self).map(
                     move |(actor, outcome), host, ctx| {
                         host.actor = Some(Rc::new(actor));
                         host.end(Ended { ticket, op, outcome }, true, ctx);
                     },
                 ));
             }
-        };
-        self.end(Ended { ticket, op, outcome }, true, ctx);
+        }
     }
 
     fn end(&mut self, Ended { ticket, op, outcome }: Ended, on_current_actor: bool, ctx: &mut Context<Self>) {
         let outcome = outcome.unwrap_or_else(|panic| {
-            let (mount, op) = (&self.cell().mount, op.name());
-            let error = Error::new(
-                Code::Panicked,
-                format_args!("{mount} panicked in `{op}`: {}", panic_text(&*panic)),
-            );
+            let error = panicked(self.cell(), &op, &*panic);
             if on_current_actor {
                 self.restart(&error, ctx);
             }
@@ -265,6 +257,12 @@ impl<A: Actor> ActorFuture<Host<A>> for Deliver {
         ctx: &mut Context<Host<A>>,
         cx: &mut task::Context<'_>,
     ) -> Poll<()> {
+        if host.actor.is_none()
+            && let Some(loan) = neighbours::take_back(host.cell())
+        {
+            host.actor = Some(loan.actor);
+            loan.crash.iter().for_each(|cause| host.restart(cause, ctx));
+        }
         for _ in 0..BATCH {
             if ctx.waiting() {
                 return Poll::Pending;
@@ -281,12 +279,43 @@ impl<A: Actor> ActorFuture<Host<A>> for Deliver {
                     host.stop(ctx);
                     return Poll::Ready(());
                 }
+                Next::Lend => {
+                    host.actor.take().into_iter().for_each(|actor| neighbours::lend(&host.scope.0, actor));
+                    return Poll::Pending;
+                }
                 Next::Drained | Next::Wait => return Poll::Pending,
             }
         }
         cx.waker().wake_by_ref();
         Poll::Pending
     }
+}
+
+/// Runs a handler that does not await.
+pub(crate) fn run_plain<A: Actor>(scope: &Scope, actor: &mut Rc<A>, job: Job) -> Outcome<Output> {
+    let Job { op, input, span, origin, .. } = job;
+    let (call, _entered) = (call(scope, &op, origin), span.enter());
+    contain(&scope.cell, || match A::HANDLERS[usize::from(op.index)] {
+        Handler::Ref(handle) => handle(actor, input, call),
+        Handler::Mut(handle) => handle(Rc::get_mut(actor).expect(ALONE), input, call),
+        Handler::AsyncRef(_) | Handler::AsyncMut(_) => unreachable!("it does not await"),
+    })
+}
+
+fn call(scope: &Scope, op: &Resolved, origin: Option<Origin>) -> Option<Call> {
+    origin.map(|(caller, request_id, cancel)| Call {
+        bus: scope.bus.with_shared_caller(caller),
+        op: op.clone(),
+        request_id,
+        cancel,
+    })
+}
+
+pub(crate) fn panicked(cell: &Cell, op: &Resolved, panic: &(dyn Any + Send)) -> Error {
+    Error::new(
+        Code::Panicked,
+        format_args!("{} panicked in `{}`: {}", cell.mount, op.name(), panic_text(panic)),
+    )
 }
 
 /// Runs an author's code, and catches its panic.

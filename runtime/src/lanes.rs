@@ -6,7 +6,7 @@ use std::{
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
         mpsc,
     },
-    thread,
+    thread::{self, ThreadId},
 };
 
 use actix::{ArbiterHandle, System};
@@ -19,6 +19,7 @@ const MAX_LANES: usize = 32;
 /// A thread with an actix System of its own, which a host's System or tokio runtime cannot disturb.
 pub(crate) struct Lane {
     pub arbiter: ArbiterHandle,
+    thread: ThreadId,
     actors: AtomicUsize,
     in_handler: AtomicBool,
 }
@@ -34,9 +35,20 @@ impl Lane {
             _ = sender.send(System::current().arbiter().clone());
             system.run()
         };
-        thread::Builder::new().name(name).spawn(run).map_err(|cause| cannot(&cause))?;
+        let thread =
+            thread::Builder::new().name(name).spawn(run).map_err(|cause| cannot(&cause))?.thread().id();
         let arbiter = receiver.recv().map_err(|cause| cannot(&cause))?;
-        Ok(Arc::new(Self { arbiter, actors: AtomicUsize::new(0), in_handler: AtomicBool::new(false) }))
+        Ok(Arc::new(Self {
+            arbiter,
+            thread,
+            actors: AtomicUsize::new(0),
+            in_handler: AtomicBool::new(false),
+        }))
+    }
+
+    pub fn is_current(&self) -> bool {
+        thread_local!(static CURRENT: ThreadId = thread::current().id());
+        CURRENT.with(|current| *current == self.thread)
     }
 
     pub fn stop(&self) {
@@ -45,9 +57,10 @@ impl Lane {
 
     /// Runs an author's code, which might never return. New actors avoid the lane meanwhile.
     pub fn occupy<T>(&self, code: impl FnOnce() -> T) -> T {
+        let was_in_handler = self.in_handler.load(Relaxed);
         self.in_handler.store(true, Relaxed);
         let value = code();
-        self.in_handler.store(false, Relaxed);
+        self.in_handler.store(was_in_handler, Relaxed);
         value
     }
 }

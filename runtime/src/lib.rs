@@ -41,6 +41,7 @@ mod lanes;
 mod link;
 mod mailbox;
 mod mounting;
+mod neighbours;
 mod packet;
 mod registry;
 mod restarts;

@@ -20,6 +20,7 @@ use crate::{
     class::Reply,
     declared::{HANDLER, Resolved},
     mailbox::{Letter, Rejection, Ticket},
+    neighbours,
     packet::{Output, Packet},
     snapshot,
 };
@@ -68,7 +69,10 @@ impl Future for Pending {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         match self.get_mut() {
             Self::Ready(answer) => Poll::Ready(answer.take().expect("polled after it was answered")),
-            Self::Posted { cell, answer, .. } => {
+            Self::Posted { cell, ticket, answer } => {
+                if answer.is_empty() {
+                    neighbours::help(cell, *ticket);
+                }
                 Poll::Ready(ready!(answer.poll_unpin(cx)).unwrap_or_else(|_| Err(cell.stopped_error())))
             }
             Self::Gathering(answer) => answer.poll_unpin(cx),

@@ -58,6 +58,8 @@ pub(crate) struct Mailbox {
     counters: Counters,
     recent: Recent,
     pub declared: Option<Box<Declared>>,
+    /// It has been asked from its own thread.
+    pub has_neighbours: bool,
 }
 
 pub(crate) struct Letter {
@@ -115,6 +117,8 @@ pub(crate) enum Admit {
 pub(crate) enum Next {
     Job(Job),
     Wait,
+    /// As `Wait`, and the next call may well come from this thread.
+    Lend,
     Drained,
 }
 
@@ -126,8 +130,10 @@ pub(crate) struct Job {
     /// Present if the op awaits.
     pub aborted: Option<AbortRegistration>,
     /// Present if the op takes its `Call`.
-    pub origin: Option<(Arc<Caller>, Option<RequestId>, CancellationToken)>,
+    pub origin: Option<Origin>,
 }
+
+pub(crate) type Origin = (Arc<Caller>, Option<RequestId>, CancellationToken);
 
 /// A stream's slot, held until the stream is dropped.
 pub struct OpenStream {
@@ -196,13 +202,24 @@ impl Cell {
         };
         let Some(key) = mailbox.queue.pop_front_if(admitted) else {
             mailbox.host.get_or_insert_with(|| host.clone());
-            return if mailbox.closing.is_some() && mailbox.queue.is_empty() {
-                Next::Drained
-            } else {
-                Next::Wait
+            return match mailbox.queue.is_empty() {
+                true if mailbox.closing.is_some() => Next::Drained,
+                true if mailbox.has_neighbours && admit == Admit::Anything => Next::Lend,
+                _ => Next::Wait,
             };
         };
+        Next::Job(self.begin(mailbox, key))
+    }
 
+    /// The call with this ticket, if it is next and its handler does not await.
+    pub fn next_if_plain(self: &Arc<Self>, ticket: Ticket) -> Option<Job> {
+        let mailbox = &mut *self.mailbox.lock();
+        let is_it = |slot: &Slot| slot.serial == ticket.serial && !slot.op.spec.awaits;
+        let key = mailbox.queue.pop_front_if(|&mut key| is_it(&mailbox.slots[key]))?;
+        Some(self.begin(mailbox, key))
+    }
+
+    fn begin(self: &Arc<Self>, mailbox: &mut Mailbox, key: usize) -> Job {
         let slot = &mut mailbox.slots[key];
         let (signals, aborted) = Signals::new(&slot.op, slot.deadline);
         let limit = signals.as_ref().map(|signals| signals.limit);
@@ -220,7 +237,7 @@ impl Cell {
             origin,
         };
         self.set_alarm(mailbox, limit);
-        Next::Job(job)
+        job
     }
 
     pub fn finish(self: &Arc<Self>, ticket: Ticket, outcome: Result<Output>) {

@@ -113,3 +113,15 @@ async fn deleting_a_session_ends_its_running_turn() {
     assert_eq!(chat.provider.end_of(0).await, End::ClosedByClient);
     assert_eq!(chat.folder().files_holding("doomed"), [""; 0]);
 }
+
+#[tokio::test]
+async fn a_late_cancel_from_one_client_leaves_anothers_turn_of_the_same_id_running() {
+    let chat = Chat::start().await;
+    chat.send_as("1", AGENTS, "$prompt", json!({"text": "mine"})).await.outcome().await;
+    chat.provider.will(Script::stream().token("so far").hang());
+    let mut theirs = chat.send_as("1", AGENTS, "$prompt", json!({"text": "theirs"})).await;
+    theirs.until_text("so far").await;
+
+    assert_eq!(chat.refusal(AGENTS, "$cancel", json!({"requestId": "1"})).await.code, Code::Ambiguous);
+    assert_eq!(cancel(&chat, json!({"turnId": theirs.turn()})).await, true);
+}

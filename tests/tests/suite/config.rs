@@ -212,3 +212,21 @@ async fn a_usual_key_is_left_alone_when_a_provider_is_named_and_by_every_host() 
     let keys: Vec<_> = named.requests().into_iter().map(|request| request.authorization).collect();
     assert_eq!((keys, usual.requests().len()), (vec![None, None], 0));
 }
+
+#[tokio::test]
+async fn a_wrong_value_in_the_file_can_be_repaired_with_a_standalone_command() {
+    let (provider, folder) = (Provider::start().await, Folder::empty());
+    folder.write("config.toml", provider.settings() + "export.md = 'perhaps'\n");
+    assert_mentions(&folder.run(&["send", "hi"]).await.stderr, &["line 3", "export.md"]);
+    folder.run(&["config", "unset", "export.md"]).await.success();
+    assert_eq!(folder.run(&["send", "hi"]).await.success(), "re: hi\n");
+}
+
+#[tokio::test]
+async fn a_usual_key_stays_in_use_while_the_settings_name_its_provider() {
+    let (other, usual) = (Provider::start().await, Provider::start().await);
+    let folder = with_usual_key(Folder::using(&other), "OPENAI", &usual);
+    folder.write("config.toml", other.settings().replace("mock/small", "openai/small"));
+    folder.run(&["send", "hi"]).await.success();
+    assert_eq!((other.requests().len(), usual.last().authorization.is_some()), (0, true));
+}

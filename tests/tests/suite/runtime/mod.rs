@@ -7,6 +7,7 @@ mod introspection;
 mod isolation;
 mod links;
 mod mounting;
+mod neighbours;
 mod own_cancel;
 mod probe;
 mod snapshots;
