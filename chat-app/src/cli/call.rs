@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use mountbus::{Client, Code, Error, Result, protocol::Answer};
+use mountbus::{Client, Code, Error, Mount, Result, protocol::Answer};
 use serde_json::{Value, value::RawValue};
 
 use super::{
@@ -27,6 +27,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn may_reach_a_server(&self) -> bool {
+        self.op == "$prompt" || Mount::parse(&self.mount).is_ok_and(|mount| mount.is_within("mcp"))
+    }
+
     pub fn read_input(&mut self) -> Result<()> {
         read_if_dash(&mut self.payload)
     }

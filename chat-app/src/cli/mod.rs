@@ -124,7 +124,7 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
     // Before the home is taken: whatever feeds the pipe may be another mountbus command.
     command.read_input()?;
     let mut interrupts = Interrupts::listen()?;
-    let calls_tools = matches!(command, ClientCommand::Send(_) | ClientCommand::Call(_));
+    let calls_tools = command.calls_tools();
     let Attachment { mut client, standalone } =
         interrupts.unless(Attachment::open(&home, calls_tools)).await?;
     let code = command.run(&mut client, &mut interrupts).await.unwrap_or_else(|error| fail(&error));
@@ -136,6 +136,14 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
 }
 
 impl ClientCommand {
+    fn calls_tools(&self) -> bool {
+        match self {
+            Self::Send(_) => true,
+            Self::Call(call) => call.may_reach_a_server(),
+            _ => false,
+        }
+    }
+
     fn read_input(&mut self) -> Result<()> {
         match self {
             Self::Send(send) => send.read_input(),

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use self::{
     reading::Listing,
-    roots::{Place, Purpose, Roots, failure},
+    roots::{Place, Purpose, Roots, failure, resolve},
     search::{Found, Search},
 };
 use crate::{config::host, off_thread};
@@ -103,7 +103,9 @@ pub async fn mount(bus: &Bus, mount: &Mount, settings: &host::Files, home: Optio
     if settings.roots.is_empty() {
         return Err(Error::new(Code::BadConfig, "name the folders that it may reach in `host.files.roots`"));
     }
-    let files = Files { roots: settings.roots.clone(), home: home.map(Path::to_owned) };
+    // Resolved once, so that no link that is put in a root's place can move it.
+    let roots = settings.roots.iter().map(|root| resolve(root).unwrap_or_else(|_| root.clone())).collect();
+    let files = Files { roots, home: home.map(Path::to_owned) };
     bus.mount(mount, move || files.clone()).stuck_after(Duration::from_secs(30)).replace().await
 }
 

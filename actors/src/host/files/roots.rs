@@ -52,11 +52,7 @@ impl Roots {
         let named = home.into_iter().flat_map(|home| [home.into(), home.join("config.toml")]);
         let private: Vec<_> = named.flat_map(|path| [resolve(&path).ok(), Some(path)]).flatten().collect();
         let id = |path| fs::metadata(path).ok().map(|found| (found.dev(), found.ino()));
-        Self {
-            roots: roots.iter().map(|root| root.canonicalize().unwrap_or_else(|_| root.clone())).collect(),
-            private_ids: private.iter().filter_map(id).collect(),
-            private,
-        }
+        Self { roots: roots.to_vec(), private_ids: private.iter().filter_map(id).collect(), private }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -140,7 +136,7 @@ impl Roots {
 const PRIVATE: &str = "is among mountbus's own files, which no tool may reach";
 
 /// Follows every link in a path whose end need not exist.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
     for part in path.components() {
         resolved.push(part);

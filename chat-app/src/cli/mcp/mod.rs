@@ -51,6 +51,7 @@ enum Action {
 
 #[derive(Args)]
 struct Add {
+    /// It will be mounted at mcp.NAME
     name: String,
     /// A variable for the command
     #[arg(long, short, value_name = "NAME=VALUE")]
@@ -83,9 +84,12 @@ impl Mcp {
             Action::Login(login) => login.run(client, &servers).await,
             Action::Logout { name } => client.ask(&mcp::mount(servers.find(&name)?.0), LOG_OUT, ()).await,
             Action::Remove { name } => {
-                let (name, _) = servers.find(&name)?;
-                // Only a server with an address has tokens.
-                _ = client.ask(&mcp::mount(name), LOG_OUT, ()).await;
+                let (name, settings) = servers.find(&name)?;
+                if settings["url"].is_string() {
+                    // Its tokens are its mount's to forget, and a disabled server has no mount.
+                    set(client, name, json!({"enabled": true})).await?;
+                    _ = client.ask(&mcp::mount(name), LOG_OUT, ()).await;
+                }
                 set(client, name, Value::Null).await
             }
         }

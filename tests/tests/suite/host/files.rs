@@ -3,6 +3,8 @@ use std::{
     os::unix::fs::{PermissionsExt, symlink},
     path::PathBuf,
     process::Command,
+    sync::mpsc::{self, TryRecvError},
+    thread,
 };
 
 use mountbus::{Code, Error};
@@ -147,6 +149,29 @@ async fn no_path_or_link_leads_out_of_the_roots_or_into_the_home() {
     // The link goes, and not what it leads to.
     world.ask("trash", json!({"path": "out"})).await;
     assert_eq!(fs::read_dir(outside).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn a_folder_that_turns_into_a_link_during_a_call_leads_nowhere() {
+    let world = World::start().await;
+    world.put("folder/secret", "harmless");
+    symlink(world.outside.path(), world.root.join("link")).unwrap();
+    let ((going_on, stopped), root) = (mpsc::channel::<()>(), world.root.clone());
+    let swapping = thread::spawn(move || {
+        while stopped.try_recv() == Err(TryRecvError::Empty) {
+            for (from, to) in [("folder", "at"), ("at", "folder"), ("link", "at"), ("at", "link")] {
+                fs::rename(root.join(from), root.join(to)).unwrap();
+                thread::yield_now();
+            }
+        }
+    });
+    for _ in 0..500 {
+        let read =
+            world.chat.bus().ask::<_, String, _>("host.files", "read", json!({"path": "at/secret"})).await;
+        assert_ne!(read.as_deref(), Ok("needle"));
+    }
+    drop(going_on);
+    swapping.join().unwrap();
 }
 
 #[tokio::test]

@@ -76,6 +76,7 @@ async fn a_login_lasts_is_refreshed_and_can_be_ended() {
     let (_other, elsewhere) = over_http(&[]).await;
     folder.run(&["config", "set", "mcp.s.url", &elsewhere]).await.success();
     assert!(!folder.run(&["call", SERVER, "seen"]).await.success().contains("granted"));
+    folder.run(&["config", "set", "mcp.s.enabled", "false"]).await.success();
     folder.run(&["mcp", "remove", "s"]).await.success();
     assert!(!tokens.exists());
 }
