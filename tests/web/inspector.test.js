@@ -2,12 +2,6 @@ import assert from "node:assert/strict";
 import { scenario } from "./kit/scenario.js";
 import { becomes, until } from "./kit/until.js";
 
-async function openOp(tab, name) {
-  await tab.page.getByRole("tab", { name: "Ops" }).click();
-  await tab.inspector.locator("summary").getByText(name, { exact: true }).click();
-  return tab.inspector.getByRole("form", { name });
-}
-
 scenario("it shows live state, children, counters and recent frames", { host: "shop" }, async (world) => {
   const tab = await world.open({ mount: "shop" });
   await tab.reads(tab.inspector.getByRole("link").locator(".label"), ["shop.orders", "shop.stock"]);
@@ -41,7 +35,7 @@ scenario("it shows live state, children, counters and recent frames", { host: "s
 
 scenario("an op is a form built from its schema", { host: "shop" }, async (world) => {
   const tab = await world.open({ mount: "shop.orders" });
-  const place = await openOp(tab, "place");
+  const place = await tab.openOp("place");
   await place.getByRole("textbox", { name: "item" }).fill("teapot");
   await place.getByRole("spinbutton", { name: "quantity" }).fill("2");
   await tab.button("Run", place).click();
@@ -50,12 +44,12 @@ scenario("an op is a form built from its schema", { host: "shop" }, async (world
   await tab.button("Run", place).click();
   await tab.sees('the shop does not sell "sofa"', place);
 
-  const backlog = await openOp(tab, "backlog");
+  const backlog = await tab.openOp("backlog");
   await tab.button("Run", backlog).click();
   await tab.sees('item"kettle"', backlog);
 
   await tab.node("stock").click();
-  const lookUp = await openOp(tab, "look_up");
+  const lookUp = await tab.openOp("look_up");
   await lookUp.getByLabel("payload").fill("teapot");
   await lookUp.getByLabel("payload").press("Enter");
   await tab.sees("onHand8", lookUp);
@@ -65,7 +59,7 @@ scenario("it works with no model at all", { host: "fixture", hasModel: false }, 
   await world.server.call("fixture", "mount", { mount: "parrot" });
   const tab = await world.open({ mount: "parrot" });
   await tab.sees("Choose a model");
-  const echo = await openOp(tab, "echo");
+  const echo = await tab.openOp("echo");
   await echo.getByLabel("payload").fill("{not json");
   await tab.button("Run", echo).click();
   await tab.sees("payload is not valid JSON", echo);
@@ -84,13 +78,13 @@ scenario("a dangerous op asks first, and a streamed op shows its items", {}, asy
   const sessionId = await world.server.prompt("Doomed");
   const count = async () => (await world.server.sessions("list", {})).sessions.length;
   const tab = await world.open({ mount: "system.session_state" });
-  const exporting = await openOp(tab, "export");
+  const exporting = await tab.openOp("export");
   await exporting.getByLabel("sessionId").fill(sessionId);
   await exporting.getByLabel("format").selectOption("md");
   await tab.button("Run", exporting).click();
   await tab.sees("text/markdown", exporting);
 
-  const deleting = await openOp(tab, "delete");
+  const deleting = await tab.openOp("delete");
   await deleting.getByLabel("sessionId").fill(sessionId);
   await tab.button("Run", deleting).click();
   await tab.sees("marked dangerous", tab.dialog);
@@ -99,7 +93,7 @@ scenario("a dangerous op asks first, and a streamed op shows its items", {}, asy
   await becomes(count, 0);
 
   await tab.node("inference").click();
-  const complete = await openOp(tab, "complete");
+  const complete = await tab.openOp("complete");
   await complete.getByLabel("messages").fill('[{"role": "user", "text": "hi"}]');
   const held = world.provider.hold();
   await tab.button("Run", complete).click();

@@ -78,6 +78,13 @@ export class Tab {
     return this.tools.nth(index);
   }
 
+  /** Opens an op in the inspector, and gives its form. */
+  async openOp(name) {
+    await this.page.getByRole("tab", { name: "Ops" }).click();
+    await this.inspector.locator("summary").getByText(name, { exact: true }).click();
+    return this.inspector.getByRole("form", { name });
+  }
+
   isAimedAt(mount) {
     return this.reads(this.header.getByRole("heading"), [mount]);
   }
