@@ -96,7 +96,7 @@ scenario("everything can be reached from the keyboard", { host: "shop" }, async 
 
   await tab.page.getByLabel("Find a mount").focus();
   await press("Tab");
-  assert.equal(await focused(tab), "orders");
+  await becomes(() => focused(tab), "orders");
   await press("ArrowLeft", "ArrowLeft");
   await tab.node("orders").waitFor({ state: "detached" });
   await press("ArrowRight");
