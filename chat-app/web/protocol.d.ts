@@ -188,7 +188,7 @@ export type Settings = {
     prices: { model: string; input?: number; output?: number }[];
   };
   features: { retargeting: boolean };
-  chat: { target: string; pinned: string[] };
+  chat: { target: string; pinned: string[]; transcripts: boolean };
   export: Record<Format, boolean>;
 };
 

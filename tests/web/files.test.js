@@ -157,3 +157,12 @@ scenario("exported JSON imports again, unchanged", { host: "shop" }, async (worl
   await tab.reads(tab.prompts, ["Keep this 中🙂"]);
   assert.deepEqual(await tab.download(() => tab.enter("/export json")), exported);
 });
+
+scenario("without transcripts, no draft is saved", { config: "chat.transcripts = false" }, async (world) => {
+  const tab = await world.open();
+  await tab.box.fill("marmalade");
+  assert.doesNotMatch(await tab.page.evaluate(() => JSON.stringify(localStorage)), /marmalade/);
+  await tab.box.press("Enter");
+  await becomes(() => world.provider.requests.length, 1);
+  await tab.sees("marmalade");
+});

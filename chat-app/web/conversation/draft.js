@@ -2,6 +2,7 @@
 
 import { del, get, set } from "../vendor/idb-keyval.js";
 import { signal } from "../vendor/preact.js";
+import { settings } from "../state/settings.js";
 import { recall, remember, scoped } from "../state/storage.js";
 
 /** @import { Attachment } from "../protocol.js" */
@@ -18,6 +19,8 @@ const NOTHING = { text: "", attachments: [] };
 
 /** Storage may be full or switched off. The attachments then last until the tab is closed. */
 const ignore = () => undefined;
+
+const maySave = () => settings.peek()?.chat.transcripts ?? true;
 
 /** Its text is in `localStorage`, which is written at once. Its attachments need the room of IndexedDB. */
 export class Draft {
@@ -61,7 +64,7 @@ export class Draft {
   /** @param {string} text */
   write(text) {
     this.text.value = text;
-    remember(`draft:${this.#key}`, join(this.#inFlight.text, text) || undefined);
+    remember(`draft:${this.#key}`, (maySave() && join(this.#inFlight.text, text)) || undefined);
   }
 
   /** @param {Attachment[]} attachments */
@@ -70,7 +73,7 @@ export class Draft {
     const key = this.#key;
     const save = () => {
       const all = key === this.#key ? [...this.#inFlight.attachments, ...this.attachments.value] : [];
-      return all.length > 0 ? set(scoped(`draft:${key}`), all) : del(scoped(`draft:${key}`));
+      return maySave() && all.length > 0 ? set(scoped(`draft:${key}`), all) : del(scoped(`draft:${key}`));
     };
     this.#restored.then(save).catch(ignore);
   }
