@@ -28,6 +28,7 @@ const BAR: usize = 30;
 enum Way {
     Installed(String),
     Download(String),
+    DownloadByName,
     /// With the address that its key goes to, if it needs one.
     Provider(Connect, Option<String>),
     Server,
@@ -41,6 +42,7 @@ pub async fn run(ui: Ui, id: ChatId, _: String) -> Result<()> {
             Way::Installed(model) => settings::set(&ui, "default_model", &*model).await.map(|()| model),
             Way::Download(model) => download(&ui, model).await,
             Way::Provider(provider, key_goes_to) => connect(&ui, provider, key_goes_to).await,
+            Way::DownloadByName => download_by_name(&ui).await,
             Way::Server => connect_server(&ui).await,
         };
         match outcome {
@@ -68,6 +70,9 @@ fn ways(Offers { built_in, ollama, presets }: &Offers) -> Vec<Choice<Way>> {
     for offer in built_in.offered.iter().filter(|offer| !offer.installed) {
         let hint = format!("download {} · {}", DecimalBytes(offer.about_bytes), offer.summary);
         ways.push(Choice::new(&offer.title, hint, Way::Download(offer.model.clone())));
+    }
+    if !built_in.offered.is_empty() {
+        ways.push(Choice::new("Another download", "by its name on Hugging Face", Way::DownloadByName));
     }
     for preset in presets {
         let provider = Connect { provider: preset.name.clone(), ..Connect::default() };
@@ -102,6 +107,11 @@ async fn connect(ui: &Ui, mut provider: Connect, key_goes_to: Option<String>) ->
         None => state.say(format!("{} is ready.", connected.model), GOOD),
     });
     Ok(connected.model)
+}
+
+async fn download_by_name(ui: &Ui) -> Result<String> {
+    let example = vec![Row::of("OWNER/REPO, with :QUANT to choose among its GGUF files", FAINT)];
+    download(ui, ui.question("The model to download", example, Field::line("")).await?).await
 }
 
 async fn download(ui: &Ui, model: String) -> Result<String> {

@@ -10,7 +10,7 @@ use crate::terminal::{
 };
 
 const WIDEST: u16 = 100;
-const MOST_CHOICES: usize = 14;
+const MOST_CHOICES: usize = 18;
 
 pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, keymap: &Keymap) {
     let screen = canvas.frame.area();

@@ -1,6 +1,6 @@
 use std::fs;
 
-use mountbus_tests::{Folder, Provider, Script, Tmux, assert_mentions};
+use mountbus_tests::{Folder, Hub, HubFault, Provider, Script, TinyModel, Tmux, assert_mentions};
 use serde_json::json;
 
 use super::Scene;
@@ -173,4 +173,34 @@ async fn a_first_run_sets_a_model_up() {
     tmux.until("server/small\n").await;
     tmux.enter("hello");
     tmux.until("re: hello").await;
+}
+
+#[tokio::test]
+async fn a_download_asks_first_and_can_be_stopped_and_taken_up() {
+    let hub = Hub::start(vec![("tiny-Q8_0.gguf", TinyModel::reciting(&[b"Hello."]).gguf())]).await;
+    let folder = Folder::empty().variable("HF_ENDPOINT", &hub.url);
+    let tmux = Tmux::start(&folder, 100, 30).await;
+    let until_asked = async || {
+        tmux.click("Another download").await;
+        tmux.until("OWNER/REPO").await;
+        tmux.enter(Hub::REPOSITORY);
+        assert_mentions(&tmux.until("Download it").await, &["Size", &hub.url, "mit"]);
+    };
+    hub.will([HubFault::StallAfter(1000)]);
+    tmux.enter("mountbus chat");
+    until_asked().await;
+    assert_eq!(hub.starts(), [0; 0]);
+    tmux.press("Enter").await;
+    let is_part = |(path, held): (std::path::PathBuf, Vec<u8>)| {
+        path.extension() == Some("part".as_ref()) && held.len() == 1000
+    };
+    mountbus_tests::eventually("the first bytes", async || folder.contents().into_iter().any(is_part)).await;
+    tmux.until("B of ").await;
+    tmux.press("Escape").await;
+    until_asked().await;
+    tmux.press("Enter").await;
+    tmux.until("local/acme/Tiny\n").await;
+    assert_eq!(hub.starts(), [0, 1000]);
+    tmux.enter("hi");
+    tmux.until("Hello.").await;
 }
