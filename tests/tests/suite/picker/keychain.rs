@@ -1,8 +1,6 @@
 //! A real keychain, but one of the test's own: gnome-keyring on a private bus, in a temporary folder.
 
-use std::io::{Write, stderr};
-
-use mountbus_tests::{Folder, Process, assert_mentions, eventually};
+use mountbus_tests::{Folder, Process, assert_mentions, eventually, outside::on_path};
 use tempfile::TempDir;
 
 use super::{KEY, locked_provider};
@@ -23,13 +21,7 @@ async fn connect(folder: &Folder, url: &str) -> String {
 
 #[tokio::test]
 async fn a_key_goes_to_the_keychain_and_to_no_file() {
-    if std::process::Command::new("gnome-keyring-daemon").arg("--version").output().is_err() {
-        assert!(std::env::var_os("CI").is_none(), "gnome-keyring is missing; scripts/test installs it");
-        // Past the harness, which hides what a passing test prints.
-        return stderr()
-            .write_all(b"\n!!! SKIPPED: gnome-keyring is missing; scripts/test installs it\n")
-            .unwrap();
-    }
+    let (Some(dbus), Some(gnome)) = (on_path("dbus-daemon"), on_path("gnome-keyring-daemon")) else { return };
     let place = TempDir::new().unwrap();
     let path = place.path().to_str().unwrap();
     std::fs::write(place.path().join("bus.conf"), ONLY_THIS_TEST).unwrap();
@@ -38,13 +30,9 @@ async fn a_key_goes_to_the_keychain_and_to_no_file() {
     let variables = variables.map(|(name, value)| (name.into(), value.into()));
     let arguments =
         [&format!("--config-file={path}/bus.conf"), &format!("--address={address}"), "--print-address"];
-    let mut bus = Process::spawn("dbus-daemon", &arguments, &variables);
+    let mut bus = Process::spawn(dbus, &arguments, &variables);
     bus.until_stdout("guid").await;
-    let keyring = Process::spawn(
-        "gnome-keyring-daemon",
-        &["--foreground", "--unlock", "--components=secrets"],
-        &variables,
-    );
+    let keyring = Process::spawn(gnome, &["--foreground", "--unlock", "--components=secrets"], &variables);
     let _keyring = keyring.feed("a password").await;
     let ping = [
         "--session",

@@ -4,6 +4,7 @@ mod connect;
 // Elsewhere there is only one keychain, and it is the real one.
 #[cfg(target_os = "linux")]
 mod keychain;
+mod terminal;
 
 use mountbus_tests::Provider;
 use serde_json::{Value, json};
