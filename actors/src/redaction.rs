@@ -8,52 +8,82 @@ use serde_json::Value;
 use crate::config::Secret;
 
 const MARK: &str = "[redacted]";
-/// A shorter key is a placeholder, and hiding it would garble the text.
+/// Servers that need no key are given these, or shorter ones. Hiding them would garble the text.
+const PLACEHOLDERS: [&str; 7] =
+    ["ollama", "lm-studio", "lmstudio", "not-needed", "no-key", "unused", "placeholder"];
 const MIN_SECRET_BYTES: usize = 6;
 /// A secret that was cut short is still known by this much of its start.
 const TELLING_BYTES: usize = 20;
 
 /// How the names of secret values end. `inputTokens` and `api_key_env` do not.
-const NAME: &str = "pass(?:word|wd|phrase)s?|[_-]pass|[_-]pwd|secrets?|token|credentials?|authorization|cookies?\
-    |(?:api|access|private|secret|signing|encryption|license)[_-]?keys?";
+const NAME: &str = "pass(?:word|wd|phrase)s?|[_-]pass|[_;-]pwd|secrets?|token|credentials?|authorization|cookies?\
+    |(?:api|access|account|private|secret|signing|encryption|license)[ _-]?keys?(?:_base)?\
+    |(?:api|access|auth|refresh)[_-]?tokens";
 /// A colon after one of these starts a value that may hold spaces.
 const NAME_OF_LINE: &str = "pass(?:word|wd|phrase|code)|authorization|cookie";
 
-/// In each rule, the one group is the secret.
-static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    let quoted = r#""(?:[^"\\\n]|\\.)+"|\\"[^"\n]+\\"|'[^'\n]+'"#;
-    let rules = [
+/// In each, the last group is the secret.
+fn rules() -> [String; 12] {
+    let (quoted, is) =
+        (r#""(?:[^"\\\n]|\\.)+"|\\"[^"\n]+\\"|'[^'\n]+'"#, r#"\\?["']?[ \t]*(?::=?|=>?)[ \t]*"#);
+    [
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z))".into(),
+        r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),
         r"(?-u:\b)((?:sk|pk|rk)[_-](?:live|test)_[0-9A-Za-z]{10,}|(?:sk|xai|glpat|pypi|xox[a-z])-[0-9A-Za-z_-]{16,})".into(),
         r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|AIza[0-9A-Za-z_-]{30,})".into(),
-        r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),
-        r"://[^/:@ \t\r\n]*:([^/ \t\r\n]+)@".into(),
-        format!(r#"(?i-u:{NAME})\\?["']?[ \t]*(?::=?|=>?)[ \t]*({quoted})"#),
+        r"://[^/:@?# \t\r\n]*:([^/?# \t\r\n]+)@".into(),
+        format!(r"(?i-u:{NAME}):[ \t]*[|>][+-]?\r?\n[ \t]+([^\r\n]+(?:\r?\n[ \t]+[^\r\n]+)*)"),
+        format!(r#"(?i-u:{NAME}){is}(\[[^\]\[]*\]|\{{[^{{}}]*\}})"#),
+        format!(r#"(?i-u:{NAME}){is}({quoted})"#),
         format!(r"(?i-u:{NAME_OF_LINE})(?: (?:for|of|\()[^\n]{{0,80}}?)?:[ \t]+([^ \t\r\n][^\r\n]*)"),
-        r#"(?i-u:bearer)[ \t]+([0-9A-Za-z._~+/=-]{8,})"#.into(),
-        format!(r#"(?i-u:{NAME})["']?[ \t]*(?::=?|=>?)[ \t]*(?:(?i-u:bearer|basic) +)?([^ \t\r\n"':=][^ \t\r\n"]*)"#),
+        r"(?i-u:bearer)[ \t]+([a-z]*[0-9A-Z_~+/=-][0-9A-Za-z._~+/=-]{3,}|[a-z]{16,}|[a-z]+[0-9][0-9a-z]*)".into(),
+        format!(r#"(?i-u:{NAME}){is}(?:(?i-u:bearer|basic) +)?([^ \t\r\n"':=|\\][^ \t\r\n"]*)"#),
         format!(r"--[a-z-]*(?:{NAME})[ \t]+({quoted}|[^ \t\r\n-][^ \t\r\n]*)"),
-    ];
-    Regex::new(&rules.join("|")).expect("the rules are valid")
-});
+    ]
+}
 
-static SECRET_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!("(?i-u)(?:{NAME}|^pass|tokens)$")).expect("the rule is valid"));
+fn compile(rule: &str) -> Regex {
+    Regex::new(rule).expect("the rule is valid")
+}
+
+static ANY_RULE: LazyLock<Regex> = LazyLock::new(|| compile(&rules().join("|")));
+/// Each gets a pass of its own: together, one that reads far ahead in vain would do so again after each other match.
+static RULES: LazyLock<[Regex; 12]> = LazyLock::new(|| rules().map(|rule| compile(&rule)));
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i-u)(?:{NAME}|^pass|^pwd)$")));
+/// Under any other name, a number is a count.
+static SECRET_NUMBER: LazyLock<Regex> = LazyLock::new(|| compile("(?i-u)(?:password|passwd|secret|key)$"));
+
+/// A model needs these tokens, to ask for the next page.
+fn is_of_paging(name: &str) -> bool {
+    let name = name[name.floor_char_boundary(name.len().saturating_sub(24))..].to_ascii_lowercase();
+    let before = name.strip_suffix("token").unwrap_or_default().trim_end_matches(['_', '-']);
+    ["page", "next", "continuation", "pagination"].iter().any(|word| before.ends_with(word))
+}
+
+fn is_secret_name(name: &str) -> bool {
+    SECRET_NAME.is_match(name) && !is_of_paging(name)
+}
 
 /// Holds the secrets that mountbus knows.
 pub struct Redactor(pub Vec<Secret>);
 
 impl Redactor {
+    /// Text that is all JSON is read as that.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let held = self.0.iter().map(Secret::expose).filter(|secret| secret.len() >= MIN_SECRET_BYTES);
-        let text = held.fold(Cow::Borrowed(text), without);
-        let hidden = SECRET.replace_all(&text, |found: &Captures| {
-            let (all, secret) = (found.get_match(), found.iter().flatten().last().expect("it matched"));
-            let quote = ["\"", "\\\"", "'"].into_iter().find(|quote| secret.as_str().starts_with(quote));
-            let quote = quote.unwrap_or_default();
-            [&text[all.start()..secret.start()], quote, MARK, quote, &text[secret.end()..all.end()]].concat()
-        });
-        if let Cow::Owned(hidden) = hidden { hidden.into() } else { text }
+        match text.trim_start().starts_with(['{', '[']).then(|| text.parse::<Value>().ok()).flatten() {
+            None => self.plain(text),
+            Some(mut value) => match self.json(&mut value) {
+                false => text.into(),
+                true if text.trim().contains('\n') => format!("{value:#}").into(),
+                true => value.to_string().into(),
+            },
+        }
+    }
+
+    fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let is_real = |secret: &&str| secret.len() >= MIN_SECRET_BYTES && !PLACEHOLDERS.contains(secret);
+        let text = self.0.iter().map(Secret::expose).filter(is_real).fold(Cow::Borrowed(text), without);
+        if ANY_RULE.is_match(&text) { RULES.iter().fold(text, apply) } else { text }
     }
 
     /// Returns whether anything was hidden.
@@ -64,16 +94,24 @@ impl Redactor {
     fn field(&self, value: &mut Value, secret_name: Option<&str>) -> bool {
         let mut changed = false;
         match value {
+            // As in `["x-api-key", "…"]`.
+            Value::Array(pair) if pair.len() == 2 && pair[0].as_str().is_some_and(is_secret_name) => {
+                changed = self.field(&mut pair[1], Some("secret"));
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| changed |= self.field(item, secret_name)),
             Value::Object(fields) => {
                 // As in `{"name": "DB_PASSWORD", "value": "…"}`.
-                let label = ["name", "key"].iter().find_map(|label| fields.get(*label)?.as_str());
-                let label = label.filter(|label| SECRET_NAME.is_match(label)).map(String::from);
+                let label =
+                    ["name", "key", "Name", "Key"].iter().find_map(|label| fields.get(*label)?.as_str());
+                let label = label.filter(|label| is_secret_name(label)).map(String::from);
                 let mut has_secret_key = false;
                 for (name, value) in fields.iter_mut() {
-                    let own = SECRET_NAME.is_match(name).then_some(&**name);
-                    changed |= self
-                        .field(value, own.or(label.as_deref().filter(|_| name == "value")).or(secret_name));
+                    let own = is_secret_name(name).then_some(&**name);
+                    changed |= self.field(
+                        value,
+                        own.or(label.as_deref().filter(|_| name.eq_ignore_ascii_case("value")))
+                            .or(secret_name),
+                    );
                     has_secret_key |= self.text(name) != *name;
                 }
                 if has_secret_key {
@@ -90,14 +128,29 @@ impl Redactor {
                     (*text, changed) = (hidden, true);
                 }
             }
-            // A number of tokens is a count.
-            Value::Number(_) if secret_name.is_none_or(|name| name.ends_with("okens")) => {}
+            Value::Number(_) if secret_name.is_none_or(|name| !SECRET_NUMBER.is_match(name)) => {}
             Value::String(text) if text.is_empty() || text == Secret::HIDDEN => {}
             Value::String(_) | Value::Number(_) => (*value, changed) = (MARK.into(), true),
             Value::Null | Value::Bool(_) => {}
         }
         changed
     }
+}
+
+fn apply<'a>(text: Cow<'a, str>, rule: &Regex) -> Cow<'a, str> {
+    let hidden = rule.replace_all(&text, |found: &Captures| {
+        let (all, secret) = (found.get_match(), found.iter().flatten().last().expect("it matched"));
+        let is_hidden = secret.as_str().trim_end_matches([',', '}', ']', ')']) == MARK.trim_end_matches(']');
+        if is_hidden || text.get(..all.start() + "token".len()).is_some_and(is_of_paging) {
+            return all.as_str().into();
+        }
+        let quote = ["\"", "\\\"", "'"]
+            .into_iter()
+            .find(|quote| secret.as_str().starts_with(quote))
+            .unwrap_or_default();
+        [&text[all.start()..secret.start()], quote, MARK, quote, &text[secret.end()..all.end()]].concat()
+    });
+    if let Cow::Owned(hidden) = hidden { hidden.into() } else { text }
 }
 
 fn without<'a>(text: Cow<'a, str>, secret: &str) -> Cow<'a, str> {
@@ -121,7 +174,7 @@ mod tests {
     use super::*;
 
     fn redactor() -> Redactor {
-        Redactor(vec![Secret::new("plain-words-that-open-the-door"), Secret::new("x")])
+        Redactor(vec![Secret::new("plain-words-that-open-the-door"), Secret::new("x"), Secret::new("ollama")])
     }
 
     #[test]
@@ -136,7 +189,20 @@ mod tests {
             ("export DB_PASS='two words'; ls", "export DB_PASS='#'; ls"),
             ("AWS_SECRET_ACCESS_KEY = abc/def", "AWS_SECRET_ACCESS_KEY = #"),
             ("token: abc123 expired", "token: # expired"),
-            (r#"{"apiKey": "a\"b", "id": 1}"#, r##"{"apiKey": "#", "id": 1}"##),
+            (r#"sent {"apiKey": "a\"b", "id": 1}"#, r##"sent {"apiKey": "#", "id": 1}"##),
+            (
+                r#"sent {"passwords": ["a", "b"], "credentials": {"u": "c"}}"#,
+                r#"sent {"passwords": #, "credentials": #}"#,
+            ),
+            (
+                r#"[{"Name":"DB_PASSWORD","Value":"a"},["x-api-key","b"]]"#,
+                r##"[{"Name":"DB_PASSWORD","Value":"#"},["x-api-key","#"]]"##,
+            ),
+            (
+                "API key: a\nServer=b;Pwd=c\nAccountKey=d\nSECRET_KEY_BASE=e",
+                "API key: #\nServer=b;Pwd=#\nAccountKey=#\nSECRET_KEY_BASE=#",
+            ),
+            ("secret: |\n  a\n  b\nc: d", "secret: |\n  #\nc: d"),
             (r#"{\"token\":\"abc\"}"#, r##"{\"token\":\"#\"}"##),
             ("Authorization: Basic dXNlcjpwdw==\r\nHost: a", "Authorization: #\r\nHost: a"),
             ("Authorization:Bearer abc", "Authorization:Bearer #"),
@@ -158,6 +224,9 @@ mod tests {
             "inputTokens: 12, max_tokens=5, api_key_env = WORK_KEY",
             "Password:\nthe task-management-dashboard-service at http://a:80/x@y",
             "PWD=/home/x, token::Kind, a token == b",
+            "~/.ollama holds the bearer instruments of http://localhost:3000?email=a@b.example",
+            "?page_token=abc&nextToken=def",
+            r#"{"nextPageToken": "a", "pass": 12, "cookies": 40, "tokens": ["the", "cat"]}"#,
         ] {
             assert_eq!(redactor().text(text), text);
         }

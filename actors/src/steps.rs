@@ -16,6 +16,9 @@ use regex::Regex;
 
 use crate::reply::Run;
 
+pub const AT_THE_LIMIT: &str = "This turn has used all its tool steps. Call no more tools. Tell the user what you have \
+    done and what is left; their next message lets you carry on.";
+
 static OUR_TAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"<((?i-u)[\s/]*(?:tool_output|snapshot))").expect("a valid rule"));
 

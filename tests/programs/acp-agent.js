@@ -1,5 +1,6 @@
 // An agent on the official ACP SDK. It does what the last line of its prompt says, or else describes that prompt.
 
+import { writeFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { RequestError, agent, ndJsonStream } from "@agentclientprotocol/sdk";
 
@@ -20,7 +21,7 @@ async function answer({ params: { sessionId, prompt }, client }) {
   const update = (update) => client.notify("session/update", { sessionId, update });
   const say = (text, sessionUpdate = "agent_message_chunk") =>
     update({ sessionUpdate, content: { type: "text", text } });
-  const [order, kind] = prompt[0].text.split("\n").at(-1).split(" ");
+  const [order, kind, again] = prompt[0].text.split("\n").at(-1).split(" ");
 
   if (order === "ask") {
     await update({
@@ -40,8 +41,12 @@ async function answer({ params: { sessionId, prompt }, client }) {
       toolCall: { toolCallId: "t" },
       options,
     });
-    if (outcome.outcome === "cancelled") return { stopReason: "cancelled" };
+    if (outcome.outcome === "cancelled") {
+      if (process.argv[2]) writeFileSync(process.argv[2], "cancelled");
+      return { stopReason: "cancelled" };
+    }
     await say(outcome.optionId);
+    if (again) return answer({ params: { sessionId, prompt }, client });
   } else if (order === "wait" || order === "ignore") {
     await say("waiting");
     await new Promise((resolve) => (cancelled = order === "wait" ? resolve : undefined));

@@ -20,7 +20,7 @@ pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Con
     } else {
         let target = target.unwrap_or_else(|| settings.chat.target.clone());
         let project = project.or_else(|| call.caller().project.clone());
-        Context { target, project, turns: 0, model: None, closed: false, history: Vec::new() }
+        Context { target, project, turns: 0, model: None, closed: false, is_final: true, history: Vec::new() }
     };
     if !settings.features.retargeting && context.target != settings.chat.target {
         let (pinned, other) = (&settings.chat.target, context.target);

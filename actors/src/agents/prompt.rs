@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Activity, MAX_FRAME_BYTES, Numbered, TurnId,
+    Activity, MAX_FRAME_BYTES, Numbered, Reason, TurnId,
     agents::{Ack, Prompt},
     sessions,
 };
@@ -82,7 +82,14 @@ fn check(prompt: &Prompt) -> Result<()> {
 async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(Work, Result<Step>)> {
     let attachments = attachments::accept(prompt.attachments.clone())?;
     let session = prompt.session_id.clone().unwrap_or_else(|| Uuid::now_v7().into());
-    turn.displace(&session).await;
+    if turn.waiting_in(&session).is_some() {
+        // A new message declines the card, unless that message is refused.
+        context::of(&prompt, &session, call).await?;
+        if let Some(waiting) = turn.waiting_in(&session) {
+            waiting.stop(Reason::Cancelled);
+            waiting.ended().await;
+        }
+    }
     turn.claim(&session)?;
     let Context { target, project, turns, model, history, .. } = context::of(&prompt, &session, call).await?;
     let bus = call.bus().with_caller(Caller {

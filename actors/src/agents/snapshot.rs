@@ -15,7 +15,7 @@ use serde_json::{
 };
 
 use super::{history::is_agent, turn::Turn};
-use crate::{config::SECRETS, redaction::Redactor};
+use crate::{config::SECRETS, off_thread, redaction::Redactor};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -31,7 +31,11 @@ pub async fn take(
             bus.ask(target, PING, ()).await?;
         }
         return match from_client {
-            Some(tree) => redacted(bus, &tree).await.map(Some),
+            // It may be as large as a frame.
+            Some(tree) => {
+                let redactor = Redactor(bus.ask(config::MOUNT, SECRETS, ()).await?);
+                off_thread(move || redacted(&redactor, &tree)).await.map(Some)
+            }
             None => Ok(None),
         };
     }
@@ -41,11 +45,10 @@ pub async fn take(
             "The model was shown only the description and counters of {target}, not its state: {cause}"
         )));
     }
-    redacted(bus, &tree).await.map(Some)
+    redacted(&Redactor(bus.ask(config::MOUNT, SECRETS, ()).await?), &tree).map(Some)
 }
 
-async fn redacted(bus: &Bus, tree: &(impl Serialize + Sync)) -> Result<Box<RawValue>> {
-    let redactor = Redactor(bus.ask(config::MOUNT, SECRETS, ()).await?);
+fn redacted(redactor: &Redactor, tree: &impl Serialize) -> Result<Box<RawValue>> {
     let mut value = serde_json::to_value(tree).map_err(Error::failed)?;
     // A `Value` would round the longest numbers.
     if redactor.json(&mut value) { to_raw_value(&value) } else { to_raw_value(tree) }.map_err(Error::failed)

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use mountbus_protocol::{Reason, RequestId, SessionId, TurnId, UserId, builtin::Select};
+use mountbus_protocol::{RequestId, SessionId, TurnId, UserId, builtin::Select};
 use mountbus_runtime::{Code, Error, Result};
 use parking_lot::Mutex;
 
@@ -103,13 +103,10 @@ impl Registration {
         self.turn.clone()
     }
 
-    /// Ends the session's turn if it waits on a card, which a new message declines.
-    pub async fn displace(&self, session: &SessionId) {
+    /// The session's turn, if it waits on a card.
+    pub fn waiting_in(&self, session: &SessionId) -> Option<Arc<Turn>> {
         let running = self.turns.0.lock().by_session.get(&(self.user.clone(), session.clone())).cloned();
-        if let Some(waiting) = running.filter(|turn| turn.card.is_shown()) {
-            waiting.stop(Reason::Cancelled);
-            waiting.ended().await;
-        }
+        running.filter(|turn| turn.card.is_shown())
     }
 
     /// Makes this the session's one running turn.

@@ -17,9 +17,6 @@ use super::{
 };
 use crate::{session_state::ops::Exchange, steps};
 
-const AT_THE_LIMIT: &str = "\n\nThis turn has used all its tool steps. Call no more tools. Tell the user what you have \
-    done and what is left; their next message lets you carry on.";
-
 pub struct Work {
     pub calls: Calls,
     /// It stays for the whole turn, whatever the settings do.
@@ -78,7 +75,7 @@ impl Work {
         let taken = own.iter().filter(|message| !message.tool_calls.is_empty()).count();
         let is_last = taken >= toolbox.settings().tools.max_steps.get() as usize;
         if let Some(last) = own.last_mut().filter(|_| is_last) {
-            last.text = [&last.text, AT_THE_LIMIT].concat().into();
+            last.text = [&last.text, "\n\n", steps::AT_THE_LIMIT].concat().into();
         }
         for mount in toolbox.late.iter().filter(|_| taken == 0) {
             turn.feed.add(Activity::notice(format!(

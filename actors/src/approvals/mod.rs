@@ -6,8 +6,11 @@ mod review;
 use std::path::Path;
 
 use mountbus_protocol::{
-    Mount, SessionId, agents,
-    approvals::{self, Answer, Audit, Audited, Change, Decision, Grant, MOUNT, ReadAudit, Revoke, Waiting},
+    Mount, SessionId, UserId, agents,
+    approvals::{
+        self, Answer, Audit, Audited, Card, Change, Decision, Grant, MOUNT, ReadAudit, Revoke, Waiting,
+    },
+    builtin::{CANCEL, Select},
     config,
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
@@ -48,15 +51,23 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
 #[actor]
 impl Approvals {
     /// Settles a card, once. The reply means that the decision is on disk.
-    // It runs alone, so that the turn's next call is reviewed with the new grant.
+    // It runs alone, so the turn's review of the call waits until the decision and its grant are recorded.
     #[op(dangerous, people_only)]
     async fn answer(&mut self, answer: Answer, call: &Call) -> Result<Answer> {
         if matches!(answer.decision, Decision::Chat | Decision::Always) {
             self.grants.all()?;
         }
-        let (user, (card, agent)) =
-            (&call.caller().user, call.bus().ask(agents::MOUNT, SETTLE, answer.clone()).await?);
-        self.scope.publish_to(user, Change::Cards);
+        let (card, agent) = call.bus().ask(agents::MOUNT, SETTLE, answer.clone()).await?;
+        let turn = Select { turn_id: Some(card.turn_id.clone()), ..Select::default() };
+        self.scope.publish_to(&call.caller().user, Change::Cards);
+        let Err(error) = self.record(&call.caller().user, agent, card, &answer).await else {
+            return Ok(answer);
+        };
+        _ = call.bus().ask(agents::MOUNT, CANCEL, turn).await;
+        Err(Error::new(error.code, format_args!("{error}. The call was not run, and its turn has ended")))
+    }
+
+    async fn record(&mut self, user: &UserId, agent: Mount, card: Card, answer: &Answer) -> Result<()> {
         let arguments_sha256 = sha256(answer.arguments.as_ref().unwrap_or(&card.arguments));
         self.audit.add(
             user,
@@ -67,7 +78,7 @@ impl Approvals {
         self.audit.sync().await?;
 
         let session_id = match answer.decision {
-            Decision::Once | Decision::Deny => return Ok(answer),
+            Decision::Once | Decision::Deny => return Ok(()),
             Decision::Chat => Some(card.turn_id.session),
             Decision::Always => None,
         };
@@ -86,7 +97,7 @@ impl Approvals {
             |old: &Grant| *old == Grant { grant_id: old.grant_id.clone(), at: old.at, ..grant.clone() };
         self.grants.change(|all| all.extend((!all.iter().any(repeats)).then(|| grant.clone()))).await?;
         self.scope.publish_to(user, Change::Grants);
-        Ok(answer)
+        Ok(())
     }
 
     /// The cards that wait for an answer.

@@ -13,7 +13,9 @@ use super::{
     transcript::turns,
 };
 use crate::{
-    off_thread, steps,
+    off_thread,
+    reply::Run,
+    steps,
     store::{Head, Prompted, Store},
 };
 
@@ -53,7 +55,6 @@ impl Default for Contexts {
 }
 
 impl Contexts {
-    /// Only for a session with no turn running.
     pub async fn get(&self, store: &Store, head: Head) -> Result<Context> {
         let session = head.session;
         let cached = self.0.borrow_mut().remove(&session);
@@ -65,7 +66,9 @@ impl Contexts {
                 off_thread(move || load(&store, &head)).await?
             }
         };
-        self.0.borrow_mut().insert(session, context.clone());
+        if context.is_final {
+            self.0.borrow_mut().insert(session, context.clone());
+        }
         Ok(context)
     }
 
@@ -96,6 +99,7 @@ fn load(store: &Store, head: &Head) -> Result<Context> {
             turns: 0,
             model: None,
             closed: false,
+            is_final: true,
             history: Vec::new(),
         },
     )
@@ -103,6 +107,7 @@ fn load(store: &Store, head: &Head) -> Result<Context> {
 
 fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context> {
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
+        context.is_final = turn.runs.last().is_some_and(Run::is_done);
         let Prompted { text, attachments, model, host, .. } = turn.prompt;
         let reply = steps::messages(turn.runs, model.as_deref());
         context.history.push(Arc::new(Exchange { text, attachments, reply, host }));

@@ -32,6 +32,8 @@ pub struct Context {
     /// The model that the user last named.
     pub model: Option<String>,
     pub closed: bool,
+    /// Its last turn has a stored ending, so that `history` will only be added to.
+    pub is_final: bool,
     /// Every turn so far, including those whose reply is blank or was cut short.
     pub history: Vec<Arc<Exchange>>,
 }

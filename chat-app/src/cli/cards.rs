@@ -30,6 +30,8 @@ const KEYS: [(Decision, &str, &str); 4] = [
 pub struct Cards {
     allowed: Vec<Pattern>,
     waiting: Option<Waiting>,
+    /// With no terminal, a card is denied, and not left for another client.
+    denies: bool,
     /// Opened for the first card. Standard input may be a pipe.
     terminal: Option<Terminal>,
 }
@@ -45,6 +47,7 @@ enum Stage {
     Choosing,
     Editing,
     Sent,
+    Left,
 }
 
 struct Terminal {
@@ -54,7 +57,11 @@ struct Terminal {
 
 impl Cards {
     pub fn allowing(allowed: Vec<Pattern>) -> Self {
-        Self { allowed, ..Self::default() }
+        Self { allowed, denies: true, ..Self::default() }
+    }
+
+    pub fn has_left_one(&self) -> bool {
+        matches!(self.waiting, Some(Waiting { stage: Stage::Left, .. }))
     }
 
     pub fn see(&mut self, activity: &Activity) {
@@ -64,11 +71,8 @@ impl Cards {
                 self.waiting = Some(Waiting { card: Card::clone(card), edited: None, stage });
             }
             Activity::Decision(_) | Activity::Done(_) => {
-                if self
-                    .waiting
-                    .take()
-                    .is_some_and(|waiting| matches!(waiting.stage, Stage::Choosing | Stage::Editing))
-                {
+                let stage = self.waiting.take().map(|waiting| waiting.stage);
+                if matches!(stage, Some(Stage::Choosing | Stage::Editing)) {
                     note("\nThe card is no longer waiting.");
                 }
             }
@@ -83,6 +87,10 @@ impl Cards {
         }
         self.terminal = self.terminal.take().or_else(Terminal::open);
         let Some(terminal) = &mut self.terminal else {
+            if !self.denies {
+                note(format_args!("The turn waits on card {}, for {mount} {op}.", card.approval_id));
+                return Stage::Left;
+            }
             note(format_args!(
                 "{mount} {op} needs approval, and there is no terminal to ask on, so it is denied. \
                  To allow it, pass --allow '{mount}:{op}'."
@@ -100,6 +108,7 @@ impl Cards {
             && error.code != Code::NoSuchCard
         {
             note(error);
+            note(visible_json(waiting.edited.as_ref().unwrap_or(&waiting.card.arguments)));
             waiting.stage = terminal.ask(&waiting.card);
         }
     }
@@ -113,16 +122,19 @@ impl Cards {
                     return Answer {
                         approval_id: card.approval_id.clone(),
                         decision,
-                        arguments: edited.take(),
+                        arguments: edited.clone(),
                     };
                 }
-                (Stage::Sent, _) | (_, None) => break,
+                (Stage::Sent | Stage::Left, _) | (_, None) => break,
                 (stage, Some(terminal)) => match (stage, terminal.lines.recv().await) {
                     (_, None) => Stage::Decided(Decision::Deny),
                     (Stage::Editing, Some(line)) => {
-                        *edited = serde_json::from_str(&line)
-                            .inspect_err(|cause| note(format_args!("That is not JSON: {cause}")))
-                            .ok();
+                        match serde_json::from_str(&line) {
+                            Ok(arguments) => *edited = Some(arguments),
+                            Err(cause) => {
+                                note(format_args!("That is not JSON ({cause}), so the arguments are still:"))
+                            }
+                        }
                         note(visible_json(edited.as_ref().unwrap_or(&card.arguments)));
                         terminal.ask(card)
                     }

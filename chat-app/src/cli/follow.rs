@@ -6,7 +6,9 @@ use futures::future::OptionFuture;
 use mountbus::{
     Client, Code, Error, Result,
     protocol::{
-        Activity, Answer, Ending, Numbered, Reason, RequestId, approvals,
+        Activity, Answer, Ending, Numbered, Reason, RequestId,
+        agents::Ack,
+        approvals,
         builtin::{CANCEL, Select},
     },
 };
@@ -22,7 +24,7 @@ pub async fn follow(
     mut cards: Option<Cards>,
     mut show: impl FnMut(&Answer) -> Result<()>,
 ) -> Result<Ending> {
-    let (mut cancelling, mut shown, mut answering) = (false, Ok(()), None);
+    let (mut cancelling, mut shown, mut answering, mut turn_id) = (false, Ok(()), None, None);
     loop {
         let answer = tokio::select! {
             biased;
@@ -45,8 +47,16 @@ pub async fn follow(
             None => {}
             Some(answer) => {
                 shown = shown.and_then(|()| show(&answer));
-                if let (Answer::Activity(next), Some(cards)) = (&answer, &mut cards) {
-                    cards.see(&next.activity);
+                match (&answer, &mut cards) {
+                    // Cancelling a `$resume` by its own id would stop only the watching.
+                    (Answer::Ack(ack), Some(_)) => {
+                        turn_id = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.turn_id)
+                    }
+                    (Answer::Activity(next), Some(cards)) => cards.see(&next.activity),
+                    _ => {}
+                }
+                if cards.as_ref().is_some_and(Cards::has_left_one) {
+                    return shown.map(|()| Reason::Complete.into());
                 }
                 if answer.is_last() {
                     return shown.and(ending(answer));
@@ -57,7 +67,13 @@ pub async fn follow(
             }
         }
         cancelling = true;
-        client.send(to, CANCEL.name, Select { request_id: Some(id.clone()), ..Select::default() }).await?;
+        client
+            .send(
+                to,
+                CANCEL.name,
+                Select { turn_id: turn_id.clone(), request_id: Some(id.clone()), session_id: None },
+            )
+            .await?;
     }
 }
 

@@ -241,3 +241,31 @@ async fn a_profile_that_does_not_fit_a_role_is_refused_when_it_is_assigned() {
     );
     chat.set("roles.task", "bound/x").await;
 }
+
+#[tokio::test]
+async fn a_cancel_at_a_card_reaches_it_and_deleting_the_session_ends_it() {
+    let Some(settings) = agent_settings() else { return };
+    let folder = Folder::empty();
+    folder.write("heard", "");
+    let chat = Chat::with(&settings.replace("\"]\n", &format!("\", {:?}]\n", folder.path("heard")))).await;
+    let mut turn = chat.prompt(json!({"text": "ask edit", "model": MODEL})).await;
+    turn.next_of("approval").await;
+    chat.ask(AGENTS, "$cancel", json!({"turnId": turn.turn()})).await;
+    eventually("the agent to hear", async || folder.read("heard") == "cancelled").await;
+
+    chat.ask("system.session_state", "delete", json!({"sessionId": turn.session()})).await;
+    eventually("the teardown", async || processes(&chat).await.is_empty()).await;
+}
+
+#[tokio::test]
+async fn at_the_step_limit_it_gets_the_last_answer_and_is_asked_to_sum_up() {
+    let Some(settings) = agent_settings() else { return };
+    let chat =
+        Chat::with(&format!("tools.max_steps = 2\napprovals.allow = ['programs.*']\n{settings}")).await;
+    let outcome = chat.turn(json!({"text": "ask fetch again", "model": MODEL})).await;
+    assert!(
+        outcome.reason == "step_limit" && outcome.text.starts_with("allow_onceallow_once{"),
+        "{outcome:?}"
+    );
+    assert_mentions(&outcome.text, &["Call no more tools"]);
+}

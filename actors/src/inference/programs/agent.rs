@@ -22,7 +22,7 @@ use super::{
     process::Job,
     script::{self, Followed},
 };
-use crate::config::programs::Program;
+use crate::{config::programs::Program, steps::AT_THE_LIMIT};
 
 /// An agent that has not heeded a cancel by then is replaced.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
@@ -92,16 +92,14 @@ impl Agent {
 
     /// Returns false if it has to be replaced.
     pub async fn get_ready_for(&mut self, job: &Job) -> bool {
-        let completion = &job.completion;
-        let goes_on = !completion.no_more_calls
-            && completion.messages.last().is_some_and(|last| last.role == Role::Tool);
+        let goes_on = job.completion.messages.last().is_some_and(|last| last.role == Role::Tool);
         if self.program != job.program || !self.connection.is_open() {
             return false;
         }
         (goes_on && self.asked.is_some()) || self.cancel().await.is_ok()
     }
 
-    async fn cancel(&mut self) -> Result<()> {
+    pub async fn cancel(&mut self) -> Result<()> {
         let Some(session) = self.session.as_ref().filter(|_| self.is_prompted) else { return Ok(()) };
         _ = self.connection.peer.send_notification(acp::CancelNotification::new(session.id.clone()));
         let mut responder = self.asked.take().map(|asked| asked.responder);
@@ -128,6 +126,7 @@ impl Agent {
             None if job.activity.is_closed() => return Ok(Reason::Cancelled),
             None => self.prompt(job).await?,
         }
+        let mut was_told_to_stop = false;
         loop {
             let event = tokio::select! {
                 biased;
@@ -140,8 +139,17 @@ impl Agent {
                     let (op, wanted) = self.describe(request.tool_call);
                     let (pending, call) = self.requests.add(&job.model.provider, op, wanted)?;
                     self.asked = Some(Asked { pending, options: request.options, responder });
-                    job.say(Activity::ToolCall(call.into())).await;
-                    return Ok(Reason::Complete);
+                    if !job.completion.no_more_calls {
+                        job.say(Activity::ToolCall(call.into())).await;
+                        return Ok(Reason::Complete);
+                    }
+                    self.cancel().await?;
+                    let Some(session) = self.session.as_ref().filter(|_| !was_told_to_stop) else {
+                        return Ok(Reason::Complete);
+                    };
+                    self.connection
+                        .prompt(acp::PromptRequest::new(session.id.clone(), vec![AT_THE_LIMIT.into()]));
+                    (self.is_prompted, was_told_to_stop) = (true, true);
                 }
                 Event::Ended(ended) => {
                     self.is_prompted = false;

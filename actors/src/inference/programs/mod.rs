@@ -12,17 +12,19 @@ mod state;
 use std::{cell::RefCell, collections::HashMap, sync::Arc};
 
 use async_stream::try_stream;
+use futures::{StreamExt, future::ready};
 use mountbus_protocol::{
     Activity,
     config::MOUNT as CONFIG,
     inference::{CheckModel, Chosen, Completion, ModelStatus, Models, PROGRAMS},
+    sessions::{self, Change},
 };
 use mountbus_runtime::{Bus, Call, Caller, Code, Error, Mount, Result, Streamed, actor};
 use tokio::sync::mpsc;
 
 use self::{
     permissions::Requests,
-    process::{Job, Process},
+    process::{Changes, Job, Process},
 };
 use crate::{
     config::{
@@ -45,6 +47,10 @@ struct Programs {
 
 pub async fn mount(bus: &Bus) -> Result<()> {
     let (own, requests) = (bus.clone(), Requests::default());
+    // A stored card may be for one of these.
+    for name in bus.ask(CONFIG, IN_FORCE, ()).await?.settings.programs.keys() {
+        permissions::mount(bus, name, &requests).await?;
+    }
     let factory =
         move || Programs { bus: own.clone(), requests: requests.clone(), processes: <_>::default() };
     bus.mount(PROGRAMS, factory).system().stuck_after(acp::START_PATIENCE).await
@@ -64,9 +70,15 @@ impl Programs {
             (Chosen { model: model.to_string(), ..Chosen::default() }, mpsc::channel(64));
         let lost =
             launch::failure(&model.provider, "was stopped before it had answered; try again").retryable();
+        let (session, changes) =
+            (completion.session_id.clone(), call.bus().subscribe::<Change>(sessions::MOUNT).await?);
+        let own = move |change: Result<Change>| {
+            ready(change.ok().filter(|change| Some(&change.session_id) == session.as_ref()))
+        };
+        let changes = changes.filter_map(own).map(|change| change.change).fuse().boxed();
         let job = Job { model, program, completion, activity: sender };
         let reply = try_stream! {
-            _ = jobs.send(job).await;
+            _ = jobs.send((job, changes)).await;
             drop(jobs);
             loop {
                 let next: Activity = activity.recv().await.unwrap_or_else(|| Err(lost.clone()))?;
@@ -115,7 +127,7 @@ impl Programs {
         })
     }
 
-    async fn process(&self, name: &str, mount: Mount) -> Result<mpsc::Sender<Job>> {
+    async fn process(&self, name: &str, mount: Mount) -> Result<mpsc::Sender<(Job, Changes)>> {
         permissions::mount(&self.bus, name, &self.requests).await?;
         loop {
             let ending = {

@@ -22,9 +22,14 @@ pub struct Request {
     pub id: String,
 }
 
-/// Those that wait, and whether each has been allowed.
 #[derive(Clone, Default)]
-pub struct Requests(Arc<Mutex<Slab<(&'static str, Request, bool)>>>);
+pub struct Requests(Arc<Mutex<Slab<Waiting>>>);
+
+struct Waiting {
+    op: &'static str,
+    request: Request,
+    is_allowed: bool,
+}
 
 pub struct Pending {
     requests: Requests,
@@ -35,7 +40,13 @@ impl Requests {
     pub fn add(&self, name: &str, op: &'static str, request: Request) -> Result<(Pending, ToolCall)> {
         let call = ToolCall::new("", "permission", &serde_json::to_string(&request).map_err(Error::failed)?);
         let call = ToolCall { mount: Some(mount_of(name)?), op: Some(op.into()), by_provider: true, ..call };
-        Ok((Pending { requests: self.clone(), key: self.0.lock().insert((op, request, false)) }, call))
+        Ok((
+            Pending {
+                requests: self.clone(),
+                key: self.0.lock().insert(Waiting { op, request, is_allowed: false }),
+            },
+            call,
+        ))
     }
 
     fn allow(&self, op: &str, request: &Request) -> Result<&'static str> {
@@ -43,11 +54,10 @@ impl Requests {
             .0
             .lock()
             .iter_mut()
-            .map(|(_, waiting)| waiting)
-            .find(|(asked, waiting, _)| *asked == op && waiting.id == request.id)
+            .find(|(_, waiting)| waiting.op == op && waiting.request.id == request.id)
         {
-            Some((_, waiting, allowed)) if waiting == request => {
-                *allowed = true;
+            Some((_, waiting)) if waiting.request == *request => {
+                waiting.is_allowed = true;
                 Ok("Allowed.")
             }
             Some(_) => {
@@ -60,7 +70,7 @@ impl Requests {
 
 impl Pending {
     pub fn is_allowed(&self) -> bool {
-        self.requests.0.lock()[self.key].2
+        self.requests.0.lock()[self.key].is_allowed
     }
 }
 

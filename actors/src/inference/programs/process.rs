@@ -6,7 +6,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use mountbus_protocol::{Activity, inference::Completion};
+use futures::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
+use mountbus_protocol::{Activity, inference::Completion, sessions::ChangeKind};
 use mountbus_runtime::{Bus, Error, Mount, Result};
 use tokio::{sync::mpsc, time::sleep};
 use tokio_util::sync::CancellationToken;
@@ -43,8 +47,11 @@ impl Job {
     }
 }
 
+/// What happens to a job's session from then on.
+pub type Changes = BoxStream<'static, ChangeKind>;
+
 pub struct Process {
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<(Job, Changes)>,
     shown: Shown,
     gone: CancellationToken,
 }
@@ -71,7 +78,7 @@ impl Process {
         Self { jobs, shown, gone }
     }
 
-    pub fn jobs(&self) -> Option<mpsc::Sender<Job>> {
+    pub fn jobs(&self) -> Option<mpsc::Sender<(Job, Changes)>> {
         (!self.jobs.is_closed() && !self.shown.stop.is_cancelled()).then(|| self.jobs.clone())
     }
 
@@ -95,7 +102,7 @@ impl Process {
 }
 
 impl Runner {
-    async fn run(mut self, mount: &Mount, mut jobs: mpsc::Receiver<Job>) {
+    async fn run(mut self, mount: &Mount, mut jobs: mpsc::Receiver<(Job, Changes)>) {
         if let Err(error) = self.shown.mount(&self.bus, mount).await {
             tracing::warn!(%error, "a program's process cannot be shown in the tree");
         }
@@ -109,7 +116,8 @@ impl Runner {
         self.shown.unmount(&self.bus, mount).await;
     }
 
-    async fn serve(&mut self, jobs: &mut mpsc::Receiver<Job>) {
+    async fn serve(&mut self, jobs: &mut mpsc::Receiver<(Job, Changes)>) {
+        let mut changes: Changes = stream::pending().boxed();
         loop {
             let lost = async {
                 let Some(agent) = &mut self.agent else { return pending().await };
@@ -121,7 +129,21 @@ impl Runner {
                     self.bury(&cause);
                     continue;
                 }
-                Some(job) = jobs.recv() => job,
+                Some(change) = changes.next() => {
+                    match (change, &mut self.agent) {
+                        (ChangeKind::Deleted, _) => return,
+                        // The turn may have ended at a card, with the agent still waiting for the answer.
+                        (ChangeKind::Answered, Some(agent)) => if let Err(cause) = agent.cancel().await {
+                            self.bury(&cause);
+                        },
+                        _ => {}
+                    }
+                    continue;
+                }
+                Some((job, since)) = jobs.recv() => {
+                    changes = since;
+                    job
+                }
                 () = sleep(IDLE) => return,
             };
             self.shown.set(State::Busy);

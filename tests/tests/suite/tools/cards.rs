@@ -208,3 +208,42 @@ async fn the_audit_log_is_paged() {
     let paged = [first, rest].map(|page| page["entries"].as_array().unwrap().clone()).concat();
     assert_eq!((paged.len(), all), (6, json!({"entries": paged})));
 }
+
+#[tokio::test]
+async fn a_message_that_is_refused_leaves_the_card_waiting() {
+    let (chat, desk) = with_desk("").await;
+    let mut turn = calling(&chat, &[pay(1)]).await;
+    let card = turn.next_of("approval").await;
+    let astray = json!({"text": "hi", "sessionId": turn.session(), "target": "system.config"});
+    assert_eq!(chat.refusal(AGENTS, "$prompt", astray).await.code, Code::WrongTarget);
+
+    answer(&chat, &card, "once").await;
+    turn.outcome().await;
+    chat.follow_up(&turn.session(), "hi").await;
+    assert_eq!(
+        (desk.done(), results(&chat.provider.last())),
+        (vec!["paid 1".into()], vec![wrapped("paid 1")])
+    );
+}
+
+#[tokio::test]
+async fn a_call_whose_decision_cannot_be_audited_is_not_run() {
+    let chat = Chat::on_disk().await;
+    let desk = Desk::at(&chat, "desk").await;
+    let mut turn = calling(&chat, &[pay(1)]).await;
+    let card = turn.next_of("approval").await;
+    let block = |folder: &mountbus_tests::Folder| {
+        std::fs::remove_file(folder.path("audit.jsonl"))
+            .and_then(|()| std::fs::create_dir(folder.path("audit.jsonl")))
+            .unwrap();
+    };
+    let (chat, _) = tokio::join!(chat.restart_after(block), turn.outcome());
+    desk.mount(&chat, "desk").await;
+
+    let refusal = chat
+        .refusal(APPROVALS, "answer", json!({"approvalId": card["approvalId"], "decision": "once"}))
+        .await;
+    assert_error(&refusal, Code::Storage, &["audit.jsonl", "not run"]);
+    assert_eq!(chat.follow_up(&turn.session(), "hi").await.reason, "complete");
+    assert_eq!(desk.done(), [""; 0]);
+}
