@@ -23,11 +23,15 @@ const NAME: &str = "pass(?:word|wd|phrase)s?|[_-]pass|[_;-]pwd|secrets?|token|cr
 const NAME_OF_LINE: &str = "pass(?:word|wd|phrase|code)|authorization|cookie";
 
 /// In each, the last group is the secret.
-fn rules() -> [String; 12] {
+fn rules() -> [String; 15] {
     let (quoted, is) =
         (r#""(?:[^"\\\n]|\\.)+"|\\"[^"\n]+\\"|'[^'\n]+'"#, r#"\\?["']?[ \t]*(?::=?|=>?)[ \t]*"#);
     [
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z))".into(),
+        // A key whose first line is out of sight, and then one whose last is too.
+        r"((?:[0-9A-Za-z+/=]+[ \t]*\r?\n)+)-----END [A-Z ]*PRIVATE KEY".into(),
+        r"(?m:^)((?:(?:[0-9A-Za-z+/]{64}|[0-9A-Za-z+/]{70})[ \t]*\r?\n){3,}(?:[0-9A-Za-z+/=]+(?m:$))?)".into(),
+        r#"(?:curl|wget) (?:[^\n]{0,200}? )?(?:-u ?|--user[ =])["']?[^ :\n]+:([^ \t\r\n"']+)"#.into(),
         r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),
         r"(?-u:\b)((?:sk|pk|rk)[_-](?:live|test)_[0-9A-Za-z]{10,}|(?:sk|xai|glpat|pypi|xox[a-z])-[0-9A-Za-z_-]{16,})".into(),
         r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|AIza[0-9A-Za-z_-]{30,})".into(),
@@ -48,7 +52,7 @@ fn compile(rule: &str) -> Regex {
 
 static ANY_RULE: LazyLock<Regex> = LazyLock::new(|| compile(&rules().join("|")));
 /// Each gets a pass of its own: together, one that reads far ahead in vain would do so again after each other match.
-static RULES: LazyLock<[Regex; 12]> = LazyLock::new(|| rules().map(|rule| compile(&rule)));
+static RULES: LazyLock<[Regex; 15]> = LazyLock::new(|| rules().map(|rule| compile(&rule)));
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| compile(&format!("(?i-u)(?:{NAME}|^pass|^pwd)$")));
 /// Under any other name, a number is a count.
 static SECRET_NUMBER: LazyLock<Regex> = LazyLock::new(|| compile("(?i-u)(?:password|passwd|secret|key)$"));
@@ -141,7 +145,11 @@ fn apply<'a>(text: Cow<'a, str>, rule: &Regex) -> Cow<'a, str> {
     let hidden = rule.replace_all(&text, |found: &Captures| {
         let (all, secret) = (found.get_match(), found.iter().flatten().last().expect("it matched"));
         let is_hidden = secret.as_str().trim_end_matches([',', '}', ']', ')']) == MARK.trim_end_matches(']');
-        if is_hidden || text.get(..all.start() + "token".len()).is_some_and(is_of_paging) {
+        // A list of SHA-256 sums has the shape of a key's lines.
+        let is_sums = secret.range() == all.range()
+            && secret.as_str().contains('\n')
+            && secret.as_str().chars().all(|c| c.is_ascii_hexdigit() || c.is_whitespace());
+        if is_hidden || is_sums || text.get(..all.start() + "token".len()).is_some_and(is_of_paging) {
             return all.as_str().into();
         }
         let quote = ["\"", "\\\"", "'"]
@@ -213,6 +221,9 @@ mod tests {
             ("login --api-key abc --verbose", "login --api-key # --verbose"),
             ("a\n-----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY-----\nb", "a\n#\nb"),
             ("-----BEGIN OPENSSH PRIVATE KEY-----\nb3Bl", "#"),
+            ("$ tail k\nMIIx\nb3B=\n-----END PRIVATE KEY-----", "$ tail k\n#-----END PRIVATE KEY-----"),
+            (&format!("less:\n{}(more)", format!("{}\n", "Mx+/".repeat(16)).repeat(3)), "less:\n#(more)"),
+            ("curl -s -u admin:hunter2 http://a/", "curl -s -u admin:# http://a/"),
         ]) {
             assert_eq!(redactor().text(text), expected.replace('#', MARK));
         }
@@ -226,6 +237,7 @@ mod tests {
             "PWD=/home/x, token::Kind, a token == b",
             "~/.ollama holds the bearer instruments of http://localhost:3000?email=a@b.example",
             "?page_token=abc&nextToken=def",
+            &format!("{}\n", "0a".repeat(32)).repeat(3),
             r#"{"nextPageToken": "a", "pass": 12, "cookies": 40, "tokens": ["the", "cat"]}"#,
         ] {
             assert_eq!(redactor().text(text), text);

@@ -1,6 +1,9 @@
 //! The model's own chat template, run as `transformers` runs it.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    thread,
+};
 
 use minijinja::{
     Environment, ErrorKind, context,
@@ -16,8 +19,14 @@ pub const CALL_OPEN: &str = "<tool_call>";
 pub const CALL_CLOSE: &str = "</tool_call>";
 
 const NAME: &str = "chat";
-/// Enough for thousands of messages. A template that loops for ever stops here.
-const FUEL: u64 = 20_000_000;
+const MAX_SOURCE_BYTES: usize = 64 << 10;
+/// Steps that a template may take, and more for each message and tool. One that loops for ever stops there.
+const FUEL: u64 = 200_000;
+const FUEL_FOR_EACH: u64 = 2000;
+const MAX_FUEL: u64 = 8_000_000;
+/// Each step, and each byte of source, can nest a value one level deeper. Only the stack that is used takes memory.
+const STACK_BYTES_A_STEP: usize = 256;
+const STACK_BYTES_A_SOURCE_BYTE: usize = 2048;
 
 pub struct Template {
     environment: Environment<'static>,
@@ -30,7 +39,7 @@ impl Template {
         environment.set_syntax(
             SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().map_err(failed)?,
         );
-        environment.set_fuel(Some(FUEL));
+
         environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         environment.add_filter("tojson", to_json);
         environment.add_function("raise_exception", |message: String| -> Result<(), _> {
@@ -38,7 +47,11 @@ impl Template {
         });
         environment.add_global("bos_token", file.first_token.clone().unwrap_or_default());
         environment.add_global("eos_token", file.last_token.clone().unwrap_or_default());
-        environment.add_template_owned(NAME, file.template.clone()).map_err(failed)?;
+        if file.template.len() > MAX_SOURCE_BYTES {
+            return Err(Error::Template(format!("it is longer than {} KiB", MAX_SOURCE_BYTES >> 10)));
+        }
+        let compile = || environment.add_template_owned(NAME, file.template.clone()).map_err(failed);
+        with_stack(MAX_SOURCE_BYTES * STACK_BYTES_A_SOURCE_BYTE, compile)?;
 
         let mut template = Self { environment, takes_tools: false };
         let tool =
@@ -66,14 +79,29 @@ impl Template {
 
     fn run(&self, messages: &Value, tools: &Value, thinking: bool) -> Result<String> {
         let tools = tools.as_array().filter(|tools| !tools.is_empty());
-        let context = context! {
-            messages => Serde(messages),
-            tools => Serde(tools),
-            add_generation_prompt => true,
-            enable_thinking => thinking,
-        };
-        self.environment.get_template(NAME).and_then(|template| template.render(context)).map_err(failed)
+        let parts = messages.as_array().map_or(0, Vec::len) + tools.map_or(0, Vec::len);
+        let (mut environment, fuel) =
+            (self.environment.clone(), MAX_FUEL.min(FUEL + FUEL_FOR_EACH * parts as u64));
+        environment.set_fuel(Some(fuel));
+        with_stack(fuel as usize * STACK_BYTES_A_STEP, || {
+            let context = context! {
+                messages => Serde(messages),
+                tools => Serde(tools),
+                add_generation_prompt => true,
+                enable_thinking => thinking,
+            };
+            environment.get_template(NAME).and_then(|template| template.render(context)).map_err(failed)
+        })
     }
+}
+
+/// An overflow of the stack would end the whole process.
+fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work);
+        let worker = worker.map_err(|cause| Error::Template(cause.to_string()))?;
+        worker.join().unwrap_or_else(|_| Err(Error::Template("it caused a panic".into())))
+    })
 }
 
 fn failed(cause: minijinja::Error) -> Error {

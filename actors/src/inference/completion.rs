@@ -14,6 +14,7 @@ use super::{
     refusal::{Refusal, read_up_to, root_cause},
     request::Request,
     silence::{Quiet, Silence},
+    spend,
     wire::{Fault, Reader},
 };
 
@@ -81,8 +82,12 @@ pub fn stream(
                         reader.close();
                     }
                 }
+                let held_before = reader.held_bytes_seen();
                 if reader.has_grown() {
                     silence.shown();
+                }
+                if reader.held_bytes_seen() > held_before {
+                    yield spend::held_back(reader.held_bytes_seen());
                 }
                 if reader.is_finishing() {
                     silence.hurry(TAIL_PATIENCE);

@@ -107,7 +107,7 @@ impl Inference {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
         let checked = match self.choose(&settings, model, ModelRole::Chat).await {
-            Ok((route, model)) => route.check(call.bus(), model).await,
+            Ok((route, model)) => route.check(call.bus(), &self.spend, &settings, model).await,
             Err(error) => Err(error),
         };
         Ok(ModelStatus { ok: checked.is_ok(), model: named, error: checked.err() })
@@ -139,7 +139,7 @@ impl Inference {
         let (route, model) = chosen.map_err(|error| in_force.problem.unwrap_or(error))?;
         // It may not have been downloaded.
         if matches!(&route, Route::Mount(mount) if mount == mountbus_protocol::local::MOUNT) {
-            route.check(call.bus(), model.clone()).await?;
+            route.check(call.bus(), &self.spend, &in_force.settings, model.clone()).await?;
         }
         Ok(Chosen { model: model.to_string(), ..Chosen::default() })
     }

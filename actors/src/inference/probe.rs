@@ -2,7 +2,7 @@
 
 use std::{pin::pin, time::Duration};
 
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use mountbus_protocol::{
     Activity,
     inference::{Completion, Message, Role},
@@ -11,7 +11,7 @@ use mountbus_runtime::{Code, Result};
 use reqwest::Method;
 
 use super::{
-    Endpoint, completion,
+    Endpoint,
     refusal::{Refusal, read_up_to},
 };
 
@@ -40,13 +40,17 @@ pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>> {
 
 /// The list is free, so it is tried first. But a list may be public, or missing, and servers answer to names that
 /// they do not list. Then only the start of a real reply settles it.
-pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
+pub async fn check<Reply: Stream<Item = Result<Activity>>>(
+    endpoint: Endpoint,
+    model: &str,
+    greet: impl FnOnce(Endpoint, Completion) -> Reply,
+) -> Result<()> {
     let is_listed = match models(&endpoint).await {
         Err(error) if error.code == Code::ProviderUnreachable => return Err(error),
         models => models
             .iter()
             .flatten()
-            .any(|listed| *listed == model || listed.strip_suffix(":latest") == Some(&model)),
+            .any(|listed| *listed == model || listed.strip_suffix(":latest") == Some(model)),
     };
     if is_listed && endpoint.is_in_good_standing() {
         return Ok(());
@@ -58,7 +62,7 @@ pub async fn check(endpoint: Endpoint, model: String) -> Result<()> {
         max_output_tokens: Some(MAX_GREETING_TOKENS),
         ..Completion::default()
     };
-    let reply = completion::stream(endpoint, model, greeting, 0);
+    let reply = greet(endpoint, greeting);
     let mut reply =
         pin!(reply.filter(|activity| std::future::ready(!matches!(activity, Ok(Activity::Notice { .. })))));
     match tokio::time::timeout(REPLY_PATIENCE, reply.next()).await {

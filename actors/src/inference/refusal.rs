@@ -13,6 +13,7 @@ const BODY_PATIENCE: Duration = Duration::from_secs(5);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer wait is not waited for.
 const MAX_WAIT: Duration = Duration::from_secs(60);
+const SPENT: &[&str] = &["quota", "credit", "balance", "billing", "spend"];
 const TOO_LONG: &[&str] = &[
     "context length",
     "context_length",
@@ -50,11 +51,19 @@ impl Refusal {
 
     /// An error that came after status 200, in place of any output.
     pub fn in_stream(endpoint: &Endpoint, words: &str) -> Self {
-        let mut error = endpoint
-            .error(Code::ProviderFailed, format_args!("failed before it replied: {}", endpoint.quote(words)));
-        let words = words.to_lowercase();
-        error.retryable =
-            ["overloaded", "rate limit", "try again", "retry"].iter().any(|phrase| words.contains(phrase));
+        let (said, words) = (endpoint.quote(words), words.to_lowercase());
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let retryable = mentions(&["overloaded", "rate limit", "try again", "retry"]);
+        let error = if mentions(SPENT) && !retryable {
+            out_of_credit(endpoint, &format!("({said})"))
+        } else if mentions(TOO_LONG) {
+            too_long(endpoint, &format!("({said})"))
+        } else {
+            Error {
+                retryable,
+                ..endpoint.error(Code::ProviderFailed, format_args!("failed before it replied: {said}"))
+            }
+        };
         Self { error, words, asked_wait: None }
     }
 
@@ -72,7 +81,7 @@ impl Refusal {
             402 => true,
             // A provider that names a time to come back expects to serve then, whatever its words.
             429 if asked_wait.is_some() || mentions(&["retry in", "try again in"]) => false,
-            429 => mentions(&["quota", "credit", "balance", "billing", "spend"]),
+            429 => mentions(SPENT),
             400 | 403 => mentions(&[
                 "credit balance",
                 "insufficient_quota",
@@ -83,10 +92,7 @@ impl Refusal {
             _ => false,
         };
         let error = match status.as_u16() {
-            _ if spent => endpoint.error(
-                Code::OutOfCredit,
-                format_args!("says that the credit is spent {said}; add credit there, or use another model"),
-            ),
+            _ if spent => out_of_credit(endpoint, &said),
             401 | 403 => endpoint
                 .error(Code::KeyRefused, format_args!("refused the key {said}; {}", endpoint.key_advice())),
             400 if mentions(&["api key"]) => endpoint
@@ -98,13 +104,7 @@ impl Refusal {
                     .error(Code::RateLimited, format_args!("is limiting requests {said}; try again {when}"))
                     .retryable()
             }
-            _ if status == StatusCode::PAYLOAD_TOO_LARGE || mentions(TOO_LONG) => {
-                let advice = "start a new session, fork this one before its long message, or use a model with more context";
-                endpoint.error(
-                    Code::ProviderFailed,
-                    format_args!("finds the conversation too long {said}; {advice}"),
-                )
-            }
+            _ if status == StatusCode::PAYLOAD_TOO_LARGE || mentions(TOO_LONG) => too_long(endpoint, &said),
             300..400 | 404 | 405 => {
                 let advice = format!(
                     "check the model's name, `providers.{0}.kind`, and `providers.{0}.base_url`, which usually ends in /v1",
@@ -135,6 +135,17 @@ impl Refusal {
         let backoff = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(retried.into())).min(MAX_WAIT);
         Some(self.asked_wait.unwrap_or(backoff)).filter(|&wait| self.error.retryable && wait <= MAX_WAIT)
     }
+}
+
+fn out_of_credit(endpoint: &Endpoint, said: &str) -> Error {
+    let what = format!("says that the credit is spent {said}; add credit there, or use another model");
+    endpoint.error(Code::OutOfCredit, what)
+}
+
+fn too_long(endpoint: &Endpoint, said: &str) -> Error {
+    let advice =
+        "start a new session, fork this one before its long message, or use a model with more context";
+    endpoint.error(Code::ProviderFailed, format_args!("finds the conversation too long {said}; {advice}"))
 }
 
 fn asked_wait(response: &Response) -> Option<Duration> {

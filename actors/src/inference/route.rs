@@ -1,5 +1,7 @@
 //! Where a provider's models are: behind an address, or at a mount that has `system.inference`'s own three ops.
 
+use std::sync::Arc;
+
 use async_stream::try_stream;
 use futures::{Stream, StreamExt};
 use mountbus_protocol::{
@@ -8,7 +10,7 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Bus, Result};
 
-use super::{Endpoint, completion, probe};
+use super::{Endpoint, completion, probe, spend::Spend};
 use crate::config::{ModelName, Settings};
 
 pub enum Route {
@@ -67,9 +69,23 @@ impl Route {
         }
     }
 
-    pub async fn check(self, bus: &Bus, model: ModelName) -> Result<()> {
+    pub async fn check(
+        self,
+        bus: &Bus,
+        spend: &Arc<Spend>,
+        settings: &Settings,
+        model: ModelName,
+    ) -> Result<()> {
         match self {
-            Self::Endpoint(endpoint) => probe::check(endpoint, model.model).await,
+            Self::Endpoint(endpoint) => {
+                let greet = |endpoint, greeting| {
+                    let name = model.model.clone();
+                    spend.meter(settings, bus.caller(), &model, greeting, move |greeting| {
+                        completion::stream(endpoint, name, greeting, 0)
+                    })
+                };
+                probe::check(endpoint, &model.model, greet).await
+            }
             Self::Mount(mount) => bus
                 .ask(&mount, STATUS, CheckModel { model: Some(model.to_string()) })
                 .await?

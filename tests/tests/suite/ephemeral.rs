@@ -64,11 +64,17 @@ async fn past_the_limit_the_oldest_is_forgotten_and_its_running_reply_is_not_wri
     // With no such provider, the prompt is only stored.
     let large = json!({"text": "marmalade ".repeat(1 << 20), "ephemeral": true, "model": "none/none"});
     let mut sessions = Vec::new();
-    for _ in 0..15 {
+    // The reply is saved at moments of its own, and each time that makes it the latest.
+    let read_oldest = json!({"sessionId": oldest.session(), "limit": 0});
+    while chat.send(SESSIONS, "read", read_oldest.clone()).await.next().await.unwrap()["op"] == "$reply" {
+        assert!(sessions.len() < 45, "nothing is forgotten");
         sessions.push(chat.prompt(large.clone()).await.session());
     }
     gate.open();
     assert_eq!(oldest.outcome().await.error.unwrap().code, Code::NoSuchSession);
-    assert_eq!(chat.ask(SESSIONS, "read", json!({"sessionId": sessions[5], "limit": 0})).await["turns"], 1);
+    assert_eq!(
+        chat.ask(SESSIONS, "read", json!({"sessionId": sessions[sessions.len() - 10], "limit": 0})).await["turns"],
+        1
+    );
     assert_eq!(chat.folder().files_holding("marmalade"), NOWHERE);
 }

@@ -221,3 +221,28 @@ async fn one_dead_provider_does_not_hide_the_models_of_another() {
         json!([["mock/small"], "provider_unreachable"])
     );
 }
+
+#[tokio::test]
+async fn spent_credit_is_known_when_it_comes_after_status_200_too() {
+    let chat = Chat::start().await;
+    chat.provider.will(
+        Script::stream().write("data: {\"error\":{\"message\":\"You exceeded your current quota\"}}\n\n"),
+    );
+    chat.turn(json!({"text": "hi"})).await.assert_failed(
+        "",
+        Code::OutOfCredit,
+        &["exceeded your current quota", "add credit"],
+    );
+}
+
+#[tokio::test]
+async fn a_model_that_takes_tools_only_without_thinking_is_asked_that_way() {
+    let chat = Chat::start().await;
+    chat.provider.will(Script::error(
+        400,
+        "Function tools with reasoning_effort are not supported here. Set reasoning_effort to 'none'.",
+    ));
+    assert_eq!(chat.turn(json!({"text": "hi", "target": "system.config"})).await.reason, "complete");
+    let body = chat.provider.last().body;
+    assert!(body["reasoning_effort"] == "none" && body["tools"].is_array(), "{body}");
+}

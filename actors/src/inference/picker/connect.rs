@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{ollama, usual_address};
 use crate::{
     config::{IN_FORCE, ModelName, PREVIEW, Preset, Provider, Secret, Settings},
-    inference::{Endpoint, Shared, probe},
+    inference::{Endpoint, Shared, completion, probe},
 };
 
 const MAX_KEY_BYTES: usize = 4096;
@@ -34,7 +34,10 @@ pub async fn connect(request: Connect, shared: &Arc<Shared>, bus: &Bus) -> Resul
         Some(model) => model.into(),
         None => usual_model(&open().await?, &before).await?,
     };
-    probe::check(open().await?, model.clone()).await?;
+    probe::check(open().await?, &model, |endpoint, greeting| {
+        completion::stream(endpoint, model.clone(), greeting, 0)
+    })
+    .await?;
 
     let (mut key_store, mut warning) = (None, None);
     if let Some(key) = &key {

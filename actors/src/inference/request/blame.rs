@@ -47,6 +47,10 @@ impl Request {
         let halved = self.max_tokens.map(|most| most / 2).filter(|&half| half >= MIN_TOKEN_LIMIT);
         [
             when(!self.tools.is_empty() && mentions(NO_TOOLS), Concession::Tools),
+            when(
+                !self.tools.is_empty() && mentions(&["tools"]) && mentions(&["reasoning_effort to 'none'"]),
+                Concession::ThinkingWithTools,
+            ),
             self.blamed_tool(&words).filter(|_| is_of_schema).map(Concession::Tool),
             self.blamed_field(&words).map(Concession::Field),
             when(has_calls && mentions(CALL_ID), Concession::CallIds),

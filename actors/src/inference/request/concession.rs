@@ -28,6 +28,8 @@ pub enum Concession {
         place: usize,
         is_last: bool,
     },
+    /// The model takes tools only when it is told not to think.
+    ThinkingWithTools,
     TokensBeyond(u32),
     Images,
 }
@@ -48,6 +50,7 @@ impl Concession {
             Self::WayToThink { level, is_last: true, .. } if *level != Thinking::Auto => {
                 Some("the `thinking` setting".into())
             }
+            Self::ThinkingWithTools => Some("thinking".into()),
             Self::Images => Some("the images".into()),
             _ => None,
         }
@@ -70,6 +73,8 @@ impl Request {
                 earlier.for_each(|message| message.reasoning = None);
             }
             Concession::Reasoning => messages.iter_mut().for_each(|message| message.reasoning = None),
+            Concession::ThinkingWithTools if tools.is_empty() => {}
+            Concession::ThinkingWithTools => self.thinking = Thinking::Off,
             Concession::TokensBeyond(limit) => self.max_tokens = self.max_tokens.map(|most| most.min(*limit)),
             Concession::Images => messages.iter_mut().for_each(|message| message.images.clear()),
         }

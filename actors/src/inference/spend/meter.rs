@@ -85,7 +85,7 @@ impl Meter {
     pub fn note(&mut self, activity: &mut Activity) {
         match activity {
             // Some gateways report zeros for want of figures.
-            Activity::Usage(usage) if *usage != Usage::default() => {
+            Activity::Usage(usage) if !usage.estimated && *usage != Usage::default() => {
                 *usage = self.priced(*usage);
                 self.reported = Some(self.reported.unwrap_or_default() + *usage);
             }
@@ -122,7 +122,11 @@ impl Meter {
     }
 
     fn priced(&self, usage: Usage) -> Usage {
-        Usage { cost: usage.cost.or_else(|| self.price.cost(&usage)), ..usage }
+        // A gateway may report zero for a price that it does not know.
+        Usage {
+            cost: usage.cost.filter(|&cost| cost > Dollars::ZERO).or_else(|| self.price.cost(&usage)),
+            ..usage
+        }
     }
 }
 

@@ -13,13 +13,14 @@ use std::{path::Path, pin::pin, sync::Arc};
 use async_stream::try_stream;
 use futures::{Stream, StreamExt, future::join};
 use mountbus_protocol::{
-    Activity, Reason,
+    Activity, Reason, Usage,
     inference::Completion,
     usage::{Query, Report},
 };
 use mountbus_runtime::{Caller, Result};
 use tokio::sync::OnceCell;
 
+pub use self::size::held_back;
 use self::{
     book::{Book, Entry},
     meter::Meter,
@@ -92,6 +93,7 @@ impl Spend {
             let ending = loop {
                 match next {
                     Some(Ok(Activity::Done(ending))) => break Ok(ending),
+                    Some(Ok(mut held @ Activity::Usage(Usage { estimated: true, .. }))) => meter.note(&mut held),
                     Some(Ok(mut activity)) => {
                         meter.note(&mut activity);
                         yield activity;

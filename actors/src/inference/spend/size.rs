@@ -20,6 +20,7 @@ pub struct Size {
     messages: u64,
     images: u64,
     output_bytes: u64,
+    held_tokens: u64,
 }
 
 impl Size {
@@ -36,6 +37,11 @@ impl Size {
     }
 
     pub fn add_output(&mut self, activity: &Activity) {
+        match activity {
+            Activity::Usage(held) => self.held_tokens = held.output_tokens,
+            Activity::ToolCall(_) => self.held_tokens = 0,
+            _ => {}
+        }
         self.output_bytes += match activity {
             Activity::Token { text } | Activity::Thinking { text } => text.len() as u64,
             Activity::ToolCall(call) => json_bytes(call),
@@ -46,7 +52,7 @@ impl Size {
     pub fn estimate(&self) -> Usage {
         Usage {
             input_tokens: self.input_bytes.div_ceil(BYTES_A_TOKEN) + self.images * TOKENS_AN_IMAGE,
-            output_tokens: self.output_bytes.div_ceil(BYTES_A_TOKEN),
+            output_tokens: self.output_bytes.div_ceil(BYTES_A_TOKEN) + self.held_tokens,
             estimated: true,
             ..Usage::default()
         }
@@ -59,6 +65,11 @@ impl Size {
             + self.messages * MOST_TOKENS_AROUND_A_MESSAGE
             + MOST_HIDDEN_TOKENS
     }
+}
+
+/// Tells the meter, and goes no further, how much output is held back so far. It costs even if it never comes out.
+pub fn held_back(bytes: usize) -> Activity {
+    Activity::Usage(Size { output_bytes: bytes as u64, ..Size::default() }.estimate())
 }
 
 fn json_bytes(value: &impl Serialize) -> u64 {

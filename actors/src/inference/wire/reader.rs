@@ -136,6 +136,11 @@ impl Reader {
         !self.reply.output.is_empty() || seen < self.reply.held_bytes
     }
 
+    /// Of calls and seals, which come out only when the reply is whole, as of the last [`has_grown`](Self::has_grown).
+    pub fn held_bytes_seen(&self) -> usize {
+        self.held_bytes_seen
+    }
+
     /// Text that was read since this last gave `None` comes as one piece.
     pub fn next_output(&mut self) -> Option<Activity> {
         self.reply.output.pop_front()

@@ -142,3 +142,20 @@ async fn a_template_that_never_ends_is_stopped() {
     complete(&chat, asking("tiny", "hi")).await.assert_failed("", Code::ProviderFailed, &["chat template"]);
     assert_lives(&chat).await;
 }
+
+#[tokio::test]
+async fn a_template_that_nests_as_deeply_as_it_can_overflows_no_stack() {
+    let nested =
+        "{% set ns = namespace(l=[]) %}{% for i in range(90000) %}{% set ns.l = [ns.l] %}{% endfor %}";
+    for template in [nested.into(), format!("{{{{ 1{} + missing() }}}}", "|abs".repeat(16_000))] {
+        let mut model = TinyModel::random("llama");
+        model.template = template;
+        let chat = start_with(&model).await;
+        complete(&chat, asking("tiny", "hi")).await.assert_failed(
+            "",
+            Code::ProviderFailed,
+            &["chat template"],
+        );
+        assert_lives(&chat).await;
+    }
+}

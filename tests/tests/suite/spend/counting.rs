@@ -151,3 +151,33 @@ async fn a_turn_with_tools_costs_the_sum_of_its_steps_and_a_cap_holds_each() {
         (&json!(0.3), &json!("cap_reached"))
     );
 }
+
+#[tokio::test]
+async fn arguments_that_never_became_a_call_are_counted() {
+    let chat = Chat::with(PRICED).await;
+    let call = json!({"index": 0, "id": "a", "function": {"name": "f", "arguments": "x".repeat(3000)}});
+    chat.provider.will(
+        Script::stream().write(mountbus_tests::event(json!({"tool_calls": [call]}), None)).disconnect(),
+    );
+    assert_eq!(chat.turn(json!({"text": "hi"})).await.reason, "error");
+    assert!(total(&chat).await["outputTokens"].as_u64().unwrap() >= 1000);
+}
+
+#[tokio::test]
+async fn a_reported_cost_of_zero_does_not_make_a_priced_call_free() {
+    let chat = Chat::with(PRICED).await;
+    chat.provider.will(reporting(
+        Script::stream().token("ok"),
+        json!({"prompt_tokens": 0, "completion_tokens": 500, "cost": 0}),
+    ));
+    chat.turn(json!({"text": "hi"})).await;
+    assert_eq!(total(&chat).await["cost"], 0.5);
+}
+
+#[tokio::test]
+async fn a_check_of_the_provider_is_held_to_the_cap() {
+    let chat = Chat::with(&format!("{PRICED}spend.day_cap = 0")).await;
+    let status = chat.ask(mountbus_tests::INFERENCE, "status.get", json!({"model": "mock/unlisted"})).await;
+    assert_eq!(status["error"]["code"], "cap_reached");
+    assert!(chat.provider.requests().iter().all(|request| request.line.starts_with("GET")));
+}
