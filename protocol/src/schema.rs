@@ -50,7 +50,7 @@ pub fn document() -> Schema {
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
     define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
     define!(usage::Query, usage::Report);
-    define!(terminal::Pane, terminal::Watched, terminal::Look, terminal::Typing, terminal::View);
+    define!(terminal::Pane, terminal::Look, terminal::Typing, terminal::View);
     define!(browsers::Invitation, browsers::SignedOut);
     define!(approvals::Waiting, approvals::Grants, approvals::Revoke, approvals::Change);
     define!(approvals::ReadAudit, approvals::Audit);

@@ -7,7 +7,7 @@ use crate::Op;
 
 pub const MOUNT: &str = "host.terminal";
 
-pub const WATCH: Op<Pane, Watched> = Op::new("watch");
+pub const WATCH: Op<Pane, View> = Op::new("watch");
 pub const READ: Op<Look, View> = Op::new("read");
 pub const TYPE: Op<Typing, View> = Op::new("type");
 
@@ -20,22 +20,20 @@ pub struct Pane {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Watched {
-    /// What the other ops call it: its id, with `@` and its server's pid if another server's pane has that id.
-    pub pane: String,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Look {
-    /// Without it, the pane that was watched last.
-    pub pane: Option<String>,
+    /// The whole `pane` of the snapshot.
+    pub pane: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Typing {
-    /// The `pane` of the snapshot, such as `%3`.
+    /// The whole `pane` of the snapshot.
     pub pane: String,
+    /// The `program` that is to get the text. Nothing is typed if another is in the foreground.
+    pub program: String,
+    /// The `remoteHost` that is to get it, if the pane has one.
+    pub remote_host: Option<String>,
     /// What to type, such as a command.
     pub text: String,
     /// Whether to press Enter after it.
@@ -47,6 +45,7 @@ pub struct Typing {
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "PaneView")]
 pub struct View {
+    /// What the ops call it: its id, `@` and a tag.
     pub pane: String,
     /// The program in the foreground.
     pub program: String,

@@ -6,7 +6,7 @@ use mountbus::{
     protocol::{
         Answer, Pattern, SessionId,
         agents::{self, Ack, Prompt},
-        sessions::{self, Named},
+        sessions::{self, Named, Read},
         terminal,
     },
 };
@@ -19,7 +19,7 @@ use super::{
     input::read_if_dash,
     model::picker,
     output::{note, print},
-    pane::{needs_tmux, own_pane},
+    pane::{needs_tmux, own_pane, snapshot_of},
     view::View,
 };
 
@@ -63,12 +63,11 @@ impl Send {
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let Self { mount, session, project, model, allow, ephemeral, json, text } = self;
-        if mount
-            .as_deref()
-            .is_some_and(|mount| Mount::parse(mount).is_ok_and(|mount| *mount == *terminal::MOUNT))
-        {
-            client.ask(terminal::MOUNT, terminal::WATCH, own_pane().ok_or_else(needs_tmux)?).await?;
-        }
+        let pane = if is_aimed_at_terminal(client, mount.as_deref(), session.as_ref()).await {
+            Some(client.ask(terminal::MOUNT, terminal::WATCH, own_pane().ok_or_else(needs_tmux)?).await?)
+        } else {
+            None
+        };
         let model = match model.or(own_model(client).await?) {
             None if !json => picker::if_needed(client, interrupts, session.as_ref()).await?,
             model => model,
@@ -80,6 +79,7 @@ impl Send {
             model,
             project,
             ephemeral,
+            snapshot_tree: pane.map(snapshot_of),
             ..Prompt::default()
         };
         let id = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;
@@ -103,4 +103,21 @@ impl Send {
         }
         code
     }
+}
+
+/// What is wrong with either argument is left for the prompt to say.
+async fn is_aimed_at_terminal(client: &mut Client, mount: Option<&str>, session: Option<&SessionId>) -> bool {
+    let target = match (mount, session) {
+        (Some(mount), _) => Mount::parse(mount).ok(),
+        (None, Some(id)) if own_pane().is_some() => {
+            let read = Read { session_id: id.clone(), key: <_>::default(), limit: Some(0), before: None };
+            client
+                .ask(sessions::MOUNT, sessions::TRANSCRIPT, read)
+                .await
+                .ok()
+                .map(|read| read.session.target_key)
+        }
+        _ => None,
+    };
+    target.is_some_and(|target| *target == *terminal::MOUNT)
 }

@@ -72,6 +72,11 @@ impl Chat {
         self.conversation.running().is_some() && self.open_card().is_none()
     }
 
+    /// A draft, a queued message, or one that the server has not acknowledged.
+    pub fn has_unsent(&self) -> bool {
+        !self.composer.is_empty() || self.conversation.pending().is_some()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.conversation.session_id.is_none() && self.conversation.turns().is_empty()
     }

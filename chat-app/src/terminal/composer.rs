@@ -34,6 +34,9 @@ pub struct History(Vec<Arc<str>>);
 
 impl History {
     pub fn add(&mut self, text: Arc<str>) {
+        if text.trim().is_empty() {
+            return;
+        }
         self.0.retain(|earlier| *earlier != text);
         self.0.push(text);
         self.0.drain(..self.0.len().saturating_sub(LONGEST_HISTORY));

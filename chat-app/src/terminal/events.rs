@@ -1,7 +1,7 @@
 //! What keys, clicks and pastes do.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEventKind};
-use mountbus::protocol::{MAX_FRAME_BYTES, Request, approvals::Decision};
+use mountbus::protocol::{MAX_FRAME_BYTES, Request, agents::Attachment, approvals::Decision};
 
 use super::{
     commands,
@@ -139,13 +139,13 @@ impl Handler<'_> {
                 self.ui.spawn(|ui| turns::stop(ui, chat.id));
             }
             Action::Cancel if chat.composer.replaces.is_none() && chat.composer.menu().is_empty() => {}
-            Action::Cancel | Action::Interrupt if has_draft => history.add(chat.composer.take().text),
+            Action::Cancel | Action::Interrupt if has_draft => self.clear_draft(),
             Action::Cancel => chat.composer.replaces = None,
             Action::Interrupt if !is_repeated => self.ask_again(action, "quit"),
-            Action::Quit | Action::CloseChat if has_draft && !is_repeated => {
+            Action::CloseChat if chat.has_unsent() && !is_repeated => {
                 self.ask_again(action, "leave the unsent message");
             }
-            Action::Interrupt | Action::Quit => self.state.leaving = Some(Leaving::ForGood),
+            Action::Interrupt | Action::Quit => commands::run(self.ui, chat.id, "quit", ""),
             Action::Suspend => self.state.leaving = Some(Leaving::ForNow),
             Action::Decide(decision) => self.decide(decision),
             Action::Command(name) => commands::run(self.ui, chat.id, name, ""),
@@ -176,6 +176,20 @@ impl Handler<'_> {
             Action::Page(pages) => self.scroll(pages * DIALOG_PAGE_ROWS),
             Action::Edit(edit) if edit != Edit::Newline => self.change(|field| field.edit(edit)),
             _ => {}
+        }
+    }
+
+    /// The history keeps its text, but not its files.
+    fn clear_draft(&mut self) {
+        let draft = self.state.chat().composer.take();
+        self.state.history.add(draft.text);
+        let names: Vec<_> = draft
+            .attachments
+            .into_iter()
+            .map(|(Attachment::Text { name, .. } | Attachment::Image { name, .. })| name)
+            .collect();
+        if !names.is_empty() {
+            self.state.say(format!("No longer attached: {}", names.join(", ")), WARNING);
         }
     }
 

@@ -25,6 +25,7 @@ mod view;
 use std::{io, time::Duration};
 
 use mountbus::{Announcement, Client, Error, Home, Mount, Result, protocol::SessionId};
+use signal_hook::consts::signal as number;
 use tokio::{
     signal::unix::{SignalKind, signal},
     task::LocalSet,
@@ -40,6 +41,15 @@ use self::{
 
 /// What arrives faster than this is drawn together.
 const FRAME: Duration = Duration::from_millis(16);
+
+/// The signals that would end the process with the terminal still taken over.
+const ENDINGS: [i32; 12] = {
+    use number::*;
+    [
+        SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ,
+        SIGABRT,
+    ]
+};
 
 /// What the chat opens on.
 #[derive(Clone)]
@@ -79,8 +89,9 @@ pub async fn run(
 }
 
 async fn show(ui: &Ui) -> io::Result<Option<u8>> {
-    let kinds = [SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit(), SignalKind::terminate()];
-    let mut signals = kinds.map(signal).into_iter().collect::<io::Result<Vec<_>>>()?;
+    let catch = |number| signal(SignalKind::from_raw(number));
+    let (mut stopped, mut continued) = (catch(number::SIGTSTP)?, catch(number::SIGCONT)?);
+    let mut signals = ENDINGS.map(catch).into_iter().collect::<io::Result<Vec<_>>>()?;
     let mut signalled = futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())));
     let mut screen = Screen::enter()?;
     let mut input = input::listen()?;
@@ -96,7 +107,9 @@ async fn show(ui: &Ui) -> io::Result<Option<u8>> {
         };
         tokio::select! {
             biased;
-            (_, which, _) = &mut signalled => return Ok(Some(kinds[which].as_raw_value() as u8)),
+            (_, which, _) = &mut signalled => return Ok(Some(ENDINGS[which] as u8)),
+            _ = stopped.recv() => screen.suspend()?,
+            _ = continued.recv() => screen.take_back()?,
             burst = input.recv() => {
                 let Some(burst) = burst else { return Ok(None) };
                 events::handle(ui, burst).await;

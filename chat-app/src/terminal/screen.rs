@@ -1,6 +1,6 @@
 //! Takes the terminal over, and gives it back on every way out.
 
-use std::io::{self, BufWriter, Stdout, stdout};
+use std::io::{self, BufWriter, Stdout, stdin, stdout};
 
 use crossterm::{
     cursor::Show,
@@ -16,6 +16,7 @@ use crossterm::{
     },
 };
 use ratatui::{Frame, Terminal, backend::CrosstermBackend};
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
 /// Buttons and the wheel only. crossterm's command also asks for every movement, which would wake an idle chat.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
@@ -47,7 +48,21 @@ impl Screen {
     /// Returns once the shell has brought the process back.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();
-        signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+        // SIGTSTP is caught. SIGSTOP would stop it even where no shell can bring it back, as under `ssh -t`.
+        signal_hook::low_level::raise(signal_hook::consts::SIGTTIN)?;
+        self.take_again()
+    }
+
+    /// After a stop that gave no warning, the shell has set its own modes, and crossterm does not know.
+    pub fn take_back(&mut self) -> io::Result<()> {
+        let mut modes = tcgetattr(stdin())?;
+        modes.make_raw();
+        tcsetattr(stdin(), OptionalActions::Now, &modes)?;
+        execute!(stdout(), PopKeyboardEnhancementFlags)?;
+        self.take_again()
+    }
+
+    fn take_again(&mut self) -> io::Result<()> {
         take_over()?;
         // Forgets what was drawn, so that all is drawn again.
         self.0.swap_buffers();

@@ -35,7 +35,8 @@ pub struct State {
     pub leaving: Option<Leaving>,
     /// The id of the tmux pane that `host.terminal` is to watch.
     pub pane: Option<String>,
-    ephemeral: bool,
+    /// It was asked for, or the chat opened on a session that is.
+    pub ephemeral: bool,
 }
 
 pub enum Leaving {

@@ -21,8 +21,10 @@ use tokio::time::sleep;
 use super::{
     chat::{Chat, ChatId},
     connection::pause,
+    flows::start::watch_pane,
     ui::Ui,
 };
+use crate::cli::pane::snapshot_of;
 
 /// A session opens on its latest turns alone, so its length costs nothing.
 const PAGE_TURNS: u32 = 10;
@@ -115,12 +117,13 @@ fn unfinished_turn(chat: &Chat) -> Option<(TurnId, u32)> {
 
 /// A prompt that lost its connection before the `$ack` may or may not have arrived. Sent again unchanged, it runs once.
 async fn deliver(ui: &Ui, id: ChatId, request: RequestId, question: Question) -> Result<()> {
-    let (prompt, mount) = ui.chat(id, |chat| (chat.prompt_for(question), chat.mount.clone()))?;
+    let (mut prompt, mount) = ui.chat(id, |chat| (chat.prompt_for(question), chat.mount.clone()))?;
     while ui.chat(id, |chat| chat.conversation.pending() == Some(&request))? {
         let client = ui.online().await;
         let delivery = async {
             if *mount == *terminal::MOUNT {
-                super::flows::start::watch_pane(ui).await?;
+                let pane = watch_pane(ui).await?;
+                prompt.snapshot_tree.get_or_insert_with(|| snapshot_of(pane));
             }
             let answers = client.open(request.clone(), agents::MOUNT, agents::PROMPT.name, &prompt).await?;
             follow(ui, id, &client, &request, answers).await

@@ -6,7 +6,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use mountbus_protocol::{
     UserId, config,
-    terminal::{Look, MOUNT, Pane, Typing, View, Watched},
+    terminal::{Look, MOUNT, Pane, Typing, View},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, actor};
 
@@ -36,51 +36,62 @@ pub async fn mount(bus: &Bus) -> Result<()> {
 /// A tmux pane of the user's: its folder or remote host, its screen and its scrollback.
 #[actor]
 impl Terminal {
-    /// Makes this the pane that messages carry. No pane can be read or typed into until it has been watched.
+    /// Returns the pane as it is now, for a prompt to carry. No pane can be read or typed into until it has been watched.
     #[op(write, people_only)]
-    async fn watch(&mut self, pane: Pane, call: &Call) -> Result<Watched> {
+    async fn watch(&mut self, pane: Pane, call: &Call) -> Result<View> {
         let (user, tmux) = (call.caller().user.clone(), Tmux::find(pane).await?);
-        let known = self.watched.iter().position(|watch| watch.user == user && watch.tmux == tmux);
-        let watch = known.and_then(|place| self.watched.remove(place)).unwrap_or_else(|| {
-            let is_taken = self.find(Some(&tmux.pane.id), call).is_ok();
-            let name =
-                if is_taken { format!("{}@{}", tmux.pane.id, tmux.server) } else { tmux.pane.id.clone() };
-            Watch { user, name, tmux }
-        });
+        let name = tmux.name();
+        self.watched.retain(|watch| watch.user != user || watch.name != name);
         self.watched.truncate(MOST_PANES - 1);
-        Ok(Watched { pane: self.watched.push_front_mut(watch).name.clone() })
+        self.watched.push_front(Watch { user, name: name.clone(), tmux });
+        self.read(Look { pane: name }, call).await
     }
 
     /// The pane's screen and scrollback, as they are now.
     #[op(read)]
     async fn read(&self, Look { pane }: Look, call: &Call) -> Result<View> {
-        let Watch { name, tmux, .. } = self.find(pane.as_deref(), call)?;
-        view::of(name, tmux, &Redactor(call.bus().ask(config::MOUNT, SECRETS, ()).await?)).await
+        let tmux = self.find(&pane, call)?;
+        view::of(&pane, tmux, &Redactor(call.bus().ask(config::MOUNT, SECRETS, ()).await?)).await
     }
 
     /// Types into the pane, as the user would, and returns its screen a moment later.
     #[op(dangerous, name = "type")]
-    async fn type_into(&self, Typing { pane, text, enter }: Typing, call: &Call) -> Result<View> {
-        self.find(Some(&pane), call)?.tmux.type_text(&(text + if enter { "\r" } else { "" })).await?;
+    async fn type_into(&self, typing: Typing, call: &Call) -> Result<View> {
+        let Typing { pane, program, remote_host, text, enter } = typing;
+        let look = Look { pane };
+        // Its card may have waited for hours.
+        let now = self.read(look.clone(), call).await?;
+        if (&now.program, &now.remote_host) != (&program, &remote_host) {
+            return Err(Error::failed(format_args!(
+                "nothing was typed: the pane runs {}, not {}; read it again",
+                foreground(&now.program, now.remote_host.as_deref()),
+                foreground(&program, remote_host.as_deref()),
+            )));
+        }
+        self.find(&look.pane, call)?.type_text(&(text + if enter { "\r" } else { "" })).await?;
         tokio::time::sleep(ECHO).await;
-        Ok(View { scrollback: String::new(), ..self.read(Look { pane: Some(pane) }, call).await? })
+        Ok(View { scrollback: String::new(), ..self.read(look, call).await? })
     }
 
+    /// Whoever asks is not known to be any pane's chat, so this shows none.
     #[snapshot]
-    async fn latest(&self, call: &Call) -> Result<View> {
-        self.read(Look::default(), call).await
+    async fn no_pane(&self) -> Result<View> {
+        let advice = "a pane is shown only to the chat beside it; inside tmux, run `mountbus chat --dock`";
+        Err(Error::new(Code::Unavailable, advice))
     }
 
-    fn find(&self, name: Option<&str>, call: &Call) -> Result<&Watch> {
-        let mut theirs = self.watched.iter().filter(|watch| watch.user == call.caller().user).peekable();
-        let advice = "no pane is watched; inside tmux, run `mountbus chat --dock`";
-        let latest = &theirs.peek().ok_or_else(|| Error::new(Code::Unavailable, advice))?.name;
-        let name = name.unwrap_or(latest);
-        theirs.find(|watch| watch.name == name).ok_or_else(|| {
+    /// Its error names no other pane: knowing a name is what lets a chat read one.
+    fn find(&self, name: &str, call: &Call) -> Result<&Tmux> {
+        let watch = self.watched.iter().find(|watch| watch.user == call.caller().user && watch.name == name);
+        watch.map(|watch| &watch.tmux).ok_or_else(|| {
             Error::new(
                 Code::BadPayload,
-                format_args!("the pane {name:.80} is not watched; the watched one is {latest}"),
+                format_args!("the pane {name:.80} is not watched; give the whole `pane` of the snapshot"),
             )
         })
     }
+}
+
+fn foreground(program: &str, remote_host: Option<&str>) -> String {
+    remote_host.map_or_else(|| format!("{program:.80}"), |host| format!("{program:.80} to {host:.80}"))
 }

@@ -1,17 +1,19 @@
 //! One pane of one tmux server.
 
-use std::process::Stdio;
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    process::Stdio,
+};
 
 use mountbus_protocol::terminal::Pane;
 use mountbus_runtime::{Code, Error, Result};
 use tokio::{io::AsyncWriteExt, process::Command};
 use uuid::Uuid;
 
-#[derive(PartialEq)]
 pub struct Tmux {
-    pub pane: Pane,
+    pane: Pane,
     /// Its pid. A new server on the same socket gives out the same ids again.
-    pub server: String,
+    server: String,
 }
 
 pub struct Capture {
@@ -28,7 +30,15 @@ impl Tmux {
         if pane.id.strip_prefix('%').is_none_or(|number| number.parse::<u32>().is_err()) {
             return Err(Error::new(Code::BadPayload, "a pane's id looks like %3, as in $TMUX_PANE"));
         }
-        Ok(Self { server: server_of(&pane).await?, pane })
+        let ask = ["has-session", "-t", &pane.id, ";", "display-message", "-p", "#{pid}"];
+        Ok(Self { server: run(&pane, &ask, "").await?.trim().into(), pane })
+    }
+
+    /// Its tag keeps a model from guessing another chat's pane, and is the same after the runtime restarts.
+    pub fn name(&self) -> String {
+        let mut tag = DefaultHasher::new();
+        (&self.pane.socket, &self.server, &self.pane.id).hash(&mut tag);
+        format!("{}@{:08x}", self.pane.id, tag.finish() as u32)
     }
 
     pub async fn capture(&self, scrollback_rows: usize) -> Result<Capture> {
@@ -54,9 +64,6 @@ impl Tmux {
 
     /// The text goes through a buffer, because tmux reads some arguments as key names or separators.
     pub async fn type_text(&self, text: &str) -> Result<()> {
-        if server_of(&self.pane).await? != self.server {
-            return Err(self.gone());
-        }
         let buffer = Uuid::new_v4().to_string();
         let paste = [
             "load-buffer",
@@ -80,11 +87,6 @@ impl Tmux {
             format_args!("the pane {} is gone; run `mountbus chat --dock` again", self.pane.id),
         )
     }
-}
-
-async fn server_of(pane: &Pane) -> Result<String> {
-    let ask = ["has-session", "-t", &pane.id, ";", "display-message", "-p", "#{pid}"];
-    Ok(run(pane, &ask, "").await?.trim().into())
 }
 
 async fn run(pane: &Pane, arguments: &[&str], input: &str) -> Result<String> {

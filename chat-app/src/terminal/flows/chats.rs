@@ -14,7 +14,9 @@ use super::start::watch_pane;
 use crate::terminal::{
     chat::{Chat, ChatId},
     dialog::Choice,
+    row::Row,
     state::{Leaving, State},
+    theme::PLAIN,
     ui::Ui,
 };
 
@@ -44,7 +46,11 @@ pub async fn check_target(ui: &Ui, mount: &Mount) -> Result<()> {
             format_args!("retargeting is switched off: the chat is pinned to {pin}"),
         ));
     }
-    if **mount == *terminal::MOUNT { watch_pane(ui).await } else { ui.ask(mount, PING, ()).await.map(drop) }
+    if **mount == *terminal::MOUNT {
+        watch_pane(ui).await.map(drop)
+    } else {
+        ui.ask(mount, PING, ()).await.map(drop)
+    }
 }
 
 pub async fn new(ui: Ui, id: ChatId, _: String) -> Result<()> {
@@ -59,8 +65,18 @@ pub async fn clear(ui: Ui, id: ChatId, _: String) -> Result<()> {
     Ok(())
 }
 
+/// Every key that quits comes here too.
 pub async fn quit(ui: Ui, _: ChatId, _: String) -> Result<()> {
-    ui.with(|state| state.leaving = Some(Leaving::ForGood));
+    let unsent: Vec<_> = ui.quietly(|state| {
+        let chats = state.chats.iter().zip(1..).filter(|(chat, _)| chat.has_unsent());
+        chats
+            .map(|(chat, number)| Row::of(format!("Unsent in chat {number}: {}", chat.title()), PLAIN))
+            .collect()
+    });
+    let choices = vec![Choice::new("Stay", "", false), Choice::new("Quit", "and lose what is unsent", true)];
+    if unsent.is_empty() || ui.choose("Quit without sending?", unsent, choices).await? {
+        ui.with(|state| state.leaving = Some(Leaving::ForGood));
+    }
     Ok(())
 }
 

@@ -26,6 +26,7 @@ pub async fn first_target(ui: &Ui, Opening { mount, session, ephemeral, .. }: Op
                     "that session is on disk; leave out --ephemeral or --session",
                 ));
             }
+            ui.quietly(|state| state.ephemeral = session.ephemeral);
             session.target_key
         }
         None => {
@@ -37,9 +38,9 @@ pub async fn first_target(ui: &Ui, Opening { mount, session, ephemeral, .. }: Op
     })
 }
 
-pub fn open_first_chat(ui: &Ui, mount: Mount, Opening { session, model, ephemeral, .. }: Opening) {
+pub fn open_first_chat(ui: &Ui, mount: Mount, Opening { session, model, .. }: Opening) {
     let is_new = session.is_none();
-    let mut chat = Chat::open(ui, mount, session, ephemeral);
+    let mut chat = Chat::open(ui, mount, session, ui.quietly(|state| state.ephemeral));
     chat.picked_model = model;
     let (id, needs_model) = (chat.id, is_new && chat.picked_model.is_none());
     ui.with(|state| state.chats.push(chat));
@@ -76,10 +77,10 @@ fn listen(ui: &Ui) {
     });
 }
 
-/// Several chats may each have a pane of their own, so this comes before every message.
-pub async fn watch_pane(ui: &Ui) -> Result<()> {
+/// It comes before every message, so a server that has restarted knows the pane too.
+pub async fn watch_pane(ui: &Ui) -> Result<terminal::View> {
     let pane = dock::watched_pane(ui.quietly(|state| state.pane.clone())).ok_or_else(needs_tmux)?;
-    ui.ask(terminal::MOUNT, terminal::WATCH, pane.clone()).await?;
+    let view = ui.ask(terminal::MOUNT, terminal::WATCH, pane.clone()).await?;
     ui.with(|state| state.pane = Some(pane.id));
-    Ok(())
+    Ok(view)
 }

@@ -1,7 +1,7 @@
 //! `host.terminal`.
 
 use mountbus_tests::{Folder, Script, assert_mentions, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Scene;
 
@@ -54,20 +54,77 @@ async fn a_pane_that_is_logged_in_elsewhere_names_its_host() {
     assert_eq!(json!([state["remoteHost"], state["folder"]]), json!(["deploy@db.example", null]));
 }
 
+/// What a message of the active chat carries.
+async fn carried(scene: &Scene, text: &str) -> Value {
+    scene.ask(text).await;
+    scene.provider.last().snapshot()["state"].take()
+}
+
+fn typing(seen: &Value, text: &str) -> Script {
+    let [pane, program, host] = ["pane", "program", "remoteHost"].map(|field| &seen[field]);
+    let typing = json!({"pane": pane, "program": program, "remoteHost": host, "text": text, "enter": true});
+    Script::calls(&[("host_terminal__type", typing)])
+}
+
+#[tokio::test]
+async fn a_chat_sees_no_pane_but_its_own() {
+    let scene = docked("clear; echo ours").await;
+    let own = carried(&scene, "one").await;
+    scene.command(&["new-window"]);
+    scene.until("shell>").await;
+    let other = scene.state("pane_id");
+    scene.enter("echo marmalade; mountbus send -m host.terminal two");
+    scene.until("re: two").await;
+    let theirs = scene.provider.last().snapshot()["state"].take();
+    assert_mentions(theirs["screen"].as_str().unwrap(), &["marmalade"]);
+    let unaimed = scene.link().await.ask("host.terminal", "$snapshot", json!(null)).await;
+    assert_eq!(unaimed["snapshotTree"]["state"], Value::Null);
+
+    scene.command(&["last-window"]);
+    let looks = [json!({}), json!({"pane": other}), json!({"pane": own["pane"]})];
+    scene.provider.will(Script::calls(&looks.map(|look| ("host_terminal__read", look))));
+    scene.enter("three");
+    scene.until("✓ host.terminal read").await;
+    scene.until_gone("Esc stop").await;
+    let request = scene.provider.last().body.to_string();
+    assert_mentions(&request, &["not watched", "ours"]);
+    assert!(
+        !request.contains("marmalade") && !request.contains(theirs["pane"].as_str().unwrap()),
+        "{request}"
+    );
+}
+
+#[tokio::test]
+async fn nothing_is_typed_into_another_program_or_host_than_the_card_showed() {
+    // Only its name and arguments are those of ssh.
+    let hops = r#"perl -e 'for (qw(a b)) { $0 = "ssh $_.example"; print "at $_\n"; <STDIN> }'; echo at home"#;
+    let scene = docked(&format!("clear; {hops}")).await;
+    until_pane_shows(&scene, "at a\n").await;
+    for (round, (host, next)) in [("a.example", "at b\n"), ("b.example", "at home\n")].into_iter().enumerate()
+    {
+        scene.provider.will(typing(&carried(&scene, host).await, "touch typed"));
+        scene.enter("go");
+        assert_mentions(&scene.until("[Deny").await, &["│ program: ssh", &format!("│ remoteHost: {host}")]);
+        scene.command(&["send-keys", "-t", "%0", "Enter"]);
+        until_pane_shows(&scene, next).await;
+        scene.press("M-y").await;
+        let refusals = || scene.provider.last().body.to_string().matches("nothing was typed").count();
+        eventually("the refusal", async || refusals() > round).await;
+        scene.until_gone("Esc stop").await;
+    }
+    assert!(!scene.command(&["capture-pane", "-p", "-t", "%0"]).contains("touch typed"));
+}
+
 #[tokio::test]
 async fn reading_is_free_and_typing_asks_every_time() {
-    let scene = docked("clear").await;
-    let typing = |name| {
-        Script::calls(&[(
-            "host_terminal__type",
-            json!({"pane": "%0", "text": format!("touch {name};"), "enter": true}),
-        )])
-    };
+    let scene = docked("echo at' 'rest").await;
+    until_pane_shows(&scene, "at rest").await;
+    let seen = carried(&scene, "look").await;
     scene
         .provider
-        .will(Script::calls(&[("host_terminal__read", json!({}))]))
-        .will(typing("one"))
-        .will(typing("two"));
+        .will(Script::calls(&[("host_terminal__read", json!({"pane": seen["pane"]}))]))
+        .will(typing(&seen, "touch one;"))
+        .will(typing(&seen, "touch two;"));
     scene.enter("make files");
     let screen = scene.until("[Deny").await;
     assert_mentions(&screen, &["✓ host.terminal read", "│ pane: %0", "│ text: touch one;"]);
@@ -79,7 +136,7 @@ async fn reading_is_free_and_typing_asks_every_time() {
     scene.until("type denied").await;
     assert!(!scene.path("two").exists());
 
-    let elsewhere = json!({"pane": "%1", "text": "x", "enter": false});
+    let elsewhere = json!({"pane": "%1", "program": "sh", "text": "x", "enter": false});
     assert_mentions(
         &scene.link().await.refusal("host.terminal", "type", elsewhere).await.message,
         &["not watched"],
@@ -95,6 +152,12 @@ async fn send_carries_its_own_pane_and_other_chats_cannot_read_it() {
     let requests = scene.provider.requests();
     assert_mentions(requests[0].snapshot()["state"]["screen"].as_str().unwrap(), &["No such file"]);
     assert!(!requests[1].body.to_string().contains("host_terminal"));
+
+    let screen = scene.screen();
+    let session = screen.lines().find_map(|line| line.strip_prefix("session ")).expect("its id");
+    scene.enter(&format!("echo marmalade; mountbus send -s {session} more"));
+    scene.until("re: more").await;
+    assert_mentions(scene.provider.last().snapshot()["state"]["screen"].as_str().unwrap(), &["marmalade"]);
 }
 
 #[tokio::test]

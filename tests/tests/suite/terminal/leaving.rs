@@ -1,6 +1,7 @@
 //! The terminal is given back, and the server that a chat started goes when its work is done.
 
 use mountbus_tests::{Gate, Script, eventually};
+use tokio::signal::unix::SignalKind;
 
 use super::Scene;
 
@@ -14,19 +15,33 @@ async fn assert_restored(scene: &Scene) {
     scene.until("modes on: 2").await;
 }
 
+/// To the process that wrote the file `pid`.
+fn signal(scene: &Scene, name: &str) {
+    scene.command(&["run-shell", &format!("kill -s {name} $(cat {})", scene.path("pid").display())]);
+}
+
 #[tokio::test]
 async fn every_way_out_restores_the_terminal() {
     let scene = Scene::at_shell("").await;
     scene.install("chat", "echo $$ > pid; exec mountbus chat");
-    for (way, code) in [("C-d", 0), ("C-c C-c", 0), ("TERM", 143), ("INT", 130), ("HUP", 129), ("QUIT", 131)]
-    {
+    let signals = [
+        ("TERM", SignalKind::terminate()),
+        ("INT", SignalKind::interrupt()),
+        ("HUP", SignalKind::hangup()),
+        ("QUIT", SignalKind::quit()),
+        ("USR1", SignalKind::user_defined1()),
+        ("USR2", SignalKind::user_defined2()),
+        ("ALRM", SignalKind::alarm()),
+    ];
+    let signals = signals.map(|(name, kind)| (name, 128 + kind.as_raw_value()));
+    for (way, code) in [("C-d", 0), ("C-c C-c", 0)].into_iter().chain(signals) {
         scene.enter("clear; chat; echo code $?");
         scene.until("Talk to").await;
         assert_eq!(scene.state("alternate_on"), "1");
         if code == 0 {
             scene.press(way).await;
         } else {
-            scene.command(&["run-shell", &format!("kill -s {way} $(cat {})", scene.path("pid").display())]);
+            signal(&scene, way);
         }
         scene.until(&format!("code {code}")).await;
         assert_restored(&scene).await;
@@ -42,6 +57,88 @@ async fn it_can_be_suspended() {
     scene.enter("fg");
     scene.until("re: one").await;
     scene.ask("two").await;
+}
+
+#[tokio::test]
+async fn after_a_stop_from_outside_it_takes_the_terminal_again() {
+    let scene = Scene::at_shell("").await;
+    scene.install("chat", "echo $$ > pid; exec mountbus chat");
+    // It sets the terminal's modes when a job stops.
+    scene.enter("exec bash --norc");
+    scene.enter("chat");
+    scene.until("Talk to").await;
+    for stop in ["TSTP", "STOP"] {
+        scene.ask(&format!("before {stop}")).await;
+        signal(&scene, stop);
+        scene.until("Stopped").await;
+        if stop == "TSTP" {
+            assert_restored(&scene).await;
+        }
+        scene.enter("clear; fg");
+        scene.until_gone("Stopped").await;
+        scene.until(&format!("re: before {stop}")).await;
+        assert_eq!(scene.state("alternate_on"), "1");
+    }
+    scene.ask("after").await;
+}
+
+#[tokio::test]
+async fn every_way_of_quitting_asks_about_what_any_chat_has_not_sent() {
+    let (scene, gate) = (Scene::open().await, Gate::default());
+    scene.ask("one").await;
+    scene.press("draft M-l").await;
+    scene.until("Talk to").await;
+    scene.provider.will(Script::stream().token("begun").wait(&gate).finish());
+    scene.enter("two");
+    scene.until("begun").await;
+    scene.press("queued Enter M-l").await;
+    scene.until("Talk to").await;
+    for way in ["C-d", "C-c C-c", "/quit Enter"] {
+        scene.press(way).await;
+        let screen = scene.until("Quit without sending?").await;
+        mountbus_tests::assert_mentions(&screen, &["Unsent in chat 1: one", "Unsent in chat 2: two"]);
+        assert!(!screen.contains("chat 3"));
+        scene.press("Enter").await;
+        scene.until_gone("Quit without sending?").await;
+    }
+    quit_anyway(&scene).await;
+}
+
+async fn quit_anyway(scene: &Scene) {
+    scene.press("C-d").await;
+    scene.until("Quit without sending?").await;
+    scene.press("Down Enter").await;
+    scene.until("shell>").await;
+}
+
+#[tokio::test]
+async fn clearing_a_message_names_its_files_and_leaves_no_blank_in_the_history() {
+    let scene = Scene::open().await;
+    std::fs::write(scene.path("notes.txt"), "notes").unwrap();
+    scene.enter("/attach ./notes.txt");
+    scene
+        .until_screen("the file", |screen| screen.contains("notes.txt") && !screen.contains("/attach"))
+        .await;
+    scene.press("C-c").await;
+    scene.until("No longer attached: notes.txt").await;
+    scene.press("Up").await;
+    scene.until("/attach ./notes.txt").await;
+}
+
+#[tokio::test]
+async fn a_chat_that_opens_on_an_ephemeral_session_stays_off_the_disk() {
+    let scene = Scene::at_shell("").await;
+    let _server = scene.folder.serve().await;
+    let sent = scene.folder.run(&["send", "--ephemeral", "marmalade"]).await;
+    let session = sent.stderr.lines().find_map(|line| line.strip_prefix("session ")).expect("its id");
+    scene.chat(&format!("--session {session}")).await;
+    scene.until("re: marmalade").await;
+    for way in ["/clear Enter", "/new Enter", "M-l"] {
+        scene.press(way).await;
+        scene.until("Talk to").await;
+        scene.ask("marmalade again").await;
+    }
+    assert_eq!(scene.folder.files_holding("marmalade"), [""; 0]);
 }
 
 #[tokio::test]
@@ -93,8 +190,8 @@ async fn an_ephemeral_chat_leaves_nothing_in_any_file() {
     scene.press("M-l").await;
     scene.until("Talk to").await;
     scene.ask("marmalade again").await;
-    scene.press("marmalade C-d C-d").await;
-    scene.until("shell>").await;
+    scene.press("marmalade").await;
+    quit_anyway(&scene).await;
     eventually("the server to stop", async || scene.folder.home().announcement().is_none()).await;
     assert_eq!(scene.folder.files_holding("marmalade"), [""; 0]);
     assert_eq!(std::fs::read_dir(scene.path("")).unwrap().count(), before);
