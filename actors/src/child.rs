@@ -1,6 +1,7 @@
 //! Child processes. None inherits a secret, and none outlives its use, or mountbus.
 
 use std::{
+    collections::HashSet,
     env,
     ffi::OsStr,
     io,
@@ -11,7 +12,8 @@ use std::{
 
 use mountbus_protocol::config::MOUNT as CONFIG;
 use mountbus_runtime::{Bus, Result};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::{
     process::{self, Command},
     time::timeout,
@@ -23,6 +25,10 @@ use crate::config::SECRETS;
 const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read _; kill -KILL 0";
 /// How long a child has to heed each request to stop.
 const GRACE: Duration = Duration::from_millis(500);
+/// No program works without these, even if a secret happens to be part of one.
+const ESSENTIAL: [&str; 2] = ["PATH", "HOME"];
+/// A process that may not be signalled could go on starting others for ever.
+const MAX_SWEEPS: usize = 8;
 /// Providers' keys that are not named `…_API_KEY`.
 const OTHER_KEYS: [&str; 3] = ["ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "HF_TOKEN"];
 
@@ -34,14 +40,14 @@ pub async fn command(bus: &Bus, program: impl AsRef<OsStr>) -> Result<Command> {
         let (name, value) = (variable.to_string_lossy().to_uppercase(), value.to_string_lossy());
         let is_key =
             name.ends_with("_API_KEY") || name.starts_with("MOUNTBUS_") || OTHER_KEYS.contains(&&*name);
-        if is_key || secrets.iter().any(|secret| secret.is_in(&value)) {
+        if is_key || !ESSENTIAL.contains(&&*name) && secrets.iter().any(|secret| secret.is_in(&value)) {
             command.env_remove(variable);
         }
     }
     Ok(command)
 }
 
-/// A process in a group of its own. Dropping this kills the whole group.
+/// A process in a group of its own. Dropping this kills the whole group, and its descendants in other groups.
 pub struct Child {
     pub process: process::Child,
     group: Pid,
@@ -63,15 +69,57 @@ impl Child {
     /// For a child whose input has been closed: lets it end by itself, then asks it to, and then kills its group.
     pub async fn stop(mut self) {
         if timeout(GRACE, self.process.wait()).await.is_err() {
-            _ = kill_process_group(self.group, Signal::TERM);
+            self.signal(&self.strays(), Signal::TERM);
             _ = timeout(GRACE, self.process.wait()).await;
         }
+    }
+
+    fn signal(&self, strays: &HashSet<Pid>, signal: Signal) {
+        strays.iter().for_each(|&stray| _ = kill_process(stray, signal));
+        _ = kill_process_group(self.group, signal);
+    }
+
+    /// Those that have left the group, as `timeout` does. They are known by their parents, so only while those live.
+    fn strays(&self) -> HashSet<Pid> {
+        let pid = |id: u32| Pid::from_raw(id.cast_signed());
+        let Some(first) = self.process.id().and_then(pid) else { return HashSet::new() };
+        let (mut found, mut parents) = (HashSet::new(), vec![first]);
+        let mut others = Vec::new();
+        if let Ok(mut system) = System::new() {
+            system.refresh_processes_specifics(
+                ProcessesToUpdate::All,
+                true,
+                ProcessRefreshKind::nothing().without_tasks(),
+            );
+            others.extend(
+                system
+                    .processes()
+                    .iter()
+                    .filter_map(|(id, process)| Some((pid(id.as_u32())?, pid(process.parent()?.as_u32())?))),
+            );
+        }
+        while let Some(ours) = parents.pop() {
+            found.insert(ours);
+            parents.extend(others.extract_if(.., |&mut (_, parent)| parent == ours).map(|(id, _)| id));
+        }
+        found.retain(|&id| getpgid(Some(id)).is_ok_and(|group| group != self.group));
+        found
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        _ = kill_process_group(self.group, Signal::KILL);
+        // All are halted first, so that none starts another, or orphans one, between the search and the kill.
+        let mut strays = HashSet::new();
+        for _ in 0..MAX_SWEEPS {
+            self.signal(&strays, Signal::STOP);
+            let found = self.strays();
+            if found.is_subset(&strays) {
+                break;
+            }
+            strays.extend(found);
+        }
+        self.signal(&strays, Signal::KILL);
     }
 }
 

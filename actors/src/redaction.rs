@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::config::Secret;
 
-const MARK: &str = "[redacted]";
+pub const MARK: &str = "[redacted]";
 /// Servers that need no key are given these, or shorter ones. Hiding them would garble the text.
 const PLACEHOLDERS: [&str; 7] =
     ["ollama", "lm-studio", "lmstudio", "not-needed", "no-key", "unused", "placeholder"];

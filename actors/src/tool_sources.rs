@@ -11,7 +11,7 @@ use mountbus_protocol::{
     config::{Changed, MOUNT as CONFIG},
     mcp::{self, REFRESH, SOURCES as MOUNT},
 };
-use mountbus_runtime::{Bus, Mount, Result, Scope, actor};
+use mountbus_runtime::{Bus, Code, Mount, Result, Scope, actor};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
@@ -58,7 +58,10 @@ impl ToolSources {
         let changed = wanted.iter().filter(|(mount, source)| self.mounted.get(*mount) != Some(source));
         join_all(changed.map(async |(mount, source)| {
             if let Err(error) = self.mount(mount, source).await {
-                tracing::warn!(%mount, %error, "it could not be mounted");
+                // A runtime that is shutting down takes no mounts, and needs none.
+                if error.code != Code::Unavailable {
+                    tracing::warn!(%mount, %error, "it could not be mounted");
+                }
                 // What the earlier settings allowed must not stay.
                 _ = self.bus.unmount(mount).await;
             }

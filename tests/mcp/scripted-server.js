@@ -1,6 +1,8 @@
 // An MCP server that misbehaves on request. Its arguments are its quirks:
 //   http    serves Streamable HTTP and prints its address; `sse` answers in event streams, and `oauth` wants a login
 //   older   knows only the first revision, and exits on any other opening request
+//   stalls  lists its tools no more once they have changed
+//   endless lists large tools without end
 //   newest  knows only the revision that has no `initialize`
 import { once } from "node:events";
 import { writeSync } from "node:fs";
@@ -81,6 +83,11 @@ async function answer({ id, method, params }, send) {
     return never();
   }
   if (method === "ping" && !quirks.has("newest")) return {};
+  if (method === "tools/list" && quirks.has("stalls") && tools.grown) return never();
+  if (method === "tools/list" && quirks.has("endless")) {
+    const tool = { name: `t${seen.length}`, description: "x".repeat(1 << 20), inputSchema: {} };
+    return { tools: [tool], nextCursor: tool.name };
+  }
   if (method === "tools/list") return listTools(params?.cursor);
   if (method === "tools/call") return tools[params.name]?.(params.arguments);
 }

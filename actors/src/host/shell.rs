@@ -52,8 +52,8 @@ pub async fn mount(bus: &Bus, mount: &Mount, settings: &host::Shell) -> Result<(
 /// Runs commands on this machine.
 #[actor]
 impl Shell {
-    /// Runs a command line in a new shell, with no input, and returns its exit code and output. Whatever it leaves
-    /// running in the background is killed when the shell exits.
+    /// Runs a command line in a new shell, with no input, and returns its exit code and output. Its background
+    /// jobs are killed when the shell exits, unless they have left its process group.
     #[op(dangerous, deadline_secs = 3610)]
     async fn run(&self, Run { command: line, cwd, timeout_secs }: Run, call: &Call) -> Result<Ran> {
         let limit = timeout_secs.into_iter().fold(self.0.timeout_secs, Ord::min);

@@ -11,7 +11,9 @@ mod supervisor;
 mod trouble;
 
 use std::{
+    fs,
     future::ready,
+    io,
     path::{Path, PathBuf},
     rc::Rc,
     sync::Arc,
@@ -21,7 +23,7 @@ use std::{
 use mountbus_protocol::mcp::{BeginLogin, FinishLogin, LoginPage, Overview};
 use mountbus_runtime::{Bus, Call, Code, Error, Mount, Result, Scope, actor};
 use serde_json::{Map, Value};
-use tokio::task::spawn_local;
+use tokio::{task::spawn_local, time::timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::{oauth::OAuth, supervisor::Supervisor, trouble::Trouble};
@@ -29,10 +31,13 @@ use crate::config::mcp::Server;
 
 /// A larger message is dropped as it arrives, and its call fails.
 const MESSAGE_BYTES: usize = 8 << 20;
+/// How long a reply waits for the lists that its call has changed. After that they are read in the background.
+const RELIST_PATIENCE: Duration = Duration::from_secs(1);
 
 struct McpServer {
     supervisor: Rc<Supervisor>,
     supervising: AbortOnDropHandle<()>,
+    tokens: Option<PathBuf>,
 }
 
 /// Returns without waiting for the server. In a `brief` process it is started only once it is needed, or later.
@@ -53,8 +58,12 @@ pub async fn mount(
 #[actor]
 impl McpServer {
     fn start(scope: Scope, settings: Arc<Server>, tokens: Option<PathBuf>, brief: bool) -> Self {
-        let supervisor = Rc::new(Supervisor::new(scope, settings, tokens, brief));
-        Self { supervising: AbortOnDropHandle::new(spawn_local(supervisor.clone().run())), supervisor }
+        let supervisor = Rc::new(Supervisor::new(scope, settings, tokens.clone(), brief));
+        Self {
+            supervising: AbortOnDropHandle::new(spawn_local(supervisor.clone().run())),
+            supervisor,
+            tokens,
+        }
     }
 
     #[declared_ops]
@@ -81,8 +90,8 @@ impl McpServer {
                     scopeguard::ScopeGuard::into_inner(doubt);
                     // The caller's next step must see the tools that this call has brought.
                     tokio::task::yield_now().await;
-                    _ = self.supervisor.relist(&session).await;
-                    return reply;
+                    _ = timeout(RELIST_PATIENCE, self.supervisor.relist(&session)).await;
+                    return reply.map_err(|error| Error::new(error.code, self.supervisor.redacted(&error.message)));
                 }
                 Err(trouble) => trouble,
             },
@@ -130,7 +139,14 @@ impl McpServer {
     /// Forgets the server's tokens.
     #[op(write, people_only, name = "oauth.logout")]
     fn log_out(&self) -> Result<()> {
-        self.oauth()?.tokens.forget().map_err(|cause| Error::new(Code::Storage, cause))
+        self.supervisor.oauth.iter().for_each(|oauth| oauth.tokens.forget());
+        // The file may be from a time when the server had a valid `url`.
+        match self.tokens.as_ref().map(fs::remove_file) {
+            Some(Err(cause)) if cause.kind() != io::ErrorKind::NotFound => {
+                Err(Error::new(Code::Storage, cause))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn oauth(&self) -> Result<&OAuth> {

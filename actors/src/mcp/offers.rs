@@ -20,6 +20,7 @@ pub const GET_PROMPT: &str = "prompts.get";
 
 const MAX_PAGES: usize = 200;
 const MAX_ITEMS: usize = 10_000;
+const MAX_BYTES: usize = 8 << 20;
 /// Slow lists of resources or prompts must not keep the tools waiting.
 const SIDE_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -49,7 +50,7 @@ impl List {
 
     /// Every page, up to a limit. The items stay JSON, so that one that is malformed costs only itself.
     pub async fn read(self, client: &Client) -> Result<Vec<Value>, Trouble> {
-        let (mut items, mut cursor) = (Vec::new(), None);
+        let (mut items, mut cursor, mut bytes) = (Vec::new(), None, 0);
         for _ in (0..MAX_PAGES).take_while(|_| self.is_offered_by(client)) {
             let page = PaginatedRequestParams::default().with_cursor(cursor);
             let (field, request): (_, ClientRequest) = match self {
@@ -61,13 +62,19 @@ impl List {
                 Self::Prompts => ("prompts", ListPromptsRequest::with_param(page).into()),
             };
             let page = json!(client.send_request(request).await?);
-            items.extend(page[field].as_array().into_iter().flatten().cloned());
+            for item in page[field].as_array().into_iter().flatten() {
+                bytes += item.to_string().len();
+                if bytes > MAX_BYTES || items.len() == MAX_ITEMS {
+                    return Ok(items);
+                }
+                items.push(item.clone());
+            }
             cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(String::from);
-            if cursor.is_none() || items.len() >= MAX_ITEMS {
+            if cursor.is_none() {
                 break;
             }
         }
-        items.truncate(MAX_ITEMS);
+
         Ok(items)
     }
 }

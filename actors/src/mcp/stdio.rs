@@ -60,13 +60,13 @@ pub async fn connect(
     for (name, value) in &settings.env {
         command.env(name, expand(value.expose())?);
     }
-    if let Some(folder) = &settings.cwd {
+    let folder = settings.folder()?;
+    if let Some(folder) = &folder {
         command.current_dir(folder);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = Child::spawn(command).map_err(|cause| {
-        let place =
-            settings.cwd.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default();
+        let place = folder.map(|folder| format!(" in {}", folder.display())).unwrap_or_default();
         Trouble::Other(format!("cannot run `{}`{place}: {cause}", program.display()))
     })?;
     let pipes = (child.process.stdin.take(), child.process.stdout.take(), child.process.stderr.take());

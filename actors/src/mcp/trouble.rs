@@ -7,6 +7,7 @@ use rmcp::{
     service::ClientInitializeError,
     transport::{DynamicTransportError, auth::AuthError, streamable_http_client::StreamableHttpError},
 };
+use url::Url;
 
 use super::MESSAGE_BYTES;
 
@@ -27,7 +28,13 @@ impl Trouble {
 
     /// With its deepest cause, such as "Connection refused", and without the layers between.
     pub fn caused_by(error: &(dyn Error + 'static)) -> Self {
-        let (said, deepest) = (error.to_string(), successors(Some(error), |&error| error.source()).last());
+        let causes = || successors(Some(error), |&error| error.source());
+        // After a redirect this is not the address in the settings, and it may hold a key all the same.
+        let url = causes().find_map(|cause| cause.downcast_ref::<reqwest::Error>()?.url());
+        let (said, deepest) = (
+            url.map_or_else(|| error.to_string(), |url| with_origin_only(&error.to_string(), url)),
+            causes().last(),
+        );
         match deepest.map(ToString::to_string).filter(|deepest| !said.contains(deepest)) {
             Some(deepest) => Self::Other(format!("{said}: {deepest}")),
             None => Self::Other(said),
@@ -46,6 +53,11 @@ impl Trouble {
             None => Self::Closed,
         }
     }
+}
+
+/// Any other part of an address may be a key.
+pub fn with_origin_only(text: &str, url: &Url) -> String {
+    text.replace(url.as_str(), &url.origin().ascii_serialization())
 }
 
 impl From<ServiceError> for Trouble {

@@ -3,13 +3,13 @@
 use std::{
     ffi::OsStr,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use cap_fs_ext::DirExt;
 use cap_std::{
     ambient_authority,
-    fs::{Dir, OpenOptions},
+    fs::{Dir, OpenOptions, Permissions, PermissionsExt},
 };
 use jiff::Timestamp;
 use rustix::fs::{RenameFlags, renameat_with};
@@ -42,7 +42,7 @@ pub fn write(roots: &Roots, place: &Place, text: &str, overwrite: bool) -> io::R
             return rename(&place.folder, draft, place).map(|()| None);
         }
         let kept = place_in_trash(place)?;
-        copy_tree(roots, (&place.folder, &place.name), (&kept.folder, &kept.name))?;
+        copy_tree(roots, (&place.folder, &place.name), (&kept.folder, &kept.name), place.name.as_ref())?;
         place.folder.rename(draft, &place.folder, &place.name).map(|()| Some(kept.path))
     })
 }
@@ -52,7 +52,7 @@ pub fn copy(roots: &Roots, from: &Place, to: &Place) -> io::Result<()> {
         return Err(io::Error::other("cannot be copied onto or into itself"));
     }
     drafting(to, |draft| {
-        copy_tree(roots, (&from.folder, &from.name), (&to.folder, draft))?;
+        copy_tree(roots, (&from.folder, &from.name), (&to.folder, draft), from.name.as_ref())?;
         rename(&to.folder, draft, to)
     })
 }
@@ -74,6 +74,9 @@ pub fn rename(folder: &Dir, name: &OsStr, to: &Place) -> io::Result<()> {
             io::ErrorKind::AlreadyExists => {
                 io::Error::other(format!("{to} is there already; trash it first"))
             }
+            io::ErrorKind::InvalidInput => {
+                io::Error::other(format!("cannot be moved to {to}, which may lie inside it"))
+            }
             io::ErrorKind::CrossesDevices => io::Error::other(format!("{to} is on another disk; use `copy`")),
             _ => cause,
         }
@@ -93,6 +96,8 @@ fn place_in_trash(place: &Place) -> io::Result<Place> {
     let root = Dir::open_ambient_dir(&place.root, ambient_authority())?;
     let is_new = root.create_dir(TRASH).is_ok();
     let trash = root.open_dir_nofollow(TRASH)?;
+    // A file may have been private only by the folder that it lay in. Some disks have no permissions to set.
+    _ = trash.set_permissions(".", Permissions::from_mode(0o700));
     if is_new {
         trash.write(".gitignore", "*\n")?;
     }
@@ -108,21 +113,33 @@ fn place_in_trash(place: &Place) -> io::Result<Place> {
     })
 }
 
-/// A link is copied as a link.
-fn copy_tree(roots: &Roots, (from, name): (&Dir, &OsStr), (to, copy): (&Dir, &OsStr)) -> io::Result<()> {
-    let found = from.symlink_metadata(name)?;
+/// A link is copied as a link. An error names the entry, by its `path` from the top of the tree.
+fn copy_tree(
+    roots: &Roots,
+    (from, name): (&Dir, &OsStr),
+    (to, copy): (&Dir, &OsStr),
+    path: &Path,
+) -> io::Result<()> {
+    let named = |cause: io::Error| io::Error::other(format!("cannot copy {}: {cause}", path.display()));
+    let found = from.symlink_metadata(name).map_err(named)?;
     if found.is_symlink() {
-        to.symlink_contents(from.read_link_contents(name)?, copy)
+        from.read_link_contents(name).and_then(|target| to.symlink_contents(target, copy)).map_err(named)
     } else if found.is_dir() {
-        let from = roots.enter(from, name)?;
-        to.create_dir(copy)?;
-        let inner = to.open_dir_nofollow(copy)?;
-        sorted_names(&from)?.iter().try_for_each(|name| copy_tree(roots, (&from, name), (&inner, name)))?;
-        to.set_permissions(copy, found.permissions())
+        let from = roots.enter(from, name).map_err(named)?;
+        let inner = to.create_dir(copy).and_then(|()| to.open_dir_nofollow(copy)).map_err(named)?;
+        for name in sorted_names(&from).map_err(named)? {
+            copy_tree(roots, (&from, &name), (&inner, &name), &path.join(&name))?;
+        }
+        to.set_permissions(copy, found.permissions()).map_err(named)
+    } else if found.is_file() {
+        let copy_file = || {
+            let mut original = roots.read(from, name)?;
+            let mut file = to.open_with(copy, OpenOptions::new().write(true).create_new(true))?;
+            file.set_permissions(found.permissions())?;
+            io::copy(&mut original, &mut file).map(drop)
+        };
+        copy_file().map_err(named)
     } else {
-        let mut original = roots.read(from, name)?;
-        let mut file = to.open_with(copy, OpenOptions::new().write(true).create_new(true))?;
-        file.set_permissions(found.permissions())?;
-        io::copy(&mut original, &mut file).map(drop)
+        Err(named(io::Error::other("it is a pipe, a socket or a device")))
     }
 }

@@ -1,6 +1,7 @@
 //! `host.files` reads and changes files inside its roots.
 
 mod changing;
+mod private_keys;
 mod reading;
 mod roots;
 mod search;
@@ -203,8 +204,15 @@ impl Files {
         .await
     }
 
-    async fn within_roots<T: Send + 'static>(&self, work: impl FnOnce(&Roots) -> T + Send + 'static) -> T {
+    async fn within_roots<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Roots) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let Self { roots, home } = self.clone();
-        off_thread(move || work(&Roots::new(&roots, home.as_deref()))).await
+        off_thread(move || {
+            let roots = Roots::new(&roots, home.as_deref());
+            work(&roots).inspect_err(|_| roots.remove_made_folders())
+        })
+        .await
     }
 }

@@ -10,11 +10,16 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::roots::{Place, Roots};
+use super::{
+    private_keys::KeyMask,
+    roots::{Place, Roots},
+};
 
 const MAX_ENTRIES: usize = 300;
 /// With its note on how to go on, a part fits in what a model is shown of one result by default.
 const PART_BYTES: usize = 28 << 10;
+/// How much of a line that is passed over is held at once.
+const SKIP_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -91,10 +96,16 @@ pub fn text<F: Read>(file: F) -> io::Result<BufReader<F>> {
 
 pub fn read(roots: &Roots, place: &Place, first: usize, wanted: usize) -> io::Result<String> {
     let mut reader = text(roots.read(&place.folder, &place.name)?)?;
+    let (mut mask, mut skipped) = (KeyMask::default(), Vec::new());
     for line in 1..first {
-        if reader.skip_until(b'\n')? == 0 {
+        skipped.clear();
+        if reader.by_ref().take(SKIP_BYTES).read_until(b'\n', &mut skipped)? == 0 {
             return Err(io::Error::other(format!("has only {} lines", line - 1)));
         }
+        if !skipped.ends_with(b"\n") {
+            reader.skip_until(b'\n')?;
+        }
+        mask.apply(&String::from_utf8_lossy(&skipped));
     }
     let mut bytes = Vec::new();
     reader.take(PART_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -102,10 +113,23 @@ pub fn read(roots: &Roots, place: &Place, first: usize, wanted: usize) -> io::Re
     let whole = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| fits || line.ends_with(b"\n"));
     let (lines, length) =
         whole.take(wanted).fold((0, 0), |(lines, length), line| (lines + 1, length + line.len()));
-    let text = String::from_utf8_lossy(if lines == 0 { &bytes } else { &bytes[..length] });
+    let text = decoded(if lines == 0 { &bytes } else { &bytes[..length] }, lines == 0, first)?;
+    let text: String = text.split_inclusive('\n').map(|line| mask.apply(line)).collect();
     Ok(match lines {
-        _ if fits && length == bytes.len() => text.into(),
+        _ if fits && length == bytes.len() => text,
         0 => format!("{text}\n[Line {first} is cut short here. The next is line {}.]", first + 1),
         _ => format!("{text}[The file goes on at line {}.]", first + lines),
+    })
+}
+
+/// Text with stand-ins for other bytes would ruin the file if it were written back.
+fn decoded(part: &[u8], is_cut_short: bool, first: usize) -> io::Result<&str> {
+    str::from_utf8(part).or_else(|fault| {
+        let good = part.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        if is_cut_short && fault.error_len().is_none() {
+            return Ok(good);
+        }
+        let line = first + good.matches('\n').count();
+        Err(io::Error::other(format!("is not UTF-8 text at line {line}; convert it first, as with `iconv`")))
     })
 }

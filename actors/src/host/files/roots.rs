@@ -4,6 +4,7 @@
 //! no link, so that a link made after the check leads nowhere.
 
 use std::{
+    cell::RefCell,
     ffi::{OsStr, OsString},
     fs, io,
     os::unix::fs::MetadataExt,
@@ -25,6 +26,8 @@ pub struct Roots {
     private: Vec<PathBuf>,
     /// Their devices and inodes, which hold under any other name or letter case.
     private_ids: Vec<(u64, u64)>,
+    /// The folders that this call has made on its way, each with its parent.
+    made: RefCell<Vec<(Dir, OsString)>>,
 }
 
 /// A name in an open folder. Nothing need be there yet.
@@ -52,7 +55,12 @@ impl Roots {
         let named = home.into_iter().flat_map(|home| [home.into(), home.join("config.toml")]);
         let private: Vec<_> = named.flat_map(|path| [resolve(&path).ok(), Some(path)]).flatten().collect();
         let id = |path| fs::metadata(path).ok().map(|found| (found.dev(), found.ino()));
-        Self { roots: roots.to_vec(), private_ids: private.iter().filter_map(id).collect(), private }
+        Self {
+            roots: roots.to_vec(),
+            private_ids: private.iter().filter_map(id).collect(),
+            private,
+            made: <_>::default(),
+        }
     }
 
     pub fn paths(&self) -> &[PathBuf] {
@@ -97,6 +105,7 @@ impl Roots {
         for name in names {
             if purpose == Purpose::Write && !folder.exists(name) {
                 folder.create_dir(name)?;
+                self.made.borrow_mut().push((folder.try_clone()?, name.into()));
             }
             folder = self.enter(&folder, name)?;
         }
@@ -104,6 +113,11 @@ impl Roots {
             self.check(&found)?;
         }
         Ok(Place { folder, name, root: root.into(), path })
+    }
+
+    /// For a call that has failed. A folder that is no longer empty stays.
+    pub fn remove_made_folders(&self) {
+        self.made.take().iter().rev().for_each(|(parent, name)| _ = parent.remove_dir(name));
     }
 
     pub fn enter(&self, folder: &Dir, name: &OsStr) -> io::Result<Dir> {

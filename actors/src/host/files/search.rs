@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    private_keys::KeyMask,
     reading::{sorted_names, text},
     roots::{Purpose, Roots, failure},
 };
@@ -46,6 +47,9 @@ pub struct Found {
     /// The search stopped at 100 matches or 10 seconds. Narrow it to see the rest.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     incomplete: bool,
+    /// Why each root that could not be searched was not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unsearched: Vec<String>,
     matches: Vec<Match>,
 }
 
@@ -76,10 +80,16 @@ pub fn search(roots: &Roots, Search { path, name, text, regex }: Search) -> Resu
     let text = text.transpose().map_err(|cause| bad(&cause))?;
     let mut walk = Walk { roots, name, text, began: Instant::now(), found: Found::default() };
     let everywhere = || roots.paths().iter().map(|root| root.to_string_lossy().into()).collect();
-    for start in path.map_or_else(everywhere, |path| vec![path]) {
-        let place = roots.find(&start, Purpose::Read)?;
-        place.folder.symlink_metadata(&place.name).map_err(|cause| failure(&start, &cause))?;
-        walk.visit(&place.folder, &place.name, &place.path, 0);
+    let starts: Vec<String> = path.map_or_else(everywhere, |path| vec![path]);
+    for start in &starts {
+        let place = roots.find(start, Purpose::Read).and_then(|place| {
+            place.folder.symlink_metadata(&place.name).map(|_| place).map_err(|cause| failure(start, &cause))
+        });
+        match place {
+            Ok(place) => walk.visit(&place.folder, &place.name, &place.path, 0),
+            Err(error) if walk.found.unsearched.len() + 1 == starts.len() => return Err(error),
+            Err(error) => walk.found.unsearched.push(error.message),
+        }
     }
     Ok(walk.found)
 }
@@ -111,8 +121,9 @@ impl Walk<'_> {
         let Ok(reader) = self.roots.read(folder, name).and_then(|file| text(file.take(FILE_BYTES))) else {
             return;
         };
+        let mut mask = KeyMask::default();
         for (line, number) in reader.split(b'\n').map_while(Result::ok).zip(1..) {
-            let line = String::from_utf8_lossy(&line);
+            let line = mask.apply(&String::from_utf8_lossy(&line));
             let line = line.trim_end_matches('\r');
             if let Some(at) = wanted.find(line).map(|found| found.start()) {
                 let start = line.floor_char_boundary(at.saturating_sub(CONTEXT_BYTES));

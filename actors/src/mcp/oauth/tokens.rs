@@ -2,7 +2,6 @@
 
 use std::{
     fs::{self, DirBuilder},
-    io,
     os::unix::fs::DirBuilderExt,
     path::PathBuf,
     sync::Arc,
@@ -75,12 +74,9 @@ impl Tokens {
         })
     }
 
-    pub fn forget(&self) -> io::Result<()> {
+    /// Leaves the file as it is.
+    pub fn forget(&self) {
         *self.kept.lock() = Kept::default();
-        match self.file.as_ref().map(fs::remove_file) {
-            Some(Err(cause)) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
-            _ => Ok(()),
-        }
     }
 
     pub fn secrets(&self) -> Vec<Secret> {

@@ -8,12 +8,19 @@ use tokio::time::timeout;
 
 use super::{State, Supervisor};
 use crate::{
-    mcp::{MESSAGE_BYTES, session::Session, trouble::Trouble},
+    config::Secret,
+    mcp::{
+        MESSAGE_BYTES,
+        session::Session,
+        trouble::{Trouble, with_origin_only},
+    },
     redaction::Redactor,
 };
 
 /// How long a call waits to hear why its connection has closed.
 const INQUEST: Duration = Duration::from_secs(3);
+/// A shorter path or query, such as `/api/v1/mcp`, holds no key.
+const TELLING_BYTES: usize = 16;
 
 impl Supervisor {
     pub fn overview(&self) -> Overview {
@@ -27,7 +34,7 @@ impl Supervisor {
             connected: true,
             server: server.server_info.as_ref().map(|info| format!("{} {}", info.name, info.version)),
             protocol_version: Some(server.protocol_version.to_string()),
-            instructions: server.instructions.clone(),
+            instructions: server.instructions.as_deref().map(|text| self.redacted(text)),
             tools: offers.tools.iter().map(|tool| tool.name.clone()).collect(),
             resources: offers.resources.clone(),
             prompts: offers.prompts.clone(),
@@ -71,8 +78,13 @@ impl Supervisor {
         self.redacted(self.printed.borrow().to_string().trim())
     }
 
-    fn redacted(&self, text: &str) -> String {
-        let tokens = self.oauth.iter().flat_map(|oauth| oauth.tokens.secrets());
-        Redactor(self.settings.secrets().into_iter().chain(tokens).collect()).text(text).into()
+    pub fn redacted(&self, text: &str) -> String {
+        let mut secrets = self.settings.secrets();
+        let Some(oauth) = &self.oauth else { return Redactor(secrets).text(text).into() };
+        // A server's error page may repeat these.
+        let parts = [oauth.url.path(), oauth.url.query().unwrap_or_default()];
+        secrets.splice(..0, parts.into_iter().filter(|part| part.len() >= TELLING_BYTES).map(Secret::new));
+        secrets.extend(oauth.tokens.secrets());
+        Redactor(secrets).text(&with_origin_only(text, &oauth.url)).into()
     }
 }

@@ -127,7 +127,7 @@ fn convert(theirs: &Value, project: &Path) -> Result<Value, &'static str> {
     };
     let words = ours["args"].as_array().into_iter().flatten().chain(ours.get("command"));
     match ours["cwd"].as_str() {
-        Some(folder) if !folder.starts_with('~') => ours["cwd"] = json!(project.join(folder)),
+        Some(folder) if !folder.starts_with(['~', '$']) => ours["cwd"] = json!(project.join(folder)),
         None if words.into_iter().any(is_relative) => ours["cwd"] = json!(project),
         _ => {}
     }

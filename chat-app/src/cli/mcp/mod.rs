@@ -88,8 +88,8 @@ impl Mcp {
                 if settings["url"].is_string() {
                     // Its tokens are its mount's to forget, and a disabled server has no mount.
                     set(client, name, json!({"enabled": true})).await?;
-                    _ = client.ask(&mcp::mount(name), LOG_OUT, ()).await;
                 }
+                _ = client.ask(&mcp::mount(name), LOG_OUT, ()).await;
                 set(client, name, Value::Null).await
             }
         }
@@ -120,6 +120,15 @@ impl Servers {
 }
 
 async fn set(client: &mut Client, name: &str, value: Value) -> Result<()> {
+    let mut names =
+        ["env", "headers"].into_iter().filter_map(|table| value[table].as_object()).flat_map(Map::keys);
+    if let Some(unfit) = names.find(|name| name.is_empty() || name.contains(['.', '/'])) {
+        let message = format!(
+            "the settings cannot hold a variable or header named `{unfit}`: a name is not empty, and has \
+        no dot or slash. For a variable, use the command `env NAME=VALUE COMMAND`"
+        );
+        return Err(Error::new(Code::BadConfig, message));
+    }
     client.ask(config::MOUNT, SET, Set { key: format!("mcp.{name}"), value }).await?;
     client.ask(SOURCES, REFRESH, ()).await
 }
@@ -160,7 +169,8 @@ impl Add {
             |argument: &String| !argument.starts_with('/') && Path::new(argument).exists();
         if let Some(folder) = self.cwd.or_else(|| arguments.iter().any(names_a_file_here).then(|| ".".into()))
         {
-            server["cwd"] = json!(whole(&folder)?);
+            let is_rooted = folder.to_string_lossy().starts_with(['~', '$']);
+            server["cwd"] = json!(if is_rooted { folder } else { whole(&folder)? });
         }
         set(client, &name, server).await?;
         note(format_args!("Added mcp.{name}. Connecting…"));

@@ -218,3 +218,71 @@ async fn search_finds_names_and_lines_and_stops_at_its_limit() {
     assert_eq!((&found["incomplete"], found["matches"].as_array().unwrap().len()), (&json!(true), 100));
     assert_eq!(world.refusal("search", json!({"text": "(", "regex": true})).await.code, Code::BadPayload);
 }
+
+#[tokio::test]
+async fn no_part_of_a_file_or_match_holds_a_private_key() {
+    let world = World::start().await;
+    let (begin, body, end) =
+        ("-----BEGIN EC PRIVATE KEY-----", "Zq9x".repeat(16), "-----END EC PRIVATE KEY-----");
+    world.put("pem", format!("{begin}\r\n{body}\r\nZq9x==\r\n{end}\r\nafter\r\n"));
+    world.put("json", format!(r#"{{"key": "{begin}\n{body}\n{body}\n{body}\n{end}"}}"#));
+    world.put("code", format!("if text.starts_with({begin:?}) {{\n    refuse()\n"));
+    let read = async |path, line| world.ask("read", json!({"path": path, "line": line})).await;
+    assert_eq!(read("pem", 2).await, format!("[redacted]\r\n[redacted]\r\n{end}\r\nafter\r\n"));
+    assert_eq!(read("code", 2).await, "    refuse()\n");
+    assert_eq!(world.search(json!({"text": "Zq9x"})).await, [""; 0]);
+    let ends = world.search(json!({"text": "-END"})).await;
+    assert!(ends.len() == 2 && !ends.concat().contains("Zq9x"), "{ends:?}");
+}
+
+#[tokio::test]
+async fn text_in_another_encoding_is_refused_and_a_cut_splits_no_letter() {
+    let world = World::start().await;
+    for content in [&b"tea\ncaf\xe9 au lait\n"[..], b"tea\ncaf\xe9"] {
+        world.put("latin", content);
+        assert_error(
+            &world.refusal("read", json!({"path": "latin"})).await,
+            Code::Failed,
+            &["not UTF-8 text at line 2"],
+        );
+    }
+    world.put("wide", "é".repeat(1 << 16));
+    assert!(world.ask("read", json!({"path": "wide"})).await.as_str().unwrap().contains("é\n[Line 1 is cut"));
+}
+
+#[tokio::test]
+async fn the_trash_is_its_owners_alone() {
+    let world = World::start().await;
+    world.put("a", "");
+    world.ask("trash", json!({"path": "a"})).await;
+    assert_eq!(fs::metadata(world.root.join(".mountbus-trash")).unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[tokio::test]
+async fn a_change_that_fails_names_the_cause_and_leaves_nothing_behind() {
+    let world = World::start().await;
+    world.put("d/inner/a", "");
+    assert!(Command::new("mkfifo").arg(world.root.join("d/inner/pipe")).status().unwrap().success());
+    for (op, to, cause) in
+        [("move", "d/x/y/z", "inside it"), ("copy", "d/x/y/z", "itself"), ("copy", "x/y", "d/inner/pipe")]
+    {
+        assert_error(&world.refusal(op, json!({"from": "d", "to": to})).await, Code::Failed, &[cause]);
+        assert!(!world.root.join("d/x").exists() && !world.root.join("x").exists());
+    }
+}
+
+#[tokio::test]
+async fn a_missing_root_is_named_and_the_others_are_searched() {
+    let root = TempDir::new().unwrap();
+    fs::write(root.path().join("a"), "needle").unwrap();
+    let roots = [root.path().join("gone"), root.path().into()];
+    let chat = Chat::with(&format!("host.files = {{ enabled = true, roots = {roots:?} }}")).await;
+    let found = chat.ask("host.files", "search", json!({"text": "needle"})).await;
+    assert_eq!(found["matches"][0]["text"], "needle");
+    assert!(found["unsearched"][0].as_str().unwrap().contains("gone"));
+    assert_error(
+        &chat.refusal("host.files", "search", json!({"path": roots[0]})).await,
+        Code::Failed,
+        &["gone"],
+    );
+}

@@ -83,3 +83,40 @@ async fn no_command_outlives_a_mountbus_that_is_killed() {
     process.kill().await;
     tether.until_all_have_ended().await;
 }
+
+#[tokio::test]
+async fn the_time_limit_ends_descendants_that_have_left_the_group() {
+    let (chat, mut tether) = (Chat::with(ENABLED).await, Tether::start().await);
+    for line in
+        ["exec timeout 90 sleep 90", "timeout 90 timeout 90 sleep 90; echo x", "set -m; sleep 90 & wait"]
+    {
+        let run = json!({"command": tether.around(line), "timeoutSecs": 2});
+        assert_eq!(chat.refusal(SHELL, "run", run).await.code, Code::Timeout);
+        tether.until_all_have_ended().await;
+    }
+}
+
+#[tokio::test]
+async fn a_command_keeps_its_path_and_loses_only_what_a_server_holds_secret() {
+    let mut folder = Folder::empty().variable("PATH", "/usr/bin:/bin:/no-such-folder/bin");
+    for (name, value) in [
+        ("A", "words-of-a-ring"),
+        ("B", "in-camel"),
+        ("C", "a-long-argument"),
+        ("D", "flagged"),
+        ("E", "plain"),
+        ("F", "/usr/share/notes"),
+        ("G", "in-url"),
+    ] {
+        folder = folder.variable(name, value);
+    }
+    let servers = "mcp.a = { command = 'x', enabled = false, args = ['${C}', '--token', '${D}', '${E}', '${F}'], \
+        env = { KEYRING = 'words-of-a-ring', apiKey = 'in-camel', A_KEY = '/no-such-folder/bin' } }\n\
+        mcp.b = { url = 'http://127.0.0.1:9/${G}/mcp', enabled = false }";
+    folder.write("config.toml", format!("{ENABLED}{servers}"));
+    let command = json!({"command": "echo $A,$B,$C,$D,$E,$F,$G,$PATH"}).to_string();
+    assert_eq!(
+        folder.run(&["call", SHELL, "run", &command]).await.json()["output"],
+        "words-of-a-ring,,,,plain,/usr/share/notes,,/usr/bin:/bin:/no-such-folder/bin\n"
+    );
+}

@@ -70,3 +70,28 @@ async fn the_files_of_other_clients_are_imported() {
     }
     assert_eq!(folder.read("config.toml"), before);
 }
+
+#[tokio::test]
+async fn an_imported_folder_may_start_with_a_variable_and_an_unfit_name_is_named() {
+    let folder = Folder::empty().variable("BASE", env!("CARGO_MANIFEST_DIR"));
+    let servers = json!({"mcpServers": {
+        "s": {"command": node(), "args": ["scripted-server.js"], "cwd": "${BASE}/mcp"},
+        "dotted": {"command": "x", "env": {"log.level": "1"}},
+    }});
+    let imported = folder.spawn(&["mcp", "import", "-"]).feed(&servers.to_string()).await.output().await;
+    assert_mentions(&imported.stderr, &["named `log.level`", "1 of 2"]);
+    assert_eq!(folder.run(&["call", "mcp.s", "echo", r#"{"text": "hi"}"#]).await.json(), "hi");
+}
+
+#[tokio::test]
+async fn a_server_whose_variable_is_unset_is_changed_quietly_and_removed_with_its_tokens() {
+    let folder = Folder::empty();
+    folder.write("config.toml", "mcp.s.url = '${NO_SUCH_VARIABLE}/mcp'");
+    folder.write("mcp-tokens/mcp.s.json", "{}");
+    for seconds in ["5", "6", "7"] {
+        let output = folder.run(&["config", "set", "mcp.s.timeout_secs", seconds]).await;
+        assert!(output.code == Some(0) && !output.stderr.contains("mounted"), "{output:?}");
+    }
+    folder.run(&["mcp", "remove", "s"]).await.success();
+    assert!(!folder.path("mcp-tokens/mcp.s.json").exists());
+}

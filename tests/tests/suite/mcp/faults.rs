@@ -123,3 +123,24 @@ async fn no_descendant_outlives_mountbus_however_that_ends() {
         tether.until_all_have_ended().await;
     }
 }
+
+#[tokio::test]
+async fn a_list_that_stalls_does_not_fail_the_call_that_changed_it() {
+    let chat = Chat::with(&(over_stdio(&[SCRIPTED, "stalls"]) + "mcp.s.timeout_secs = 10")).await;
+    chat.ask(SERVER, "server.connect", json!(null)).await;
+    assert_eq!(chat.ask(SERVER, "grow", json!({})).await, "grew");
+    echoes(&chat).await;
+}
+
+#[tokio::test]
+async fn a_list_is_read_up_to_8_mib() {
+    let chat = Chat::with(&over_stdio(&[SCRIPTED, "endless"])).await;
+    assert_eq!(chat.ask(SERVER, "server.connect", json!(null)).await["tools"].as_array().unwrap().len(), 7);
+}
+
+#[tokio::test]
+async fn the_error_of_a_tool_holds_no_secret() {
+    let chat = Chat::with(&(over_stdio(&[SCRIPTED]) + "mcp.s.env.A_TOKEN = 'plain-words'")).await;
+    let result = json!({"isError": true, "content": [{"type": "text", "text": "plain-words is no good"}]});
+    assert_error(&chat.refusal(SERVER, "reply", result).await, Code::Failed, &["[redacted] is no good"]);
+}

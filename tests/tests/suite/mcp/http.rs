@@ -6,7 +6,7 @@ use mountbus::Code;
 use mountbus_tests::{CONFIG, Chat, Folder, assert_error, assert_mentions, http_client};
 use serde_json::{Value, json};
 
-use super::{SERVER, echoes, insides, over_http, times_asked};
+use super::{SERVER, echoes, insides, over_http, state, times_asked};
 
 #[tokio::test]
 async fn a_forgotten_session_is_made_anew_and_the_call_runs_once() {
@@ -39,13 +39,15 @@ async fn a_reply_of_100_mb_fails_only_its_own_call() {
 #[tokio::test]
 async fn a_server_that_is_gone_is_named_without_the_key_in_its_address() {
     let (server, url) = over_http(&[]).await;
-    let chat = Chat::with(&format!("mcp.s.url = '{url}?key=plain-words'")).await;
+    let chat = Chat::with(&format!("mcp.s.url = '{url}/in-path?key=plain%2Bwords&x=plain'")).await;
     assert_error(&chat.refusal(SERVER, "die", json!({})).await, Code::Unavailable, &["outcome is unknown"]);
     server.output().await;
     let error = chat.refusal(SERVER, "echo", json!({})).await;
-    assert_error(&error, Code::Unavailable, &["refused", &url]);
+    assert_error(&error, Code::Unavailable, &["refused", url.trim_end_matches("/mcp")]);
     let settings = chat.ask(CONFIG, "list", json!(null)).await;
-    assert!(!format!("{error}{settings}").contains("plain-words"));
+    let shown =
+        format!("{error}{settings}{}{}", chat.ask(SERVER, "$ping", json!(null)).await, state(&chat).await);
+    assert!(["in-path", "=plain", "%2Bwords"].iter().all(|part| !shown.contains(part)), "{shown}");
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! The MCP servers.
 
+mod secrets;
+
 use std::{
     collections::BTreeMap,
     env,
@@ -15,7 +17,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;
 
-use super::{Secret, bad_config, forms::spelled, host::folder};
+use super::{
+    Secret, bad_config,
+    forms::{full_path, spelled},
+};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -108,26 +113,12 @@ impl OAuth {
 }
 
 impl Server {
-    /// Not every variable or header is one: hiding a path, or `production`, would garble what a model reads.
-    pub fn secrets(&self) -> Vec<Secret> {
-        static TELLING: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?i)key|token|secret|pass|auth|credential|cookie|(?:^|_)pat$").expect("a valid rule")
-        });
-        let mut found = Vec::new();
-        let OAuth { client_secret, private_key, identity, .. } = &self.oauth;
-        let own =
-            client_secret.iter().chain(private_key).chain(identity.iter().map(|identity| &identity.id_token));
-        let named = self.env.iter().chain(&self.headers).filter(|(name, _)| TELLING.is_match(name));
-        for value in named.map(|(_, value)| value).chain(own).filter_map(|value| expand(value.expose()).ok())
-        {
-            let credentials = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
-            found.push(Secret::new(credentials.unwrap_or(&value)));
-        }
-        if let Some(Ok(url)) = self.address() {
-            let keys = url.query_pairs().filter(|(name, _)| TELLING.is_match(name));
-            found.extend(keys.map(|(_, key)| Secret::new(&key)).chain(url.password().map(Secret::new)));
-        }
-        found
+    pub fn folder(&self) -> Result<Option<PathBuf>> {
+        let whole = |folder: &PathBuf| {
+            full_path(&expand(&folder.to_string_lossy())?)
+                .map_err(|why| bad_config(format_args!("`cwd`: {why}")))
+        };
+        self.cwd.as_ref().map(whole).transpose()
     }
 
     pub fn address(&self) -> Option<Result<Url>> {
@@ -188,6 +179,14 @@ pub fn values<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Str
     BTreeMap::deserialize(deserializer)?.into_iter().map(secret).collect()
 }
 
+/// One that starts with a variable is checked when the server is started.
+fn folder<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
+    match String::deserialize(deserializer)? {
+        typed if typed.starts_with("${") => Ok(Some(typed.into())),
+        typed => full_path(&typed).map(Some).map_err(de::Error::custom),
+    }
+}
+
 /// Some services put the key in the address.
 fn without_credentials<S: Serializer>(url: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
     url.as_deref()
@@ -195,11 +194,12 @@ fn without_credentials<S: Serializer>(url: &Option<String>, serializer: S) -> Re
         .serialize(serializer)
 }
 
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{(?:env:)?([A-Za-z_][0-9A-Za-z_]*)(?::-([^}]*))?\}").expect("a valid rule")
+});
+
 /// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`, as the configuration files of other MCP clients do.
 pub fn expand(text: &str) -> Result<String> {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{(?:env:)?([A-Za-z_][0-9A-Za-z_]*)(?::-([^}]*))?\}").expect("a valid rule")
-    });
     let mut unset = None;
     let expanded = VARIABLE.replace_all(text, |found: &Captures| {
         let value = env::var(&found[1]).ok().or_else(|| found.get(2).map(|default| default.as_str().into()));
