@@ -7,24 +7,18 @@ use std::{
     io,
     os::unix::process::ExitStatusExt,
     process::{ExitStatus, Stdio},
-    time::Duration,
 };
 
 use mountbus_protocol::config::MOUNT as CONFIG;
 use mountbus_runtime::{Bus, Result};
 use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
-use tokio::{
-    process::{self, Command},
-    time::timeout,
-};
+use tokio::process::{self, Command};
 
 use crate::config::SECRETS;
 
 /// Leads the group, and kills it once its input ends. That happens however mountbus ends, even by `kill -9`.
 const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read _; kill -KILL 0";
-/// How long a child has to heed each request to stop.
-const GRACE: Duration = Duration::from_millis(500);
 /// No program works without these, even if a secret happens to be part of one.
 const ESSENTIAL: [&str; 2] = ["PATH", "HOME"];
 /// A process that may not be signalled could go on starting others for ever.
@@ -67,7 +61,13 @@ impl Child {
     }
 
     /// For a child whose input has been closed: lets it end by itself, then asks it to, and then kills its group.
+    #[cfg(any(feature = "mcp", feature = "programs"))]
     pub async fn stop(mut self) {
+        use tokio::time::{Duration, timeout};
+
+        /// How long it has to heed each request.
+        const GRACE: Duration = Duration::from_millis(500);
+
         if timeout(GRACE, self.process.wait()).await.is_err() {
             self.signal(&self.strays(), Signal::TERM);
             _ = timeout(GRACE, self.process.wait()).await;

@@ -29,7 +29,7 @@ fn rules() -> [String; 15] {
     [
         r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z))".into(),
         // A key whose first line is out of sight, and then one whose last is too.
-        r"((?:[0-9A-Za-z+/=]+[ \t]*\r?\n)+)-----END [A-Z ]*PRIVATE KEY".into(),
+        r"(?m:^)((?:[ \t]*[0-9A-Za-z+/=]+[ \t]*\r?\n)+)[ \t]*-----END [A-Z ]*PRIVATE KEY".into(),
         r"(?m:^)((?:(?:[0-9A-Za-z+/]{64}|[0-9A-Za-z+/]{70})[ \t]*\r?\n){3,}(?:[0-9A-Za-z+/=]+(?m:$))?)".into(),
         r#"(?:curl|wget) (?:[^\n]{0,200}? )?(?:-u ?|--user[ =])["']?[^ :\n]+:([^ \t\r\n"']+)"#.into(),
         r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),

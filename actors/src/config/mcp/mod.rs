@@ -113,6 +113,7 @@ impl OAuth {
 }
 
 impl Server {
+    #[cfg(feature = "mcp")]
     pub fn folder(&self) -> Result<Option<PathBuf>> {
         let whole = |folder: &PathBuf| {
             full_path(&expand(&folder.to_string_lossy())?)

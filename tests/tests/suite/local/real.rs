@@ -2,11 +2,10 @@
 
 use std::{
     env,
-    io::{Write, stderr},
     path::{Path, PathBuf},
 };
 
-use mountbus_tests::{Chat, Folder, LOCAL, Outcome, Process, TinyModel, http_client};
+use mountbus_tests::{Chat, Folder, LOCAL, Outcome, Process, TinyModel, http_client, outside};
 use serde_json::{Value, json};
 
 use super::{asking, complete, start, tokens};
@@ -21,16 +20,8 @@ const ROUNDED_TIE: f64 = 0.8;
 fn llama_cpp() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let folder = cache
-        .map(|cache| cache.join("mountbus-tests/llama.cpp"))
-        .filter(|folder| folder.join("ready").exists());
-    if folder.is_none() {
-        let complaint = "THE BUILT-IN MODEL WAS NOT TESTED WITH REAL FILES. Run scripts/install-llama-cpp.";
-        assert!(env::var_os("CI").is_none(), "{complaint}");
-        // `eprintln!` would be captured.
-        _ = writeln!(stderr(), "\n{complaint}");
-    }
-    folder
+    let folder = cache.map(|cache| cache.join("mountbus-tests/llama.cpp"));
+    folder.filter(|folder| folder.join("ready").exists()).or_else(|| outside::missing("llama.cpp"))
 }
 
 #[tokio::test]
