@@ -18,6 +18,7 @@ pub mod config;
 pub mod inference;
 pub mod local;
 pub mod mcp;
+pub mod memory;
 pub mod mounts;
 pub mod picker;
 pub mod schema;

@@ -4,7 +4,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::{
     Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
-    mcp, mounts, picker, sessions, terminal, usage,
+    mcp, memory, mounts, picker, sessions, terminal, usage,
 };
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
@@ -29,6 +29,9 @@ pub fn document() -> Schema {
     define!(local::Catalogue, local::Wanted, local::Plan, local::Pull, local::Progress);
     define!(local::Add, local::Remove, local::Removed, local::Change);
     define!(mcp::Overview, mcp::BeginLogin, mcp::LoginPage, mcp::FinishLogin);
+    define!(memory::Save, memory::Named, memory::Get, memory::List, memory::Notes, memory::Export);
+    define!(memory::Recall, memory::Recollection, memory::Propose, memory::Proposal);
+    define!(memory::Depth, memory::Status, memory::Change);
     define!(mounts::List, mounts::Page, mounts::Change);
     define!(sessions::Read, sessions::Transcript, sessions::List, sessions::Page, sessions::Change);
     define!(
