@@ -11,6 +11,7 @@ mod excerpt;
 mod host;
 mod inference;
 mod ledger;
+mod line;
 mod lock;
 #[cfg(feature = "mcp")]
 mod mcp;
@@ -20,6 +21,7 @@ mod reply;
 mod session_state;
 mod steps;
 mod store;
+mod table;
 mod tool_sources;
 
 use std::path::Path;
@@ -30,6 +32,8 @@ pub use durable::write_durably;
 pub use host::terminal::mount as mount_terminal;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
+pub use store::now;
+pub use table::Table;
 
 /// Mounts the system actors. They keep their files in the folder `home`, and without one they write nothing.
 pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {

@@ -34,7 +34,7 @@ fn rules() -> [String; 15] {
         r#"(?:curl|wget) (?:[^\n]{0,200}? )?(?:-u ?|--user[ =])["']?[^ :\n]+:([^ \t\r\n"']+)"#.into(),
         r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),
         r"(?-u:\b)((?:sk|pk|rk)[_-](?:live|test)_[0-9A-Za-z]{10,}|(?:sk|xai|glpat|pypi|xox[a-z])-[0-9A-Za-z_-]{16,})".into(),
-        r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|AIza[0-9A-Za-z_-]{30,})".into(),
+        r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm|mountbus)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|AIza[0-9A-Za-z_-]{30,})".into(),
         r"://[^/:@?# \t\r\n]*:([^/?# \t\r\n]+)@".into(),
         format!(r"(?i-u:{NAME}):[ \t]*[|>][+-]?\r?\n[ \t]+([^\r\n]+(?:\r?\n[ \t]+[^\r\n]+)*)"),
         format!(r#"(?i-u:{NAME}){is}(\[[^\]\[]*\]|\{{[^{{}}]*\}})"#),

@@ -52,7 +52,7 @@ impl ToolSources {
     }
 
     /// Returns once the mounts match the settings. They come to do so by themselves, a moment after a change.
-    #[op(write, people_only)]
+    #[op(write, admin, people_only)]
     async fn refresh(&mut self) -> Result<()> {
         let wanted = wanted(&self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings);
         let changed = wanted.iter().filter(|(mount, source)| self.mounted.get(*mount) != Some(source));

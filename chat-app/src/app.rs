@@ -12,6 +12,7 @@ use crate::{
     browsers::{self, SignIns},
     home::Ownership,
     server::Server,
+    tokens,
 };
 
 /// A running mountbus. Dropping it does what [`shutdown`](Self::shutdown) does, and blocks meanwhile.
@@ -91,6 +92,7 @@ impl Builder {
         let in_home = |name| self.home.as_ref().map(|home| home.path().join(name));
         let sign_ins = Arc::new(SignIns::load(in_home("browsers.json")));
         browsers::mount(&runtime.bus(), sign_ins.clone()).await?;
+        tokens::mount(&runtime.bus(), sign_ins.tokens.clone(), in_home("tokens")).await?;
         mount_system(&runtime.bus(), self.sources, self.home.as_ref().map(Home::path)).await?;
         if self.terminal {
             mountbus_actors::mount_terminal(&runtime.bus()).await?;

@@ -10,14 +10,16 @@ use std::{
 
 use mountbus_actors::write_durably;
 use mountbus_protocol::browsers::{Invitation, MOUNT, SignedOut};
-use mountbus_runtime::{Bus, Call, Code, Error, Result, actor};
+use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, actor};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-/// Beyond this many, the oldest is signed out, and likewise the oldest unused code lapses.
+use crate::tokens::{Issued, Pass};
+
+/// Beyond this many for one token, the oldest is signed out, and likewise the oldest unused code lapses.
 const MAX_BROWSERS: usize = 256;
 const CODE_LIFETIME: Duration = Duration::from_secs(15 * 60);
 
@@ -25,18 +27,21 @@ pub struct SignIns {
     file: Option<PathBuf>,
     /// A cookie is shared by every port of a host, so each home has its own name for it.
     pub cookie_name: String,
+    pub tokens: Arc<Issued>,
     browsers: Mutex<VecDeque<Browser>>,
     codes: Mutex<VecDeque<(Hash, Instant)>>,
     /// Held from a change until it is on disk, so that an older list never overwrites a newer.
     saving: tokio::sync::Mutex<()>,
 }
 
-type Hash = [Uuid; 2];
+pub type Hash = [Uuid; 2];
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(transparent)]
+#[serde(rename_all = "camelCase")]
 struct Browser {
     hash: Hash,
+    /// Of the token that signed it in, unless that was the owner's.
+    token_hash: Option<Hash>,
     #[serde(skip)]
     signed_out: CancellationToken,
 }
@@ -52,7 +57,7 @@ pub fn new_secret() -> String {
     format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
 }
 
-fn hash(secret: &str) -> Hash {
+pub fn hash(secret: &str) -> Hash {
     let hash = Sha256::digest(secret);
     [&hash[..16], &hash[16..]].map(|half| Uuid::from_slice(half).expect("16 bytes"))
 }
@@ -65,17 +70,25 @@ impl SignIns {
             cookie_name: format!("mountbus_{}", &new_secret()[..8]),
             browsers: VecDeque::new(),
         });
-        Self { file, cookie_name, browsers: browsers.into(), codes: Mutex::default(), saving: <_>::default() }
+        Self {
+            file,
+            cookie_name,
+            tokens: Arc::default(),
+            browsers: browsers.into(),
+            codes: Mutex::default(),
+            saving: <_>::default(),
+        }
     }
 
-    /// For a browser that is signed in, a token that is cancelled when it is signed out.
-    pub fn recognise(&self, secret: &str) -> Option<CancellationToken> {
+    /// Who the browser is, and what is cancelled when it is signed out.
+    pub fn recognise(&self, secret: &str) -> Option<(Pass, CancellationToken)> {
         let hash = hash(secret);
-        self.browsers
-            .lock()
-            .iter()
-            .find(|browser| browser.hash == hash)
-            .map(|browser| browser.signed_out.clone())
+        let browser = self.browsers.lock().iter().find(|browser| browser.hash == hash)?.clone();
+        let pass = match &browser.token_hash {
+            Some(token_hash) => self.tokens.recognise(token_hash)?,
+            None => Pass::owner(),
+        };
+        Some((Pass { caller: Caller { in_browser: true, ..pass.caller }, ..pass }, browser.signed_out))
     }
 
     pub fn invite(&self) -> String {
@@ -95,30 +108,31 @@ impl SignIns {
     }
 
     /// Returns the new browser's secret.
-    pub async fn sign_in(&self) -> Result<String> {
+    pub async fn sign_in(&self, token_hash: Option<Hash>) -> Result<String> {
         let secret = new_secret();
-        let browser = Browser { hash: hash(&secret), signed_out: CancellationToken::new() };
-        self.change(Some(browser), |position, _| position >= MAX_BROWSERS).await?;
+        let browser = Browser { hash: hash(&secret), token_hash, signed_out: CancellationToken::new() };
+        // One token's browsers never push out another's.
+        let mut same_token = 0;
+        let leaves = |other: &Browser| {
+            same_token += usize::from(other.token_hash == token_hash);
+            (other.token_hash == token_hash && same_token > MAX_BROWSERS)
+                || other.token_hash.is_some_and(|hash| self.tokens.recognise(&hash).is_none())
+        };
+        self.change(Some(browser), leaves).await?;
         Ok(secret)
     }
 
     pub async fn sign_out(&self, secret: &str) -> Result<usize> {
-        self.change(None, |_, browser| browser.hash == hash(secret)).await
+        self.change(None, |browser| browser.hash == hash(secret)).await
     }
 
     /// Returns how many were signed out.
-    async fn change(
-        &self,
-        newcomer: Option<Browser>,
-        leaves: impl Fn(usize, &Browser) -> bool,
-    ) -> Result<usize> {
+    async fn change(&self, newcomer: Option<Browser>, leaves: impl FnMut(&Browser) -> bool) -> Result<usize> {
         let _saving = self.saving.lock().await;
-        let all: Vec<_> = newcomer.into_iter().chain(self.browsers.lock().clone()).enumerate().collect();
-        let (leaving, staying): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|(position, browser)| leaves(*position, browser));
-        let browsers: VecDeque<_> = staying.into_iter().map(|(_, browser)| browser).collect();
+        let all = newcomer.into_iter().chain(self.browsers.lock().clone());
+        let (leaving, browsers): (VecDeque<_>, VecDeque<_>) = all.partition(leaves);
         self.browsers.lock().clone_from(&browsers);
-        leaving.iter().for_each(|(_, browser)| browser.signed_out.cancel());
+        leaving.iter().for_each(|browser| browser.signed_out.cancel());
         if let Some(file) = self.file.clone() {
             let text = serde_json::to_string(&Stored { cookie_name: self.cookie_name.clone(), browsers })
                 .map_err(Error::failed)?;
@@ -143,18 +157,18 @@ pub async fn mount(bus: &Bus, sign_ins: Arc<SignIns>) -> Result<()> {
 #[actor]
 impl Browsers {
     /// A code that signs one browser in.
-    #[op(dangerous, people_only)]
+    #[op(dangerous, admin, people_only)]
     fn invite(&self, call: &Call) -> Result<Invitation> {
         refuse_page(call)?;
         Ok(Invitation { code: self.0.invite() })
     }
 
     /// Signs every browser out, at once.
-    #[op(dangerous, people_only)]
+    #[op(dangerous, admin, people_only)]
     async fn sign_out(&self, call: &Call) -> Result<SignedOut> {
         refuse_page(call)?;
         self.0.codes.lock().clear();
-        Ok(SignedOut { browsers: self.0.change(None, |_, _| true).await? })
+        Ok(SignedOut { browsers: self.0.change(None, |_| true).await? })
     }
 
     #[snapshot]
@@ -163,8 +177,8 @@ impl Browsers {
     }
 }
 
-/// A page that could invite would outlive its own signing out.
-fn refuse_page(call: &Call) -> Result<()> {
+/// A page that could let others in would outlive its own signing out.
+pub fn refuse_page(call: &Call) -> Result<()> {
     if call.caller().in_browser {
         return Err(Error::new(Code::Forbidden, "a page cannot do this; use `mountbus call`"));
     }

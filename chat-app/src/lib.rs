@@ -6,6 +6,7 @@ mod client;
 pub mod conversation;
 mod home;
 mod server;
+mod tokens;
 
 pub use app::{App, Builder};
 pub use client::{Client, Exchange, SharedClient, new_id};

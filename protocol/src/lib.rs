@@ -10,6 +10,7 @@ mod mount;
 mod op;
 mod pattern;
 
+pub mod access;
 pub mod agents;
 pub mod approvals;
 pub mod browsers;

@@ -2,10 +2,7 @@
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use crate::{
-    Activity, AnswerFrame, Error, Request, agents, approvals, browsers, builtin, config, inference, local,
-    mcp, memory, mounts, picker, sessions, terminal, usage,
-};
+use crate::*;
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
 pub fn document() -> Schema {
@@ -16,6 +13,7 @@ pub fn document() -> Schema {
         ($($payload:ty),*) => { $(generator.subschema_for::<$payload>();)* };
     }
     define!(Activity, Error);
+    define!(access::NewToken, access::CreatedToken, access::Tokens, access::RevokeToken);
     define!(builtin::Pong, builtin::Introspection, builtin::Snapshot, builtin::Select, builtin::Cancelled);
     define!(agents::Prompt, agents::Ack, agents::Resume);
     define!(config::Get, config::Set, config::Changed, config::Listing);

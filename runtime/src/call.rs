@@ -1,33 +1,7 @@
-use std::sync::Arc;
-
-use mountbus_protocol::{Mount, RequestId, UserId};
+use mountbus_protocol::RequestId;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Bus, declared::Resolved};
-
-/// Who sent a frame. A link or the host stamps it; a payload never does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Caller {
-    pub user: UserId,
-    /// The agent that acts for the user, if one does.
-    pub agent: Option<Mount>,
-    pub project: Option<String>,
-    /// The frame came from a signed-in browser, and not from the holder of the token.
-    pub in_browser: bool,
-}
-
-impl Caller {
-    pub fn user(name: &str) -> Self {
-        Self { user: UserId(Arc::from(name)), agent: None, project: None, in_browser: false }
-    }
-}
-
-impl Default for Caller {
-    /// `local`: the host program, and whoever holds its token.
-    fn default() -> Self {
-        Self::user("local")
-    }
-}
+use crate::{Bus, Caller, declared::Resolved};
 
 /// The call that an op is answering. An op gets it by taking `&Call`.
 #[derive(Clone)]

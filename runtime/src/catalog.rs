@@ -8,7 +8,7 @@ use mountbus_protocol::{
     builtin::{Introspection, OpDescription},
 };
 
-use crate::{Bus, cell::Cell, declared::Resolved, router::no_such_op};
+use crate::{Bus, cell::Cell, declared::Resolved};
 
 /// An op, without its schemas.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,10 +36,11 @@ impl Bus {
     ) -> Vec<OpSummary> {
         let (registry, wanted) = (&self.core.registry, &wanted);
         let tree = registry.tree.read();
-        let cells = tree.within(under, None).filter_map(|mount| registry.get(mount));
+        let cells = tree.within(under, None).filter_map(|mount| self.seen(mount));
         let ops = cells.flat_map(|cell| {
             cell.public_ops().filter_map(move |op| {
-                let offered = !op.is_people_only() && !op.name().starts_with('$');
+                let offered =
+                    !op.is_people_only() && !op.name().starts_with('$') && self.caller.may_call(&cell, &op);
                 (offered && wanted(&cell.mount, op.name())).then(|| summarise(&cell, &op))
             })
         });
@@ -48,8 +49,13 @@ impl Bus {
 
     /// One op, with its schemas.
     pub fn describe(&self, mount: &str, op: &str) -> Result<Arc<OpDescription>> {
-        let cell = self.core.registry.find(mount)?;
-        cell.resolve(op).and_then(|op| self.description(&op)).ok_or_else(|| no_such_op(&cell, op))
+        let cell = self.find(mount)?;
+        let found = cell.resolve(op).filter(|op| self.caller.may_call(&cell, op));
+        found.and_then(|op| self.description(&op)).ok_or_else(|| self.no_such_op(&cell, op))
+    }
+
+    pub(crate) fn callable_ops(&self, cell: &Cell) -> impl Iterator<Item = Resolved> {
+        cell.public_ops().filter(move |op| self.caller.may_call(cell, op))
     }
 
     pub(crate) fn introspect(&self, cell: &Cell) -> Introspection {
@@ -58,7 +64,11 @@ impl Bus {
             component_class: cell.class.name.into(),
             description: cell.class.description.into(),
             external: cell.policy.external,
-            ops: cell.public_ops().filter_map(|op| self.description(&op)).map(Arc::unwrap_or_clone).collect(),
+            ops: self
+                .callable_ops(cell)
+                .filter_map(|op| self.description(&op))
+                .map(Arc::unwrap_or_clone)
+                .collect(),
         }
     }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use mountbus_protocol::{Mount, mounts::Entry};
+use mountbus_protocol::{Mount, UserId, mounts::Entry};
 use parking_lot::Mutex;
 
 use crate::{alarms::Alarms, class::Class, events::Events, lanes::Lane, mailbox::Mailbox};
@@ -10,6 +10,7 @@ pub(crate) struct Cell {
     pub mount: Mount,
     pub class: &'static Class,
     pub policy: Policy,
+    pub private_to: Option<Box<UserId>>,
     pub lane: Arc<Lane>,
     pub alarms: Alarms,
     pub mailbox: Mutex<Mailbox>,

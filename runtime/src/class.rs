@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::{
     Call, Streamed,
+    access::Access,
     declared::Resolved,
     packet::{Output, Packet},
 };
@@ -35,6 +36,7 @@ pub struct OpSpec {
     pub description: &'static str,
     pub effect: Effect,
     pub people_only: bool,
+    pub access: Access,
     pub deadline: Duration,
     pub exclusive: bool,
     pub awaits: bool,

@@ -145,7 +145,8 @@ impl Bus {
         wanted: impl Fn(&Mount) -> bool + Send + Sync + 'static,
         patience: Duration,
     ) -> Vec<Mount> {
-        let mut starting = self.core.registry.starting.subscribe();
+        let (mut starting, caller) = (self.core.registry.starting.subscribe(), self.caller.clone());
+        let wanted = move |mount: &Mount| wanted(mount) && caller.reaches(mount);
         if !starting.borrow().iter().any(&wanted) {
             return Vec::new();
         }

@@ -3,7 +3,7 @@
 use std::{any::Any, sync::Arc};
 
 use futures::stream;
-use mountbus_protocol::{Code, Error, Mount, RequestId, Result, UserId};
+use mountbus_protocol::{Code, Effect, Error, Mount, RequestId, Result, UserId, builtin::SUBSCRIBE};
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer, de::DeserializeOwned, ser};
 use slab::Slab;
@@ -13,7 +13,7 @@ use tokio::sync::{
 };
 
 use crate::{
-    Streamed,
+    Caller, Streamed,
     packet::{AnyValue, from_json},
 };
 
@@ -39,7 +39,7 @@ struct Subscriber {
 
 struct Subscription {
     mount: Mount,
-    user: UserId,
+    caller: Arc<Caller>,
     events: broadcast::Receiver<Event>,
     cancelled: oneshot::Receiver<()>,
     subscribers: Arc<Mutex<Slab<Subscriber>>>,
@@ -48,21 +48,40 @@ struct Subscription {
 
 #[derive(Clone)]
 pub(crate) struct Event {
-    audience: Option<UserId>,
+    audience: Audience,
     value: Arc<dyn AnyValue + Sync>,
 }
 
+#[derive(Clone)]
+pub(crate) enum Audience {
+    Everyone,
+    User(UserId),
+    Reaching(Mount),
+    UserReaching(UserId, Mount),
+}
+
+impl Audience {
+    fn has(&self, caller: &Caller, publisher: &Mount) -> bool {
+        match self {
+            Self::Everyone => caller.may(publisher, SUBSCRIBE, Effect::Read),
+            Self::User(user) => *user == caller.user,
+            Self::Reaching(mount) => caller.reaches(mount),
+            Self::UserReaching(user, mount) => *user == caller.user && caller.reaches(mount),
+        }
+    }
+}
+
 impl Events {
-    pub fn publish(&self, audience: Option<&UserId>, value: impl Serialize + Send + Sync + 'static) {
+    pub fn publish(&self, audience: Audience, value: impl Serialize + Send + Sync + 'static) {
         if let Some(channel) = &*self.0.lock() {
-            _ = channel.sender.send(Event { audience: audience.cloned(), value: Arc::new(value) });
+            _ = channel.sender.send(Event { audience, value: Arc::new(value) });
         }
     }
 
     pub fn subscribe(
         &self,
         mount: Mount,
-        user: UserId,
+        caller: Arc<Caller>,
         request_id: Option<RequestId>,
     ) -> Result<Streamed<(), Event>> {
         let open =
@@ -77,9 +96,10 @@ impl Events {
             .retryable());
         }
         let (cancel, cancelled) = oneshot::channel();
-        let key = subscribers.insert(Subscriber { user: user.clone(), request_id, cancel: Some(cancel) });
+        let key =
+            subscribers.insert(Subscriber { user: caller.user.clone(), request_id, cancel: Some(cancel) });
         let (events, subscribers) = (channel.sender.subscribe(), channel.subscribers.clone());
-        let subscription = Subscription { mount, user, events, cancelled, subscribers, key };
+        let subscription = Subscription { mount, caller, events, cancelled, subscribers, key };
         let events = stream::try_unfold(subscription, |mut subscription| async {
             Ok(Some((subscription.next().await?, subscription)))
         });
@@ -124,7 +144,7 @@ impl Subscription {
                 received = self.events.recv() => received,
             };
             match received {
-                Ok(event) if event.audience.as_ref().is_some_and(|audience| *audience != self.user) => {}
+                Ok(event) if !event.audience.has(&self.caller, mount) => {}
                 Ok(event) => return Ok(event),
                 Err(RecvError::Closed) => {
                     return Err(Error::new(Code::Unavailable, format_args!("{mount} was unmounted")));

@@ -28,6 +28,7 @@
 //! ```
 
 mod abridge;
+mod access;
 mod alarms;
 mod bus;
 mod call;
@@ -54,8 +55,9 @@ mod streamed;
 mod tree;
 mod unmount;
 
+pub use access::Caller;
 pub use bus::Bus;
-pub use call::{Call, Caller};
+pub use call::Call;
 pub use catalog::OpSummary;
 pub use class::Actor;
 pub use link::Answers;
@@ -64,7 +66,9 @@ pub use link::Answers;
 /// - `#[op(read)]`, `#[op(write)]` or `#[op(dangerous)]` marks an op. It takes `&self` or `&mut self`, at most
 ///   one payload by value, and optionally a `&`[`Call`]. It may be `async`, and returns a value or a
 ///   [`Streamed`], in a `Result` or not. Options: `name = "…"`, `deadline_secs = N` (30 by default),
-///   `people_only` (no agent may call it), and `internal` (for typed calls in this process only).
+///   `people_only` (no agent may call it), and `internal` (for typed calls in this process only). A token needs
+///   a pattern and the effect, unless the op is `open` (to all), `personal` (to all who have the effect, or
+///   `write`) or `admin` (to the owner alone).
 /// - `#[declared_ops]` marks the method that answers every op given to [`Scope::declare`]. It is written like an op,
 ///   and [`Call::op`] tells it which was called.
 /// - `#[snapshot]` marks the method whose value a model or a person is shown. Nothing else is.
@@ -85,6 +89,7 @@ pub mod expansion {
     pub use mountbus_protocol::Effect;
 
     pub use crate::{
+        access::Access,
         call::Call,
         class::{Actor, Class, Handler, NoPayload, OpSpec, Reply, StopHook, schemas},
         returned::{Plain, Returned},

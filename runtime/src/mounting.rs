@@ -6,7 +6,7 @@ use futures::{
     FutureExt,
     future::{BoxFuture, ready},
 };
-use mountbus_protocol::{Code, Error, Mount, Result, mounts::ChangeKind};
+use mountbus_protocol::{Code, Error, Mount, Result, UserId, mounts::ChangeKind};
 
 use crate::{
     Actor, Bus, Scope,
@@ -24,6 +24,7 @@ pub struct Mounting<A> {
     factory: Factory<A>,
     policy: Policy,
     beside: Option<String>,
+    private_to: Option<Box<UserId>>,
     if_taken: IfTaken,
 }
 
@@ -55,6 +56,7 @@ impl Bus {
             factory: Box::new(move |scope| Box::pin(factory(scope))),
             policy: Policy::default(),
             beside: None,
+            private_to: None,
             if_taken: IfTaken::Refuse,
         }
     }
@@ -85,6 +87,12 @@ impl<A: Actor> Mounting<A> {
         self
     }
 
+    /// To any other user, the owner included, nothing is mounted there.
+    pub fn private_to(mut self, user: &UserId) -> Self {
+        self.private_to = Some(Box::new(user.clone()));
+        self
+    }
+
     /// Shares another mount's thread. Calls between the two are far quicker, and if one blocks, both wait.
     pub fn beside(mut self, mount: &str) -> Self {
         self.beside = Some(mount.into());
@@ -111,7 +119,7 @@ impl<A: Actor> Mounting<A> {
     }
 
     fn begin(self) -> Result<BoxFuture<'static, Result<()>>> {
-        let Self { bus, mount, factory, policy, beside, if_taken } = self;
+        let Self { bus, mount, factory, policy, beside, private_to, if_taken } = self;
         let (core, mount) = (bus.core.clone(), mount?);
         if mount.is_within("system") && !policy.system {
             return Err(Error::new(
@@ -125,7 +133,7 @@ impl<A: Actor> Mounting<A> {
         }
         let seat = match beside {
             _ if policy.system => Seat::on(&core.system),
-            Some(neighbour) => Seat::on(&core.registry.find(&neighbour)?.lane),
+            Some(neighbour) => Seat::on(&bus.find(&neighbour)?.lane),
             None => core.lanes.seat()?,
         };
         let (lane, alarms) = (seat.0.clone(), core.alarms.clone());
@@ -133,6 +141,7 @@ impl<A: Actor> Mounting<A> {
             mount,
             class: A::CLASS,
             policy,
+            private_to,
             lane,
             alarms,
             mailbox: <_>::default(),
@@ -152,7 +161,7 @@ impl<A: Actor> Mounting<A> {
             }
             match started {
                 Ok(replaced) => {
-                    core.registry.announce(&cell.mount, ChangeKind::Mounted);
+                    core.registry.announce(&cell, ChangeKind::Mounted);
                     if let Some(replaced) = replaced {
                         stop(&replaced, Patience::Brief).await;
                     }

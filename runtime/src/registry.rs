@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use dashmap::DashMap;
 use mountbus_protocol::{
-    Code, Error, Mount, Result,
+    Code, Error, Mount, Result, UserId,
     mounts::{self, Change, ChangeKind},
 };
 use parking_lot::RwLock;
 
-use crate::{catalog::Descriptions, cell::Cell, declared::Starting};
+use crate::{catalog::Descriptions, cell::Cell, declared::Starting, events::Audience};
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -31,14 +31,6 @@ pub(crate) struct Tree {
 impl Registry {
     pub fn get(&self, canonical: &str) -> Option<Arc<Cell>> {
         self.cells.get(canonical).map(|cell| cell.clone())
-    }
-
-    pub fn find(&self, typed: &str) -> Result<Arc<Cell>> {
-        if let Some(cell) = self.get(typed) {
-            return Ok(cell);
-        }
-        let mount = Mount::parse(typed).map_err(|error| self.suggest(error, typed))?;
-        self.get(&mount).ok_or_else(|| self.unknown(&mount))
     }
 
     /// Returns the cell that was there, which is an error unless `replace` is set.
@@ -88,9 +80,13 @@ impl Registry {
         cells.into_iter().map(|(cell, _)| cell).collect()
     }
 
-    pub fn announce(&self, mount: &Mount, change: ChangeKind) {
+    pub fn announce(&self, cell: &Cell, change: ChangeKind) {
         if let Some(tree) = self.get(mounts::MOUNT) {
-            tree.events.publish(None, Change { mount: mount.clone(), change });
+            let audience = match &cell.private_to {
+                Some(user) => Audience::UserReaching(UserId::clone(user), cell.mount.clone()),
+                None => Audience::Reaching(cell.mount.clone()),
+            };
+            tree.events.publish(audience, Change { mount: cell.mount.clone(), change });
         }
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use futures::{FutureExt, future::BoxFuture};
 use mountbus_protocol::{
-    Code, Error, RequestId, Result,
+    Code, Error, Mount, RequestId, Result,
     builtin::{CANCEL, Cancelled, INTROSPECT, PING, Pong, SNAPSHOT, SUBSCRIBE, Select, Status},
 };
 use tokio::sync::oneshot;
@@ -92,7 +92,7 @@ impl Drop for Pending {
 
 impl Bus {
     pub(crate) fn route(&self, to: &str, op: &str, mut input: Packet, via: &Via) -> Result<Pending> {
-        let mut cell = self.core.registry.find(to)?;
+        let mut cell = self.find_for(to, op, via)?;
         match op {
             _ if !op.starts_with('$') => {}
             _ if op == PING.name => return Ok(Pending::reply(cell.ping())),
@@ -103,7 +103,7 @@ impl Bus {
             SUBSCRIBE => {
                 return cell
                     .events
-                    .subscribe(cell.mount.clone(), self.caller.user.clone(), via.request_id())
+                    .subscribe(cell.mount.clone(), self.caller.clone(), via.request_id())
                     .map(Pending::reply);
             }
             _ if op == CANCEL.name => {
@@ -123,7 +123,7 @@ impl Bus {
             match self.post(cell, resolved, input, via)? {
                 Ok(pending) => return Ok(pending),
                 Err((closed, returned)) => {
-                    cell = self.core.registry.find(to)?;
+                    cell = self.find_for(to, op, via)?;
                     input = returned;
                     if Arc::ptr_eq(&cell, &closed) {
                         return Err(cell.stopped_error().retryable());
@@ -136,12 +136,12 @@ impl Bus {
     /// A call to a mount that is yet to declare its ops waits for them.
     #[cold]
     fn route_once_declared(&self, cell: &Cell, op: &str, input: Packet, via: &Via) -> Result<Pending> {
-        let Some(handler) = cell.class.op(HANDLER) else { return Err(no_such_op(cell, op)) };
+        let Some(handler) = cell.class.op(HANDLER) else { return Err(self.no_such_op(cell, op)) };
         if matches!(via, Via::Tell) || !cell.is_yet_to_declare() {
             // It may have declared them just now.
             return match op == INTROSPECT.name && !cell.is_yet_to_declare() || cell.resolve(op).is_some() {
                 true => self.route(&cell.mount, op, input, via),
-                false => Err(no_such_op(cell, op)),
+                false => Err(self.no_such_op(cell, op)),
             };
         }
         let (bus, mount, op, via) = (self.clone(), cell.mount.clone(), op.to_owned(), via.clone());
@@ -157,18 +157,34 @@ impl Bus {
         Ok(Pending::Gathering(routed.boxed()))
     }
 
-    /// The one access check.
     fn check_access(&self, cell: &Cell, op: &Resolved, via: &Via) -> Result<()> {
         if op.is_internal() && matches!(via, Via::Link(_)) {
-            Err(no_such_op(cell, op.name()))
-        } else if op.is_people_only() && self.caller.agent.is_some() {
-            Err(Error::new(
-                Code::Forbidden,
-                format_args!("only a person may call `{}` on {}", op.name(), cell.mount),
-            ))
-        } else {
-            Ok(())
+            return Err(self.no_such_op(cell, op.name()));
         }
+        self.caller.check_call(cell, op)
+    }
+
+    /// Code may call an internal op for a caller who does not see its mount.
+    #[inline]
+    fn find_for(&self, to: &str, op: &str, via: &Via) -> Result<Arc<Cell>> {
+        let is_internal = |cell: &Cell| {
+            !matches!(via, Via::Link(_))
+                && !op.starts_with('$')
+                && cell.class.op(op).is_some_and(|op| op.is_internal())
+        };
+        match self.core.registry.get(to) {
+            Some(cell) if self.caller.sees(&cell) || is_internal(&cell) => Ok(cell),
+            _ => self.find(to),
+        }
+    }
+
+    pub(crate) fn find(&self, typed: &str) -> Result<Arc<Cell>> {
+        let mount = Mount::parse(typed).map_err(|error| self.suggest(error, typed))?;
+        self.seen(&mount).ok_or_else(|| self.unknown(&mount))
+    }
+
+    pub(crate) fn seen(&self, canonical: &str) -> Option<Arc<Cell>> {
+        self.core.registry.get(canonical).filter(|cell| self.caller.sees(cell))
     }
 
     /// Gives the cell and the payload back if the mailbox has just closed.
@@ -216,21 +232,21 @@ impl Bus {
             )),
         }
     }
-}
 
-pub(crate) fn no_such_op(cell: &Cell, op: &str) -> Error {
-    // A mount whose ops are missing because it is in trouble should say so.
-    if let Pong { status: Status::Starting | Status::Failed | Status::Restarting, detail: Some(trouble) } =
-        cell.ping()
-        && cell.declares_ops()
-    {
-        return Error::new(Code::Unavailable, trouble).retryable();
+    pub(crate) fn no_such_op(&self, cell: &Cell, op: &str) -> Error {
+        // A mount whose ops are missing because it is in trouble should say so.
+        if let Pong { status: Status::Starting | Status::Failed | Status::Restarting, detail: Some(trouble) } =
+            cell.ping()
+            && cell.declares_ops()
+        {
+            return Error::new(Code::Unavailable, trouble).retryable();
+        }
+        let ops: Vec<_> = self.callable_ops(cell).take(NAMED_OPS + 1).collect();
+        let own = ops.iter().enumerate().map(|(place, op)| if place < NAMED_OPS { op.name() } else { "…" });
+        let names: Vec<_> = own.chain([PING.name, INTROSPECT.name, SNAPSHOT.name, SUBSCRIBE]).collect();
+        Error::new(
+            Code::NoSuchOp,
+            format_args!("{} has no op `{op:.80}`; it has {}", cell.mount, names.join(", ")),
+        )
     }
-    let ops: Vec<_> = cell.public_ops().take(NAMED_OPS + 1).collect();
-    let own = ops.iter().enumerate().map(|(place, op)| if place < NAMED_OPS { op.name() } else { "…" });
-    let names: Vec<_> = own.chain([PING.name, INTROSPECT.name, SNAPSHOT.name, SUBSCRIBE]).collect();
-    Error::new(
-        Code::NoSuchOp,
-        format_args!("{} has no op `{op:.80}`; it has {}", cell.mount, names.join(", ")),
-    )
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use mountbus_protocol::{Mount, UserId, mounts::ChangeKind};
 use serde::Serialize;
 
-use crate::{Actor, Bus, Mounting, cell::Cell};
+use crate::{Actor, Bus, Mounting, cell::Cell, events::Audience};
 
 /// An actor's handle on its own mount. A factory given to [`Bus::mount_with`] receives it.
 #[derive(Clone)]
@@ -26,12 +26,17 @@ impl Scope {
 
     /// Sends an event to every subscriber of this mount.
     pub fn publish(&self, event: impl Serialize + Send + Sync + 'static) {
-        self.cell.events.publish(None, event);
+        self.cell.events.publish(Audience::Everyone, event);
     }
 
     /// Sends an event to one user's subscriptions only.
     pub fn publish_to(&self, user: &UserId, event: impl Serialize + Send + Sync + 'static) {
-        self.cell.events.publish(Some(user), event);
+        self.cell.events.publish(Audience::User(user.clone()), event);
+    }
+
+    /// As [`publish_to`](Self::publish_to), but only to subscribers whose rights reach what the event is about.
+    pub fn publish_about(&self, user: &UserId, about: &Mount, event: impl Serialize + Send + Sync + 'static) {
+        self.cell.events.publish(Audience::UserReaching(user.clone(), about.clone()), event);
     }
 
     /// Mounts an actor beneath this one. A child outlives its parent's restarts: when the factory runs again and
@@ -41,6 +46,6 @@ impl Scope {
     }
 
     pub(crate) fn announce(&self, change: ChangeKind) {
-        self.bus.core.registry.announce(self.mount(), change);
+        self.bus.core.registry.announce(&self.cell, change);
     }
 }

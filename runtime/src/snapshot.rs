@@ -7,7 +7,7 @@ use futures::{
     future::{BoxFuture, join, join_all},
 };
 use mountbus_protocol::{
-    Result,
+    Effect, Result,
     builtin::{SNAPSHOT, Snapshot, SnapshotTree},
 };
 use serde::Serialize;
@@ -48,7 +48,7 @@ pub(crate) fn gather(bus: &Bus, root: Arc<Cell>) -> BoxFuture<'static, Result<Ou
 
 fn plan(bus: &Bus, cell: Arc<Cell>, depth: usize, room: &mut usize) -> Node {
     let allowed = if depth == 0 { 0 } else { *room };
-    let mut children = bus.core.registry.children(&cell.mount, allowed + 1);
+    let mut children = bus.actors_beneath(&cell.mount, allowed + 1);
     let more_children = children.len() > allowed;
     children.truncate(allowed);
     *room -= children.len();
@@ -65,8 +65,9 @@ fn fill(
     bytes: usize,
     child_bytes: usize,
 ) -> BoxFuture<'static, SnapshotTree> {
-    let asked =
-        cell.class.op(SNAPSHOT.name).map(|op| bus.post(cell.clone(), op, Packet::new(bytes), &Via::Ask));
+    let shown =
+        cell.class.op(SNAPSHOT.name).filter(|_| bus.caller.may(&cell.mount, SNAPSHOT.name, Effect::Read));
+    let asked = shown.map(|op| bus.post(cell.clone(), op, Packet::new(bytes), &Via::Ask));
     let hurried = bus.within(bus.patience.map_or(CHILD_PATIENCE, |patience| patience.min(CHILD_PATIENCE)));
     let children =
         join_all(children.into_iter().map(|child| fill(&hurried, child, child_bytes, child_bytes)));

@@ -32,7 +32,7 @@ impl Bus {
         }
         let cells = core.registry.list(Some(&mount), None, usize::MAX, |_| true);
         if cells.is_empty() {
-            return Err(core.registry.unknown(&mount));
+            return Err(self.unknown(&mount));
         }
         self.core
             .run(async move {
@@ -49,7 +49,7 @@ impl Core {
     pub async fn take_down(&self, cell: &Arc<Cell>, patience: Patience) {
         if self.registry.remove(cell) {
             stop(cell, patience).await;
-            self.registry.announce(&cell.mount, ChangeKind::Unmounted);
+            self.registry.announce(cell, ChangeKind::Unmounted);
         }
     }
 }

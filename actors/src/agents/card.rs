@@ -9,7 +9,7 @@ use mountbus_runtime::{Bus, Call, Code, Error, Result};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::{feed::Feed, tools::arguments, turns::Turns};
+use super::{feed::Feed, tools::arguments, turn::Turn, turns::Turns};
 
 #[derive(Default)]
 pub struct Slot(Mutex<Option<Box<Shown>>>);
@@ -67,8 +67,15 @@ fn put(slot: &mut Option<Box<Shown>>, card: Card, turns_bus: &Bus) -> impl Futur
     })
 }
 
+/// Nobody can allow what they could not call themselves.
+fn card_for(turn: &Turn, call: &Call) -> Option<Card> {
+    let caller = call.caller();
+    turn.card.get().filter(|card| caller.is_owner() || call.bus().describe(&card.mount, &card.op).is_ok())
+}
+
 pub fn waiting(turns: &Turns, call: &Call) -> Vec<Card> {
-    let mut cards: Vec<_> = turns.of(&call.caller().user).iter().filter_map(|turn| turn.card.get()).collect();
+    let mut cards: Vec<_> =
+        turns.of(&call.caller().user).iter().filter_map(|turn| card_for(turn, call)).collect();
     // Ids sort by time.
     cards.sort_by(|a, b| a.approval_id.cmp(&b.approval_id));
     cards
@@ -83,7 +90,7 @@ pub async fn settle(turns: &Turns, mut answer: Answer, call: &Call) -> Result<(C
         )
     };
     let found = turns.of(&call.caller().user).into_iter().find_map(|turn| {
-        Some((turn.card.get().filter(|card| card.approval_id == id && !turn.is_stopping())?, turn))
+        Some((card_for(&turn, call).filter(|card| card.approval_id == id && !turn.is_stopping())?, turn))
     });
     let (card, turn) = found.ok_or_else(gone)?;
     if !card.choices.contains(&answer.decision) {

@@ -22,6 +22,12 @@ pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Con
         let project = project.or_else(|| call.caller().project.clone());
         Context { target, project, turns: 0, model: None, closed: false, is_final: true, history: Vec::new() }
     };
+    if !call.caller().reaches(&context.target) {
+        // A mount that is out of sight gets the router's answer, as one that is not there does.
+        call.bus().ask(&context.target, PING, ()).await?;
+        let message = format_args!("you may not chat with {}; name another `target`", context.target);
+        return Err(Error::new(Code::Forbidden, message));
+    }
     if !settings.features.retargeting && context.target != settings.chat.target {
         let (pinned, other) = (&settings.chat.target, context.target);
         let message = format!(

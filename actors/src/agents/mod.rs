@@ -52,19 +52,19 @@ pub async fn mount(bus: &Bus) -> Result<()> {
 #[actor]
 impl Agents {
     /// Starts a turn. The acknowledgement means that the prompt is on disk.
-    #[op(write, name = "$prompt")]
+    #[op(write, open, name = "$prompt")]
     async fn prompt(&self, prompt: Prompt, call: &Call) -> Result<Streamed<Ack, Numbered>> {
         prompt::prompt(&self.turns, prompt, call).await
     }
 
     /// Stops a turn, and keeps its text so far.
-    #[op(write, name = "$cancel")]
+    #[op(write, open, name = "$cancel")]
     async fn cancel(&self, select: Select, call: &Call) -> Result<Cancelled> {
         cancel::cancel(&self.turns, select, call).await
     }
 
     /// Sends a turn's activity after `after`, then follows it live.
-    #[op(read, name = "$resume")]
+    #[op(read, open, name = "$resume")]
     async fn resume(&self, resume: Resume, call: &Call) -> Result<Streamed<Ack, Numbered>> {
         resume::resume(&self.turns, resume, call).await
     }

@@ -28,7 +28,14 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
             continue;
         }
         let (agent, target) = (Some(history::agent_of(&context.target)), context.target);
-        let bus = bus.with_caller(Caller { agent, project: context.project, ..Caller::user(&user.0) });
+        let (rights, claims) = (prompt.rights.clone(), prompt.claims.clone());
+        let bus = bus.with_caller(Caller {
+            agent,
+            project: context.project,
+            rights,
+            claims,
+            ..Caller::user(&user.0)
+        });
         let later: Vec<_> = steps::last(runs.clone()).unanswered().skip(1).cloned().collect();
         turn.feed.restore(Arc::new(runs.into_iter().collect()));
         turn.note_saved(turn.feed.len());

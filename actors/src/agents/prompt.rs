@@ -15,7 +15,7 @@ use uuid::Uuid;
 use super::{
     context, disclosure, history,
     recorder::Recorder,
-    snapshot,
+    select, snapshot,
     tools::Calls,
     turns::{Entry, Registration, Turns},
     work::{Step, Work, until_stopped},
@@ -33,7 +33,7 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
     let request = call.request_id().map(|id| (id.clone(), Digest::of(&prompt)));
     let mut turn = match turns.enter(&call.caller().user, request.clone()) {
         Entry::New(turn) => turn,
-        Entry::Joined(first) => return first.watch(0).await,
+        Entry::Joined(first) => return select::within_reach(first, call).await?.watch(0).await,
     };
     if let Some(request) = request
         && let Some(stored) = call

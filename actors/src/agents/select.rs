@@ -9,7 +9,7 @@ use super::{
     turn::Turn,
     turns::{Turns, ambiguous},
 };
-use crate::session_state::ops::NAMESAKES;
+use crate::session_state::ops::{NAMESAKES, TARGET};
 
 /// Two clients may use the same request id, so a late `$cancel` from one must not stop the other's turn.
 pub async fn running(turns: &Turns, select: &Select, call: &Call) -> Result<Option<Arc<Turn>>> {
@@ -23,5 +23,13 @@ pub async fn running(turns: &Turns, select: &Select, call: &Call) -> Result<Opti
             return Err(ambiguous(id));
         }
     }
-    Ok(Some(turn))
+    within_reach(turn, call).await.map(Some)
+}
+
+/// The same user may have started it with a wider token.
+pub async fn within_reach(turn: Arc<Turn>, call: &Call) -> Result<Arc<Turn>> {
+    if !call.caller().is_owner() {
+        call.bus().ask(sessions::MOUNT, TARGET, turn.admitted().await?.session).await?;
+    }
+    Ok(turn)
 }

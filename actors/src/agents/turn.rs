@@ -119,9 +119,13 @@ impl Turn {
         reached.ok().and_then(|reached| find(&reached)).expect("the sender lives as long as the turn")
     }
 
+    pub async fn admitted(&self) -> Result<TurnId> {
+        self.wait_for(|reached| reached.admission.clone()).await
+    }
+
     /// Waits until the prompt is stored, then follows the activity after number `after`.
     pub async fn watch(&self, after: u32) -> Result<Streamed<Ack, Numbered>> {
-        let id = self.wait_for(|reached| reached.admission.clone()).await?;
+        let id = self.admitted().await?;
         let watching = self.milestones.subscribe();
         let activity = self.feed.watch(after as usize).map(move |next| {
             let _counted_by_unwatched = &watching;

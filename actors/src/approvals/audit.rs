@@ -6,7 +6,7 @@ use mountbus_protocol::{
     Mount, UserId,
     approvals::{Audit, AuditEntry, Audited, Grant, ReadAudit},
 };
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::{Caller, Code, Error, Result};
 
 use super::ops::Subject;
 use crate::{ledger::Ledger, off_thread, store::now};
@@ -59,14 +59,15 @@ impl AuditLog {
         off_thread(move || ledger.sync()).await.map_err(failure)
     }
 
-    pub async fn page(&self, user: UserId, ReadAudit { cursor, limit }: ReadAudit) -> Result<Audit> {
+    pub async fn page(&self, caller: Caller, ReadAudit { cursor, limit }: ReadAudit) -> Result<Audit> {
         let (ledger, limit) = (self.0.clone(), limit.unwrap_or(50).clamp(1, 1000));
         let read = move || {
             let (mut page, mut reached) = (Audit { entries: Vec::new(), next: None }, 0);
             ledger.read_back(cursor.unwrap_or(u64::MAX), |at, entry: AuditEntry| {
-                if entry.user == user && page.entries.len() == limit {
+                let is_theirs = entry.user == caller.user && caller.reaches(&entry.mount);
+                if is_theirs && page.entries.len() == limit {
                     page.next = Some(reached);
-                } else if entry.user == user {
+                } else if is_theirs {
                     page.entries.push(entry);
                     reached = at;
                 }

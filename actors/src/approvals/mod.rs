@@ -52,7 +52,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
 impl Approvals {
     /// Settles a card, once. The reply means that the decision is on disk.
     // It runs alone, so the turn's review of the call waits until the decision and its grant are recorded.
-    #[op(dangerous, people_only)]
+    #[op(dangerous, open, people_only)]
     async fn answer(&mut self, answer: Answer, call: &Call) -> Result<Answer> {
         if matches!(answer.decision, Decision::Chat | Decision::Always) {
             self.grants.all()?;
@@ -101,20 +101,24 @@ impl Approvals {
     }
 
     /// The cards that wait for an answer.
-    #[op(read)]
+    #[op(read, personal)]
     async fn waiting(&self, call: &Call) -> Result<Waiting> {
         Ok(Waiting { cards: call.bus().ask(agents::MOUNT, CARDS, ()).await? })
     }
 
     /// The tools that are allowed always, or for one chat.
-    #[op(read)]
+    #[op(read, personal)]
     fn grants(&self, call: &Call) -> Result<approvals::Grants> {
-        let theirs = self.grants.all()?.iter().filter(|grant| grant.user == call.caller().user);
+        let theirs = self
+            .grants
+            .all()?
+            .iter()
+            .filter(|grant| grant.user == call.caller().user && call.caller().reaches(&grant.mount));
         Ok(approvals::Grants { grants: theirs.cloned().collect() })
     }
 
     /// Takes a grant back, so that its tool asks again.
-    #[op(write, people_only)]
+    #[op(write, personal, people_only)]
     async fn revoke(&mut self, Revoke { grant_id }: Revoke, call: &Call) -> Result<Grant> {
         let grant = self.grants(call)?.grants.into_iter().find(|grant| grant.grant_id == grant_id.trim());
         let grant = grant.ok_or_else(|| {
@@ -128,9 +132,9 @@ impl Approvals {
     }
 
     /// A page of the log of decisions and calls.
-    #[op(read)]
+    #[op(read, personal)]
     async fn audit(&self, query: ReadAudit, call: &Call) -> Result<Audit> {
-        self.audit.page(call.caller().user.clone(), query).await
+        self.audit.page(call.caller().clone(), query).await
     }
 
     #[op(read, internal)]

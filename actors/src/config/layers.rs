@@ -48,6 +48,24 @@ pub fn canonical(key: &str) -> String {
     }
 }
 
+pub fn pick(shown: &Value, key: &str) -> Result<Value> {
+    let key = canonical(key);
+    let mut value = shown;
+    for segment in key.split('.').filter(|segment| !segment.is_empty()) {
+        value = value.get(segment).ok_or_else(|| {
+            let known: Vec<_> =
+                value.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+            let hint = if known.is_empty() {
+                String::new()
+            } else {
+                format!("; in its place there are {}", known.join(", "))
+            };
+            Error::new(Code::BadPayload, format_args!("there is no setting `{key:.100}`{hint}"))
+        })?;
+    }
+    Ok(value.clone())
+}
+
 pub fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
@@ -100,21 +118,7 @@ impl Resolved {
     }
 
     pub fn get(&self, key: &str) -> Result<Value> {
-        let key = canonical(key);
-        let mut value = &self.shown;
-        for segment in key.split('.').filter(|segment| !segment.is_empty()) {
-            value = value.get(segment).ok_or_else(|| {
-                let known: Vec<_> =
-                    value.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
-                let hint = if known.is_empty() {
-                    String::new()
-                } else {
-                    format!("; in its place there are {}", known.join(", "))
-                };
-                Error::new(Code::BadPayload, format_args!("there is no setting `{key:.100}`{hint}"))
-            })?;
-        }
-        Ok(value.clone())
+        pick(&self.shown, key)
     }
 
     pub fn list(&self) -> Vec<Setting> {

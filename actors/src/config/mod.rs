@@ -12,12 +12,13 @@ mod settings;
 mod spend;
 mod terminal;
 mod tools;
+mod view;
 
 use std::{path::PathBuf, sync::Arc};
 
 pub use forms::without_tilde;
 use mountbus_protocol::{
-    Op,
+    Effect, Op,
     config::{Changed, Get, Listing, MOUNT, Set},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
@@ -123,12 +124,16 @@ impl Config {
     }
 
     /// One setting or one table, by its dotted key.
-    #[op(read)]
-    fn get(&mut self, Get { key }: Get) -> Result<Value> {
+    #[op(read, open)]
+    fn get(&mut self, Get { key }: Get, call: &Call) -> Result<Value> {
         self.refresh();
+        let (key, caller) = (key.unwrap_or_default(), call.caller());
         match &self.problem {
+            _ if !caller.may(self.scope.mount(), call.op(), Effect::Read) => {
+                view::limited(&self.in_force.settings, &key, caller)
+            }
             Some(problem) if !self.has_been_good => Err(problem.clone()),
-            _ => self.in_force.get(key.as_deref().unwrap_or_default()),
+            _ => self.in_force.get(&key),
         }
     }
 
@@ -141,7 +146,7 @@ impl Config {
     }
 
     /// Writes one setting or one table to the file, keeping its comments. It applies from the next turn.
-    #[op(write)]
+    #[op(write, admin)]
     async fn set(&mut self, Set { key, value }: Set, call: &Call) -> Result<Changed> {
         self.reread();
         let key = layers::canonical(&key);

@@ -64,7 +64,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
 #[actor]
 impl Inference {
     /// Streams a model's reply to a list of messages. Nothing is stored.
-    #[op(write)]
+    #[op(write, open)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
         let note = |model: &ModelName, variable: String| {
@@ -95,14 +95,14 @@ impl Inference {
     }
 
     /// The tokens and the cost of the caller's calls, and how much of each cap is spent today.
-    #[op(read, name = "usage.get")]
+    #[op(read, personal, name = "usage.get")]
     async fn usage(&self, query: Query, call: &Call) -> Result<Report> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         self.spend.report(settings, call.caller(), query).await
     }
 
     /// Asks the provider, now, whether it can serve the model.
-    #[op(read, name = "status.get")]
+    #[op(read, open, name = "status.get")]
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<ModelStatus> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
@@ -114,7 +114,7 @@ impl Inference {
     }
 
     /// The models that every provider offers.
-    #[op(read, name = "models.list")]
+    #[op(read, open, name = "models.list")]
     async fn models(&self, call: &Call) -> Result<Models> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let offers = settings.providers.iter().map(async |(name, provider)| {
@@ -132,7 +132,7 @@ impl Inference {
     }
 
     /// The model that would answer. It asks no provider.
-    #[op(read, name = "model.get")]
+    #[op(read, open, name = "model.get")]
     async fn model(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<Chosen> {
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
         let chosen = self.choose(&in_force.settings, model, ModelRole::Chat).await;
@@ -145,20 +145,20 @@ impl Inference {
     }
 
     /// What can be set up: built-in models, a running Ollama, and presets.
-    #[op(read, people_only, name = "offers.list")]
+    #[op(read, admin, people_only, name = "offers.list")]
     async fn offers(&self, call: &Call) -> Result<Offers> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         Ok(picker::offers(&settings, &self.shared, call.bus()).await)
     }
 
     /// Tries a provider with one short request, and only then stores it, with its key.
-    #[op(write, people_only, name = "provider.connect", deadline_secs = 120)]
+    #[op(write, admin, people_only, name = "provider.connect", deadline_secs = 120)]
     async fn connect(&self, request: Connect, call: &Call) -> Result<Connected> {
         picker::connect(request, &self.shared, call.bus()).await
     }
 
     /// Removes a provider, and its stored key.
-    #[op(dangerous, people_only, name = "provider.disconnect")]
+    #[op(dangerous, admin, people_only, name = "provider.disconnect")]
     async fn disconnect(&self, Disconnect { provider }: Disconnect, call: &Call) -> Result<()> {
         picker::disconnect(&provider, &self.shared, call.bus()).await
     }

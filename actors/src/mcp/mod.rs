@@ -116,7 +116,7 @@ impl McpServer {
     }
 
     /// Starts signing in, and returns the page where a person gives consent.
-    #[op(write, people_only, name = "oauth.begin", deadline_secs = 120)]
+    #[op(write, admin, people_only, name = "oauth.begin", deadline_secs = 120)]
     async fn begin_login(&self, BeginLogin { redirect_uri }: BeginLogin) -> Result<LoginPage> {
         let oauth = self.oauth()?;
         // The server's refusal says where to sign in.
@@ -129,7 +129,7 @@ impl McpServer {
     }
 
     /// Finishes signing in, and connects anew.
-    #[op(write, people_only, name = "oauth.finish")]
+    #[op(write, admin, people_only, name = "oauth.finish")]
     async fn finish_login(&self, FinishLogin { callback_url }: FinishLogin) -> Result<()> {
         self.oauth()?.finish(&callback_url).await.map_err(|trouble| self.supervisor.error(&trouble))?;
         self.supervisor.reconnect();
@@ -137,7 +137,7 @@ impl McpServer {
     }
 
     /// Forgets the server's tokens.
-    #[op(write, people_only, name = "oauth.logout")]
+    #[op(write, admin, people_only, name = "oauth.logout")]
     fn log_out(&self) -> Result<()> {
         self.supervisor.oauth.iter().for_each(|oauth| oauth.tokens.forget());
         // The file may be from a time when the server had a valid `url`.

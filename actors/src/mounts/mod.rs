@@ -11,19 +11,19 @@ pub async fn mount(bus: &Bus) -> Result<()> {
 #[actor]
 impl Mounts {
     /// A page of the tree, in the order of the addresses.
-    #[op(read)]
+    #[op(read, open)]
     fn list(&self, query: List, call: &Call) -> Page {
         call.bus().mounts(query)
     }
 
     /// One level of the tree.
-    #[op(read)]
+    #[op(read, open)]
     fn children(&self, query: Children, call: &Call) -> Level {
         call.bus().children(query)
     }
 
     /// The latest calls that a mount has answered.
-    #[op(read)]
+    #[op(read, open)]
     fn frames(&self, Frames { mount }: Frames, call: &Call) -> Result<RecentFrames> {
         Ok(RecentFrames { frames: call.bus().recent_frames(&mount)? })
     }

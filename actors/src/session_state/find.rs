@@ -1,19 +1,19 @@
 //! Finds a stored turn from what a client knows of it.
 
-use mountbus_protocol::{TurnId, UserId, builtin::Select};
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_protocol::{TurnId, builtin::Select};
+use mountbus_runtime::{Caller, Code, Error, Result};
 
 use super::{ops::Stored, transcript::turns};
 use crate::store::Store;
 
-pub fn turn(store: &Store, user: &UserId, select: Select) -> Result<TurnId> {
+pub fn turn(store: &Store, caller: &Caller, select: Select) -> Result<TurnId> {
     let (request, mut matches) = match select {
         Select { turn_id: Some(turn), .. } => return Ok(turn),
         Select { session_id: Some(session), request_id: None, .. } => {
-            return Ok(TurnId { number: store.head(user, &session)?.turns, session });
+            return Ok(TurnId { number: store.head(caller, &session)?.turns, session });
         }
         Select { session_id: Some(session), request_id: Some(request), .. } => {
-            let head = store.head(user, &session)?;
+            let head = store.head(caller, &session)?;
             let turns = turns(store, &head, 1..=head.turns)?.into_iter();
             let theirs =
                 turns.filter(|turn| turn.prompt.request.as_ref().is_some_and(|(id, _)| *id == request));
@@ -22,7 +22,7 @@ pub fn turn(store: &Store, user: &UserId, select: Select) -> Result<TurnId> {
             (request, matches)
         }
         Select { request_id: Some(request), .. } => {
-            let matches = store.recent(user, &request, None)?;
+            let matches = store.recent(&caller.user, &request, None)?;
             (request, matches)
         }
         Select { .. } => {
@@ -44,8 +44,8 @@ pub fn turn(store: &Store, user: &UserId, select: Select) -> Result<TurnId> {
     }
 }
 
-pub fn stored(store: &Store, user: &UserId, turn: TurnId) -> Result<Stored> {
-    let head = store.head(user, &turn.session)?;
+pub fn stored(store: &Store, caller: &Caller, turn: TurnId) -> Result<Stored> {
+    let head = store.head(caller, &turn.session)?;
     match turns(store, &head, turn.number..=turn.number)?.pop() {
         Some(stored) => Ok(Stored { turn, runs: stored.runs }),
         None => Err(Error::new(Code::NoSuchTurn, format_args!("there is no turn {turn}"))),

@@ -35,6 +35,10 @@ pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
         turns.push(turn(number, prompt, reply, model.as_ref())?);
     }
 
+    if !importer.reaches(&session.target_key) {
+        let message = format_args!("the session is aimed at {}, which you may not reach", session.target_key);
+        return Err(Error::new(Code::Forbidden, message));
+    }
     let owner = Caller { agent: Some(session.agent), project: session.project, ..importer.clone() };
     let id = session.session_id.uuid().unwrap_or_else(Uuid::now_v7);
     let title = one_line(&session.title, MAX_TITLE_CHARS);
@@ -86,11 +90,11 @@ fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String
     let prompted = Prompted {
         text: prompt.text,
         attachments: attachments::accept(prompt.attachments)?,
-        request: None,
-        host: None,
+
         keep_model: kept_model.is_some() && kept_model == reply.model.as_ref(),
         model: reply.model,
         snapshot_tree: prompt.snapshot_tree,
+        ..Prompted::default()
     };
     Ok(Turn { number, at: prompt.at, prompt: prompted, runs })
 }

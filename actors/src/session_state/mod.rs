@@ -66,7 +66,7 @@ pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
 #[actor]
 impl SessionState {
     /// A session's transcript: all of it, or a page of its latest turns.
-    #[op(read)]
+    #[op(read, personal)]
     async fn read(&self, query: Read, call: &Call) -> Result<Transcript> {
         self.with_session(call, &query.session_id, move |store, head| {
             let last =
@@ -77,34 +77,34 @@ impl SessionState {
     }
 
     /// A page of sessions, the most recently prompted first.
-    #[op(read)]
+    #[op(read, personal)]
     async fn list(&self, query: List, call: &Call) -> Result<Page> {
-        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
-        off_thread(move || summary::list(&store, &user, &query)).await
+        let (store, caller) = (self.stores.lasting.clone(), call.caller().clone());
+        off_thread(move || summary::list(&store, &caller, &query)).await
     }
 
     /// Sessions that hold all the words of a query.
-    #[op(read)]
+    #[op(read, personal)]
     async fn search(&self, query: Search, call: &Call) -> Result<Hits> {
-        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
-        off_thread(move || search::search(&store, &user, &query)).await
+        let (store, caller) = (self.stores.lasting.clone(), call.caller().clone());
+        off_thread(move || search::search(&store, &caller, &query)).await
     }
 
     /// How many replies are unread, by target.
-    #[op(read)]
+    #[op(read, personal)]
     async fn unread(&self, call: &Call) -> Result<Unread> {
-        let (store, user) = (self.stores.lasting.clone(), call.caller().user.clone());
-        Ok(Unread { targets: off_thread(move || store.unread(&user)).await? })
+        let (store, caller) = (self.stores.lasting.clone(), call.caller().clone());
+        Ok(Unread { targets: off_thread(move || store.unread(&caller)).await? })
     }
 
     /// The turns of a session that have other versions in its forks or ancestors.
-    #[op(read)]
+    #[op(read, personal)]
     async fn branches(&self, Named { session_id }: Named, call: &Call) -> Result<Branches> {
         Ok(Branches { branches: self.with_session(call, &session_id, fork::branches).await? })
     }
 
     /// A session as a Markdown, JSON or HTML document.
-    #[op(read)]
+    #[op(read, personal)]
     async fn export(&self, Export { session_id, format }: Export, call: &Call) -> Result<Exported> {
         let allowed = &call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.export;
         let (is_allowed, setting) = match format {
@@ -125,7 +125,7 @@ impl SessionState {
     }
 
     /// Stores a JSON export as a session. It keeps its id, unless that is taken.
-    #[op(write)]
+    #[op(write, personal)]
     async fn import(&self, Import { document, ephemeral }: Import, call: &Call) -> Result<Session> {
         let importer = call.caller().clone();
         let mut records = off_thread(move || import::records(&importer, &document)).await?;
@@ -138,29 +138,29 @@ impl SessionState {
     }
 
     /// Gives a session another title.
-    #[op(write)]
+    #[op(write, personal)]
     async fn rename(&self, Rename { session_id, title }: Rename, call: &Call) -> Result<Session> {
         self.amend(&session_id, Event::Renamed(summary::chosen_title(&title)?), ChangeKind::Renamed, call)
             .await
     }
 
     /// Closes a session, which then takes no prompt, or opens it again.
-    #[op(write)]
+    #[op(write, personal)]
     async fn close(&self, Close { session_id, closed }: Close, call: &Call) -> Result<Session> {
         self.amend(&session_id, Event::Closed(closed), ChangeKind::Closed, call).await
     }
 
     /// Sets a session's unread count to zero.
-    #[op(write)]
+    #[op(write, open)]
     async fn mark_read(&self, Named { session_id }: Named, call: &Call) -> Result<Session> {
-        match self.stores.of(&session_id).head(&call.caller().user, &session_id)?.unread {
+        match self.stores.of(&session_id).head(call.caller(), &session_id)?.unread {
             0 => self.with_session(call, &session_id, summary::summarise).await,
             _ => self.amend(&session_id, Event::Read, ChangeKind::Read, call).await,
         }
     }
 
     /// Copies a session's first turns into a new session, which then stands alone.
-    #[op(write)]
+    #[op(write, personal)]
     async fn fork(&self, Fork { session_id, turns, ephemeral }: Fork, call: &Call) -> Result<Session> {
         let records =
             self.with_session(call, &session_id, move |store, head| fork::copy(store, head, turns)).await?;
@@ -173,10 +173,10 @@ impl SessionState {
     }
 
     /// Erases a session from the disk for good. A turn that is running in it fails.
-    #[op(dangerous)]
+    #[op(dangerous, personal)]
     async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
         let store = self.stores.of(&session_id);
-        let head = store.head(&call.caller().user, &session_id)?;
+        let head = store.head(call.caller(), &session_id)?;
         self.commit(
             &store,
             vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
@@ -195,7 +195,12 @@ impl SessionState {
     #[op(read, internal)]
     async fn context(&self, session: SessionId, call: &Call) -> Result<Context> {
         let store = self.stores.of(&session);
-        self.contexts.get(&store, store.head(&call.caller().user, &session)?).await
+        self.contexts.get(&store, store.head(call.caller(), &session)?).await
+    }
+
+    #[op(read, internal)]
+    fn target(&self, session: SessionId, call: &Call) -> Result<Mount> {
+        Ok(self.stores.of(&session).head(call.caller(), &session)?.target)
     }
 
     #[op(read, internal)]
@@ -212,9 +217,10 @@ impl SessionState {
     #[op(write, internal)]
     async fn begin(
         &self,
-        Begin { turn, target, is_new, ephemeral, prompt }: Begin,
+        Begin { turn, target, is_new, ephemeral, mut prompt }: Begin,
         call: &Call,
     ) -> Result<()> {
+        (prompt.rights, prompt.claims) = (call.caller().rights.clone(), call.caller().claims.clone());
         let ephemeral = is_ephemeral(ephemeral, call).await?;
         let store =
             if is_new { self.stores.for_new_session(ephemeral)? } else { self.stores.of(&turn.session) };
@@ -248,7 +254,7 @@ impl SessionState {
 
     #[op(read, internal)]
     async fn find(&self, select: Select, call: &Call) -> Result<Stored> {
-        let user = call.caller().user.clone();
+        let caller = call.caller().clone();
         let store = match (
             select.turn_id.as_ref().map(|turn| &turn.session).or(select.session_id.as_ref()),
             &select.request_id,
@@ -260,7 +266,7 @@ impl SessionState {
                 .map_or_else(|| self.stores.lasting.clone(), |turn| self.stores.of(&turn.session)),
             (None, None) => self.stores.lasting.clone(),
         };
-        off_thread(move || find::stored(&store, &user, find::turn(&store, &user, select)?)).await
+        off_thread(move || find::stored(&store, &caller, find::turn(&store, &caller, select)?)).await
     }
 
     #[op(read, internal)]
@@ -298,8 +304,8 @@ impl SessionState {
         session: &SessionId,
         read: impl FnOnce(&Store, &Head) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (store, user, session) = (self.stores.of(session), call.caller().user.clone(), session.clone());
-        off_thread(move || read(&store, &store.head(&user, &session)?)).await
+        let (store, caller, session) = (self.stores.of(session), call.caller().clone(), session.clone());
+        off_thread(move || read(&store, &store.head(&caller, &session)?)).await
     }
 
     fn recent(&self, call: &Call, request: &RequestId, payload: Option<Digest>) -> Result<Vec<TurnId>> {
@@ -332,7 +338,7 @@ impl SessionState {
         call: &Call,
     ) -> Result<Session> {
         let store = self.stores.of(session);
-        let head = store.head(&call.caller().user, session)?;
+        let head = store.head(call.caller(), session)?;
         self.commit(&store, vec![Record::new(call.caller(), head.session, 0, event)], &head.target, change)
             .await?;
         self.with_session(call, session, summary::summarise).await
@@ -350,7 +356,7 @@ impl SessionState {
             self.stores.make_room_in(store)?;
         }
         store.commit(records).await?;
-        self.scope.publish_to(&user, Change { session_id, target_key: target.clone(), change });
+        self.scope.publish_about(&user, target, Change { session_id, target_key: target.clone(), change });
         Ok(())
     }
 }

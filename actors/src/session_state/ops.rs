@@ -11,6 +11,8 @@ use crate::reply::Run;
 pub use crate::store::{Digest, Prompted};
 
 pub const CONTEXT: Op<SessionId, Context> = Op::new("context");
+/// Fails unless the session is the caller's, and within its reach.
+pub const TARGET: Op<SessionId, Mount> = Op::new("target");
 /// Answers once the prompt is on disk.
 pub const BEGIN: Op<Begin, ()> = Op::new("begin");
 pub const APPEND: Op<Append, ()> = Op::new("append");

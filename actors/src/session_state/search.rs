@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use mountbus_protocol::{
-    TurnId, UserId,
+    TurnId,
     agents::Attachment,
     sessions::{Hit, Hits, Search},
 };
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::{Caller, Code, Error, Result};
 use regex::{Regex, RegexBuilder};
 
 use super::{
@@ -23,11 +23,11 @@ const MAX_QUERY_BYTES: usize = 512;
 const SNIPPET_LEAD_BYTES: usize = 40;
 const SNIPPET_CHARS: usize = 160;
 
-pub fn search(store: &Store, user: &UserId, Search { query, among }: &Search) -> Result<Hits> {
+pub fn search(store: &Store, caller: &Caller, Search { query, among }: &Search) -> Result<Hits> {
     let (words, (limit, mut before)) = (words(query)?, bounds(among)?);
     let (began, mut hits) = (Instant::now(), Vec::new());
     loop {
-        let heads = store.list(user, among.target_key.as_ref(), before, SESSIONS_AT_ONCE)?;
+        let heads = store.list(caller, among.target_key.as_ref(), before, SESSIONS_AT_ONCE)?;
         if heads.is_empty() {
             return Ok(Hits { hits, next: None });
         }

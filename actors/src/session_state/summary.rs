@@ -1,11 +1,11 @@
 //! Sessions as a list shows them.
 
 use mountbus_protocol::{
-    Mount, UserId,
+    Mount,
     agents::{self, Attachment},
     sessions::{List, Page, Session},
 };
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::{Caller, Code, Error, Result};
 
 use crate::store::{Event, Head, Prompted, Record, Store};
 
@@ -57,9 +57,9 @@ fn default_agent() -> Mount {
     Mount::parse(agents::MOUNT).expect("a valid mount")
 }
 
-pub fn list(store: &Store, user: &UserId, query: &List) -> Result<Page> {
+pub fn list(store: &Store, caller: &Caller, query: &List) -> Result<Page> {
     let (limit, before) = bounds(query)?;
-    let heads = store.list(user, query.target_key.as_ref(), before, limit + 1)?;
+    let heads = store.list(caller, query.target_key.as_ref(), before, limit + 1)?;
     let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
     Ok(Page { sessions: heads.iter().take(limit).filter_map(|head| listed(store, head)).collect(), next })
 }

@@ -49,7 +49,7 @@ impl Disk {
         let lock = Lock::take(journal.try_clone()?)?
             .ok_or_else(|| io::Error::other("another process is using it"))?;
         if is_new {
-            write_durably(&folder.join("format"), &format!("{FORMAT}\n"))?;
+            write_durably(&folder.join("format"), format!("{FORMAT}\n"))?;
             File::open(folder.join(".."))?.sync_all()?;
         }
 

@@ -26,7 +26,7 @@ use std::{
 
 pub use head::Head;
 use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId};
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::{Caller, Code, Error, Result};
 pub use record::{Digest, Event, Lineage, Opening, Prompted, Record};
 use tokio::sync::oneshot;
 
@@ -116,12 +116,12 @@ impl Store {
         _ = closed.await;
     }
 
-    /// Another user's session is as unknown as one that never was.
-    pub fn head(&self, user: &UserId, session: &SessionId) -> Result<Head> {
+    /// Another user's session, or one aimed beyond the caller's reach, is as unknown as one that never was.
+    pub fn head(&self, caller: &Caller, session: &SessionId) -> Result<Head> {
         let head = session.uuid().map(|session| index::head(&*self.medium, session)).transpose();
         self.checked(head)?
             .flatten()
-            .filter(|head| head.user == *user)
+            .filter(|head| head.user == caller.user && caller.reaches(&head.target))
             .ok_or_else(|| no_such_session(session))
     }
 
@@ -141,7 +141,7 @@ impl Store {
         self.checked(self.medium.read(span.at, &mut line))?;
         Record::decode(&line).filter(|record| record.session == head.session).ok_or_else(|| {
             let session = head.session.into();
-            self.head(&head.user, &session).err().unwrap_or_else(|| {
+            self.head(&Caller::user(&head.user.0), &session).err().unwrap_or_else(|| {
                 let place = format!("{} is damaged at byte {}", self.medium.describe(), span.at);
                 let advice =
                     "restore it from a backup, or delete the folder `index` beside it to open what is left";
@@ -161,8 +161,23 @@ impl Store {
     }
 
     /// The user's sessions that come before `place` in the order of their latest prompts, newest first.
-    pub fn list(&self, user: &UserId, target: Option<&Mount>, place: u64, limit: usize) -> Result<Vec<Head>> {
-        self.checked(index::list(&*self.medium, user, target, place, limit))
+    pub fn list(
+        &self,
+        caller: &Caller,
+        target: Option<&Mount>,
+        mut place: u64,
+        limit: usize,
+    ) -> Result<Vec<Head>> {
+        let mut heads = Vec::new();
+        while heads.len() < limit {
+            let page = self.checked(index::list(&*self.medium, &caller.user, target, place, limit))?;
+            let next = page.last().filter(|_| page.len() == limit).map(|last| last.place);
+            heads.extend(page.into_iter().filter(|head| caller.reaches(&head.target)));
+            let Some(next) = next else { break };
+            place = next;
+        }
+        heads.truncate(limit);
+        Ok(heads)
     }
 
     /// The session that this one was first forked from, and all that were forked from that one or from its forks.
@@ -172,8 +187,10 @@ impl Store {
         Ok(family)
     }
 
-    pub fn unread(&self, user: &UserId) -> Result<BTreeMap<Mount, u32>> {
-        self.checked(index::unread(&*self.medium, user))
+    pub fn unread(&self, caller: &Caller) -> Result<BTreeMap<Mount, u32>> {
+        let mut targets = self.checked(index::unread(&*self.medium, &caller.user))?;
+        targets.retain(|target, _| caller.reaches(target));
+        Ok(targets)
     }
 
     /// The turns that the user's frames with this id have started in the last ten minutes.

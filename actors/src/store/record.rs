@@ -1,10 +1,10 @@
-//! What the journal holds. A line is the CRC-32 of a record's JSON in hex, a space, and that JSON.
+//! What the journal holds, a [line](crate::line) for each record.
 //!
 //! These types are the stored format. A change to them needs a new [`FORMAT`], unless it only adds.
 
-use std::{io::Write, sync::Arc};
+use std::sync::Arc;
 
-use mountbus_protocol::{Mount, RequestId, TurnId, UserId, agents::Attachment};
+use mountbus_protocol::{Mount, RequestId, TurnId, UserId, access::Rights, agents::Attachment};
 use mountbus_runtime::Caller;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -12,9 +12,7 @@ use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
 use super::{FORMAT, now};
-use crate::reply::Run;
-
-const CHECKSUM_BYTES: usize = "00000000 ".len();
+use crate::{line, reply::Run};
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -72,6 +70,11 @@ pub struct Prompted {
     pub host: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot_tree: Option<Box<RawValue>>,
+    /// The caller's, for a turn that the next process takes up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rights: Option<Arc<Rights>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claims: Option<Arc<serde_json::Value>>,
 }
 
 /// The first half of the SHA-256 of a value's JSON.
@@ -100,23 +103,10 @@ impl Record {
 
     /// Adds the record's line to `lines`, which will be written at `base`.
     pub fn encode(&self, lines: &mut Vec<u8>, base: u64) -> Span {
-        let start = lines.len();
-        lines.extend([b' '; CHECKSUM_BYTES]);
-        serde_json::to_writer(&mut *lines, self).expect("a record has only string keys");
-        let (mut checksum, json) = lines[start..].split_at_mut(CHECKSUM_BYTES);
-        if let Event::Prompted(Prompted { snapshot_tree: Some(_), .. }) = self.event {
-            // Raw JSON keeps the line breaks between its tokens.
-            json.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
-        }
-        write!(checksum, "{:08x}", crc32fast::hash(json)).expect("room was made for it");
-        let span = Span { at: base + start as u64, len: (lines.len() - start) as u32 };
-        lines.push(b'\n');
-        span
+        Span { at: base + lines.len() as u64, len: line::encode(self, lines) as u32 }
     }
 
-    pub fn decode(line: &[u8]) -> Option<Self> {
-        let (checksum, json) = line.split_at_checked(CHECKSUM_BYTES)?;
-        let checksum = u32::from_str_radix(str::from_utf8(checksum).ok()?.trim_end(), 16).ok()?;
-        (checksum == crc32fast::hash(json)).then(|| serde_json::from_slice(json).ok())?
+    pub fn decode(text: &[u8]) -> Option<Self> {
+        line::decode(text)
     }
 }

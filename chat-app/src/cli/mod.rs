@@ -29,6 +29,7 @@ pub mod pane;
 mod send;
 mod serve;
 mod sessions;
+mod token;
 mod usage;
 mod view;
 
@@ -97,6 +98,8 @@ enum ClientCommand {
     Config(config::Config),
     /// Show the tokens used, and their cost
     Usage(usage::Usage),
+    /// Make, list or revoke tokens for other users and programs
+    Token(token::Token),
     /// List, add or sign in to MCP servers
     #[cfg(feature = "mcp")]
     Mcp(mcp::Mcp),
@@ -151,6 +154,7 @@ impl ClientCommand {
             Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
+            Self::Token(_) => Ok(()),
             Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
             #[cfg(feature = "mcp")]
             Self::Mcp(mcp) => mcp.read_input(),
@@ -169,6 +173,7 @@ impl ClientCommand {
             Self::Import(import) => interrupts.unless(import.run(client)).await?,
             Self::Config(config) => interrupts.unless(config.run(client)).await?,
             Self::Usage(usage) => interrupts.unless(usage.run(client)).await?,
+            Self::Token(token) => interrupts.unless(token.run(client)).await?,
             #[cfg(feature = "mcp")]
             Self::Mcp(mcp) => interrupts.unless(mcp.run(client)).await?,
         }

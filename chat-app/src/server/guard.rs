@@ -1,4 +1,4 @@
-//! Who may open a link: the holder of the token or a signed-in browser, and never a page from another site.
+//! Who may open a link: the holder of a token or a signed-in browser, and never a page from another site.
 
 use std::{future::poll_fn, net::IpAddr, task::Poll};
 
@@ -7,29 +7,31 @@ use actix_web::{
     http::{StatusCode, header, uri::Authority},
 };
 use mountbus_protocol::{Answer, config};
-use mountbus_runtime::{Bus, Caller, Code, Error, Result};
+use mountbus_runtime::{Bus, Code, Error, Result};
 use subtle::ConstantTimeEq;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 use url::Url;
 
 use super::Shared;
+use crate::{browsers::hash, tokens::Pass};
 
 pub struct Admission {
     /// Acts as whoever opened the link.
     pub bus: Bus,
-    /// Present for a browser.
-    signed_out: Option<CancellationToken>,
-
+    /// Either ends it: its token is revoked, or its browser is signed out.
+    endings: Vec<CancellationToken>,
     attached: TaskTrackerToken,
 }
 
 impl Admission {
-    /// Completes if the link's browser is signed out. The link counts as attached until this is dropped.
+    /// Completes if the link loses its right to be open. It counts as attached until this is dropped.
     pub fn into_revocation(self) -> impl Future<Output = ()> + Unpin {
-        let mut signed_out = self.signed_out.map(|signed_out| Box::pin(signed_out.cancelled_owned()));
+        let mut endings: Vec<_> =
+            self.endings.into_iter().map(|end| Box::pin(end.cancelled_owned())).collect();
         poll_fn(move |cx| {
             let _held = &self.attached;
-            signed_out.as_mut().map_or(Poll::Pending, |signed_out| signed_out.as_mut().poll(cx))
+            let has_ended = endings.iter_mut().any(|ending| ending.as_mut().poll(cx).is_ready());
+            if has_ended { Poll::Ready(()) } else { Poll::Pending }
         })
     }
 }
@@ -41,34 +43,36 @@ fn header_text(request: &HttpRequest, name: header::HeaderName) -> Option<&str> 
 impl Shared {
     pub(super) async fn admit(&self, request: &HttpRequest) -> Result<Admission> {
         self.check_site(request).await?;
-        let (bus, signed_out) = match header_text(request, header::AUTHORIZATION)
-            .and_then(|value| value.split_once(' '))
-        {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") && self.is_token(token) => {
-                (self.bus.clone(), None)
+        let bearer = header_text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let (pass, signed_out) = match bearer {
+            Some((scheme, token))
+                if scheme.eq_ignore_ascii_case("bearer")
+                    && let Some(pass) = self.holder_of(token) =>
+            {
+                (pass, None)
             }
-            _ if let Some(signed_out) = self.browser(request) => (
-                self.bus.with_caller(Caller { in_browser: true, ..self.bus.caller().clone() }),
-                Some(signed_out),
-            ),
+            _ if let Some((pass, signed_out)) = self.browser(request) => (pass, Some(signed_out)),
             _ => {
-                let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json";
+                let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json or one from `mountbus token create`";
                 return Err(Error::new(Code::Unauthorized, message));
             }
         };
+        let endings = pass.token_hash.map(|_| pass.revoked).into_iter().chain(signed_out).collect();
         self.arrivals.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        let admission = Admission { bus, signed_out, attached: self.links.token() };
+        let admission =
+            Admission { bus: self.bus.with_caller(pass.caller), endings, attached: self.links.token() };
         if self.turning_away.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping").retryable());
         }
         Ok(admission)
     }
 
-    pub(super) fn is_token(&self, token: &str) -> bool {
-        token.trim().as_bytes().ct_eq(self.token.as_bytes()).into()
+    pub(super) fn holder_of(&self, token: &str) -> Option<Pass> {
+        let is_the_owners = token.trim().as_bytes().ct_eq(self.token.as_bytes()).into();
+        if is_the_owners { Some(Pass::owner()) } else { self.sign_ins.tokens.recognise(&hash(token.trim())) }
     }
 
-    pub(super) fn browser(&self, request: &HttpRequest) -> Option<CancellationToken> {
+    pub(super) fn browser(&self, request: &HttpRequest) -> Option<(Pass, CancellationToken)> {
         self.sign_ins.recognise(request.cookie(&self.sign_ins.cookie_name)?.value())
     }
 

@@ -14,6 +14,7 @@ use url::form_urlencoded;
 use uuid::Uuid;
 
 use super::{Shared, guard::refuse};
+use crate::tokens::Pass;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
     connect-src 'self'; font-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -30,7 +31,8 @@ pub async fn index(request: HttpRequest, shared: web::Data<Shared>) -> HttpRespo
     }
     let (credentials, rest): (Vec<_>, Vec<_>) = form_urlencoded::parse(request.query_string().as_bytes())
         .partition(|(name, _)| name == "token" || name == "code");
-    let is_signed_in = shared.browser(&request).is_some();
+    let signed_in = shared.browser(&request).map(|(pass, _)| pass.token_hash);
+    let is_signed_in = signed_in.is_some();
     if credentials.is_empty() {
         return file(
             if is_signed_in { StatusCode::OK } else { StatusCode::UNAUTHORIZED },
@@ -39,14 +41,19 @@ pub async fn index(request: HttpRequest, shared: web::Data<Shared>) -> HttpRespo
         );
     }
 
-    let is_good = |(name, value): &(Cow<str>, Cow<str>)| {
-        if name == "token" { shared.is_token(value) } else { shared.sign_ins.redeem(value) }
+    let holder = |(name, value): &(Cow<str>, Cow<str>)| {
+        if name == "token" {
+            shared.holder_of(value)
+        } else {
+            shared.sign_ins.redeem(value).then(Pass::owner)
+        }
     };
     let mut response = guarded(StatusCode::SEE_OTHER);
-    match (credentials.iter().any(is_good), is_signed_in) {
-        (_, true) => {}
-        (false, false) => return file(StatusCode::UNAUTHORIZED, SIGNED_OUT, &request),
-        (true, false) => match shared.sign_ins.sign_in().await {
+    match (credentials.iter().find_map(holder).map(|pass| pass.token_hash), signed_in) {
+        (None, None) => return file(StatusCode::UNAUTHORIZED, SIGNED_OUT, &request),
+        (None, Some(_)) => {}
+        (Some(token_hash), Some(already)) if token_hash == already => {}
+        (Some(token_hash), _) => match shared.sign_ins.sign_in(token_hash).await {
             Ok(secret) => _ = response.cookie(cookie(&shared, &request, secret, COOKIE_LIFETIME).await),
             Err(error) => return refuse(error),
         },

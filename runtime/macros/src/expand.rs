@@ -59,7 +59,7 @@ fn expand(api: &TokenStream, options: TokenStream, item: TokenStream) -> Result<
 }
 
 fn spec(api: &TokenStream, method: &Method, options: &Options) -> TokenStream {
-    let Options { name, effect, deadline_secs, internal, people_only } = options;
+    let Options { name, effect, deadline_secs, internal, people_only, access } = options;
     let Method { docs, is_async, takes_mut, .. } = method;
     let takes_call = method.arguments.iter().any(|argument| matches!(argument, Argument::Call));
     let schemas = if *internal {
@@ -76,6 +76,7 @@ fn spec(api: &TokenStream, method: &Method, options: &Options) -> TokenStream {
             description: #docs,
             effect: #api::Effect::#effect,
             people_only: #people_only,
+            access: #api::Access::#access,
             deadline: ::std::time::Duration::from_secs(#deadline_secs),
             exclusive: #takes_mut,
             awaits: #is_async,

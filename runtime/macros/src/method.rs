@@ -28,6 +28,7 @@ pub struct Options {
     pub deadline_secs: u64,
     pub internal: bool,
     pub people_only: bool,
+    pub access: Ident,
 }
 
 pub enum Argument {
@@ -97,7 +98,7 @@ impl Options {
     fn parse(attribute: &Attribute, method: &Ident) -> Result<Self> {
         let mut name = method.to_string().trim_start_matches("r#").to_owned();
         let (mut effect, mut deadline_secs, mut internal) = (None, DEFAULT_DEADLINE_SECS, false);
-        let mut people_only = false;
+        let (mut people_only, mut access) = (false, "Granted");
         attribute.parse_nested_meta(|option| {
             match option.path.require_ident()?.to_string().as_str() {
                 "read" => effect = Some("Read"),
@@ -106,12 +107,16 @@ impl Options {
                 "internal" => internal = true,
                 "name" => name = option.value()?.parse::<LitStr>()?.value(),
                 "people_only" => people_only = true,
+                "open" => access = "Open",
+                "personal" => access = "Personal",
+                "admin" => access = "Admin",
                 "deadline_secs" => {
                     deadline_secs = option.value()?.parse::<LitInt>()?.base10_parse::<u32>()?.into()
                 }
                 _ => {
                     return Err(option.error(
-                        "expected `read`, `write`, `dangerous`, `name`, `deadline_secs`, `people_only` or `internal`",
+                        "expected `read`, `write`, `dangerous`, `name`, `deadline_secs`, `people_only`, \
+                        `open`, `personal`, `admin` or `internal`",
                     ));
                 }
             }
@@ -123,7 +128,8 @@ impl Options {
         let effect = effect.ok_or_else(|| {
             Error::new_spanned(attribute, "state the effect: `read`, `write` or `dangerous`")
         })?;
-        Ok(Self { name, effect: Ident::new(effect, method.span()), deadline_secs, internal, people_only })
+        let [effect, access] = [effect, access].map(|variant| Ident::new(variant, method.span()));
+        Ok(Self { name, effect, deadline_secs, internal, people_only, access })
     }
 
     pub fn internal(name: &str, effect: &str, method: &Ident) -> Self {
@@ -134,6 +140,7 @@ impl Options {
             deadline_secs: DEFAULT_DEADLINE_SECS,
             internal: true,
             people_only: false,
+            access: Ident::new("Granted", method.span()),
         }
     }
 }

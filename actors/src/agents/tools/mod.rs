@@ -6,6 +6,7 @@ mod invoke;
 mod names;
 mod output;
 mod search;
+mod standing;
 mod toolbox;
 
 pub use calls::Calls;

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use mountbus_protocol::{
-    Mount,
+    Mount, Pattern,
     builtin::OpDescription,
     config,
     tools::{Tool, ToolCall},
@@ -11,7 +11,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Code, Error, OpSummary, Result};
 use serde_json::Value;
 
-use super::{arguments, names::tool_name, search};
+use super::{arguments, names::tool_name, search, standing};
 use crate::{
     agents::history::is_agent,
     config::{IN_FORCE, Settings},
@@ -27,6 +27,7 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Reach {
     /// An agent's own mount offers it nothing.
     target: Option<Mount>,
+    patterns: Vec<Pattern>,
     settings: Arc<Settings>,
 }
 
@@ -51,13 +52,12 @@ impl Reach {
     }
 
     fn holds(&self, mount: &Mount, op: &str) -> bool {
-        self.is_in_target(mount)
-            || self.settings.tools.mounts.iter().any(|pattern| pattern.matches(mount, op))
+        self.is_in_target(mount) || self.patterns.iter().any(|pattern| pattern.matches(mount, op))
     }
 
     /// Up to `limit` from the target and from each pattern, without those that policy forbids.
     pub fn ops(&self, bus: &Bus, limit: usize, wanted: impl Fn(&Mount) -> bool) -> Vec<OpSummary> {
-        let (patterns, never) = (&self.settings.tools.mounts, &self.settings.approvals.never);
+        let (patterns, never) = (&self.patterns, &self.settings.approvals.never);
         let allowed =
             |mount: &Mount, op: &str| wanted(mount) && !never.iter().any(|never| never.matches(mount, op));
         let mut ops =
@@ -80,11 +80,14 @@ impl Reach {
 impl Toolbox {
     pub async fn gather(bus: &Bus, target: &Mount) -> Result<Self> {
         let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
-        let reach = Reach { target: (!is_agent(target)).then(|| target.clone()), settings };
+        let reach = Reach {
+            target: (!is_agent(target)).then(|| target.clone()),
+            patterns: standing::patterns(&settings),
+            settings,
+        };
         let within = reach.clone();
         let is_wanted = move |mount: &Mount| {
-            within.is_in_target(mount)
-                || within.settings.tools.mounts.iter().any(|pattern| pattern.matches_mount(mount))
+            within.is_in_target(mount) || within.patterns.iter().any(|pattern| pattern.matches_mount(mount))
         };
         let late = bus.until_declared(is_wanted, START_PATIENCE).await;
 

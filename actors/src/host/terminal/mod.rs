@@ -37,7 +37,7 @@ pub async fn mount(bus: &Bus) -> Result<()> {
 #[actor]
 impl Terminal {
     /// Returns the pane as it is now, for a prompt to carry. No pane can be read or typed into until it has been watched.
-    #[op(write, people_only)]
+    #[op(write, admin, people_only)]
     async fn watch(&mut self, pane: Pane, call: &Call) -> Result<View> {
         let (user, tmux) = (call.caller().user.clone(), Tmux::find(pane).await?);
         let name = tmux.name();

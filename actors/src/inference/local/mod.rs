@@ -55,7 +55,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
 #[actor]
 impl Local {
     /// Streams a model's reply to a list of messages. Nothing is stored.
-    #[op(write)]
+    #[op(write, open)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
         let installed = self.find(completion.model.as_deref()).await?;
@@ -64,14 +64,14 @@ impl Local {
     }
 
     /// Checks that a model is installed, and that its files can be read.
-    #[op(read, name = "status.get")]
+    #[op(read, open, name = "status.get")]
     async fn status(&self, CheckModel { model }: CheckModel) -> ModelStatus {
         let checked = async { inspect(self.find(model.as_deref()).await?).await }.await;
         ModelStatus { ok: checked.is_ok(), model, error: checked.err() }
     }
 
     /// The names of the installed models.
-    #[op(read, name = "models.list")]
+    #[op(read, open, name = "models.list")]
     async fn models(&self) -> Result<Models> {
         let installed = self.on_shelf(Shelf::list).await?;
         Ok(Models {
@@ -88,13 +88,13 @@ impl Local {
     }
 
     /// Says what a pull would download, from where and to where.
-    #[op(read, people_only)]
+    #[op(read, admin, people_only)]
     async fn plan(&self, Wanted { model }: Wanted, call: &Call) -> Result<Plan> {
         Ok(self.prepare(model.as_deref().unwrap_or(offers::RECOMMENDED), call).await?.plan)
     }
 
     /// Downloads a model, once a person has agreed to the terms of its plan.
-    #[op(write, people_only)]
+    #[op(write, admin, people_only)]
     async fn pull(&self, Pull { model, consent }: Pull, call: &Call) -> Result<Streamed<Plan, Progress>> {
         let download = self.prepare(&model, call).await?;
         let plan = download.plan.clone();
@@ -121,7 +121,7 @@ impl Local {
     }
 
     /// Names a GGUF file, or a folder of safetensors, that is on this machine already.
-    #[op(write, people_only)]
+    #[op(write, admin, people_only)]
     async fn add(&self, Add { path, name }: Add, call: &Call) -> Result<Installed> {
         let path = PathBuf::from(path);
         let name = name.map_or_else(|| Name::of_path(&path), |name| Name::parse(&name))?;
@@ -139,7 +139,7 @@ impl Local {
     }
 
     /// Deletes a model that was pulled, or forgets one that was added.
-    #[op(dangerous, people_only)]
+    #[op(dangerous, admin, people_only)]
     async fn remove(&self, Remove { model }: Remove, call: &Call) -> Result<Removed> {
         let name = Name::parse(&model)?;
         let _hold = self.shelf.hold(&name)?;

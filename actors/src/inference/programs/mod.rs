@@ -14,7 +14,7 @@ use std::{cell::RefCell, collections::HashMap, sync::Arc};
 use async_stream::try_stream;
 use futures::{StreamExt, future::ready};
 use mountbus_protocol::{
-    Activity,
+    Activity, Effect,
     config::MOUNT as CONFIG,
     inference::{CheckModel, Chosen, Completion, ModelStatus, Models, PROGRAMS},
     sessions::{self, Change},
@@ -64,8 +64,9 @@ impl Programs {
     #[op(write, internal)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
         let (model, program) = find(completion.model.clone(), call).await?;
-        let jobs =
-            self.process(&model.provider, address(&model.provider, &completion, call.caller())?).await?;
+        let jobs = self
+            .process(&model.provider, address(&model.provider, &completion, call.caller())?, call.caller())
+            .await?;
         let (chosen, (sender, mut activity)) =
             (Chosen { model: model.to_string(), ..Chosen::default() }, mpsc::channel(64));
         let lost =
@@ -93,7 +94,7 @@ impl Programs {
     }
 
     /// Checks that the program can be found, and that an ACP agent that is not running starts.
-    #[op(read, name = "status.get")]
+    #[op(read, open, name = "status.get")]
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> ModelStatus {
         let checked = async {
             let (ModelName { provider, .. }, program) = find(model.clone(), call).await?;
@@ -116,18 +117,25 @@ impl Programs {
     }
 
     /// The programs that can back a chat.
-    #[op(read, name = "models.list")]
+    #[op(read, open, name = "models.list")]
     async fn models(&self, call: &Call) -> Result<Models> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
-        let agents =
-            settings.programs.iter().filter(|(_, program)| program.profile == Profile::PersistentProcess);
+        let agents = settings
+            .programs
+            .iter()
+            .filter(|(name, program)| program.profile == Profile::PersistentProcess && may_use(name, call));
         Ok(Models {
             models: agents.map(|(name, _)| format!("{name}/{DEFAULT_MODEL}")).collect(),
             ..Models::default()
         })
     }
 
-    async fn process(&self, name: &str, mount: Mount) -> Result<mpsc::Sender<(Job, Changes)>> {
+    async fn process(
+        &self,
+        name: &str,
+        mount: Mount,
+        caller: &Caller,
+    ) -> Result<mpsc::Sender<(Job, Changes)>> {
         permissions::mount(&self.bus, name, &self.requests).await?;
         loop {
             let ending = {
@@ -150,7 +158,11 @@ impl Programs {
                     None => {
                         processes.insert(
                             mount.clone(),
-                            Process::start(self.bus.clone(), mount.clone(), self.requests.clone()),
+                            Process::start(
+                                self.bus.with_caller(Caller::user(&caller.user.0)),
+                                mount.clone(),
+                                self.requests.clone(),
+                            ),
                         );
                         continue;
                     }
@@ -161,11 +173,16 @@ impl Programs {
     }
 }
 
+/// A program runs under the server's own account.
+fn may_use(name: &str, call: &Call) -> bool {
+    permissions::mount_of(name).is_ok_and(|mount| call.caller().may(&mount, "run", Effect::Dangerous))
+}
+
 async fn find(model: Option<String>, call: &Call) -> Result<(ModelName, Arc<Program>)> {
     let model =
         ModelName::try_from(model.unwrap_or_default()).map_err(|why| Error::new(Code::NoModel, why))?;
     let program = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.programs.get(&model.provider).cloned();
-    let program = program.ok_or_else(|| {
+    let program = program.filter(|_| may_use(&model.provider, call)).ok_or_else(|| {
         Error::new(Code::NoModel, format_args!("there is no program `{:.100}`", model.provider))
     })?;
     Ok((model, program))

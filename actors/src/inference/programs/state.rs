@@ -41,7 +41,7 @@ impl Shown {
             *shown.scope.lock() = Some(scope);
             std::future::ready(Ok(ProgramProcess(shown.clone())))
         };
-        bus.mount_with(at, factory).system().await
+        bus.mount_with(at, factory).private_to(&bus.caller().user).system().await
     }
 
     pub fn set(&self, state: State) {
