@@ -1,17 +1,26 @@
 //! JSON Schemas of the protocol, generated from its types. An op's own are in its mount's `$introspect`.
 
-use schemars::{Schema, SchemaGenerator, json_schema};
+mod absent;
+mod ops;
+
+use schemars::{Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 
 use crate::*;
 
 /// One document that accepts any frame, and whose `$defs` hold every payload.
 pub fn document() -> Schema {
-    let mut generator = SchemaGenerator::default();
+    let mut read = describe(SchemaGenerator::default()).to_value();
+    absent::drop_nulls(&mut read, describe(SchemaSettings::default().for_serialize().into()).as_value());
+    read.try_into().expect("it is still an object")
+}
+
+fn describe(mut generator: SchemaGenerator) -> Schema {
     let frames =
         [generator.subschema_for::<Request>(), generator.subschema_for::<AnswerFrame<serde_json::Value>>()];
     macro_rules! define {
         ($($payload:ty),*) => { $(generator.subschema_for::<$payload>();)* };
     }
+    ops::define(&mut generator);
     define!(Activity, Error);
     define!(access::NewToken, access::CreatedToken, access::Tokens, access::RevokeToken);
     define!(builtin::Pong, builtin::Introspection, builtin::Snapshot, builtin::Select, builtin::Cancelled);
@@ -67,14 +76,7 @@ pub fn document() -> Schema {
 mod tests {
     #[test]
     fn the_published_schema_is_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schema.json");
-        let generated = serde_json::to_string_pretty(&super::document()).unwrap() + "\n";
-        if std::env::var_os("UPDATE_SCHEMA").is_some() {
-            std::fs::write(path, &generated).unwrap();
-        }
-        assert!(
-            std::fs::read_to_string(path).unwrap() == generated,
-            "run this test again with UPDATE_SCHEMA=1"
-        );
+        let generated = format!("{:#}\n", super::document().as_value());
+        assert!(include_str!("../schema.json") == generated, "run scripts/generate");
     }
 }

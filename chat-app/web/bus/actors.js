@@ -1,13 +1,12 @@
 // Typed handles on the mounts that the page talks to.
 
 import { signal } from "../vendor/preact.js";
-import { link, whenOnline } from "./connection.js";
+import { bus, link } from "./connection.js";
 
 /** @import { ApprovalsOps, BuiltinOps, ConfigOps, InferenceOps, MountsOps, SessionOps } from "../protocol.js" */
 
 /** However fast a mount publishes, its readers ask again no more often than this. */
 const REFRESH_MS = 150;
-const RESUBSCRIBE_MS = 250;
 
 /** @template Ops */
 class Actor {
@@ -41,7 +40,8 @@ class Publisher extends Actor {
   /** @param {string} mount */
   constructor(mount) {
     super(mount);
-    this.#subscribe();
+    // A mount that refuses this also refuses the queries, which show why.
+    this.#subscribe().catch(() => {});
   }
 
   /** Makes the live query that calls this run again after each change. */
@@ -57,15 +57,10 @@ class Publisher extends Actor {
   }
 
   async #subscribe() {
-    for (;;) {
-      await whenOnline();
-      const subscription = link.request({ to: this.mount, op: "$subscribe" }, (frame) => {
-        if (frame.op === "$ack") this.#announce(undefined);
-        if (frame.op === "$activity" && frame.payload.kind === "item") this.#announce(frame.payload.value);
-      });
-      await Promise.allSettled([subscription]);
-      await new Promise((resolve) => setTimeout(resolve, RESUBSCRIBE_MS));
-    }
+    const onGap = () => this.#announce(undefined);
+    const changes = await bus.subscribe(this.mount, { onGap });
+    onGap();
+    for await (const change of changes) this.#announce(change);
   }
 
   /** @param {unknown} change */

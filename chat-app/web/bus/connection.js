@@ -1,26 +1,23 @@
+import { Bus, dial } from "../vendor/mountbus.js";
 import { signal } from "../vendor/preact.js";
-import { Link } from "./link.js";
+import { parseExactly } from "./exact-json.js";
 
-/** @import { LinkStatus } from "./link.js" */
+/** @import { LinkStatus } from "../vendor/mountbus.js" */
 
 export const connection = signal(/** @type {LinkStatus} */ ("connecting"));
 
-export const link = new Link(document.baseURI, (status) => {
-  connection.value = status;
-  // The server's own page then says how to sign in again.
-  if (status === "signed-out") location.reload();
+export const bus = new Bus(dial({}), {
+  wait: true,
+  parse: parseExactly,
+  onStatus(status) {
+    connection.value = status;
+    // The server's own page then says how to sign in again.
+    if (status === "signed-out") location.reload();
+  },
 });
+export const { link } = bus;
 
-/** Resolves once the link is online. @returns {Promise<void>} */
-export function whenOnline() {
-  return new Promise((resolve) => {
-    const stop = connection.subscribe((status) => {
-      if (status !== "online") return;
-      queueMicrotask(() => stop());
-      resolve();
-    });
-  });
-}
+export const whenOnline = () => link.whenOnline();
 
 export async function signOut() {
   const response = await fetch("signout", { method: "POST" });

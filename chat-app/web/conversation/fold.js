@@ -2,7 +2,7 @@
 
 import { NO_REPLY, storedReply, withActivity } from "./reply.js";
 
-/** @import { Attachment, Frame, Message, Session, Transcript } from "../protocol.js" */
+/** @import { Ack, Attachment, Frame, Message, Session, Transcript } from "../protocol.js" */
 /** @import { Reply } from "./reply.js" */
 
 /**
@@ -67,7 +67,7 @@ const doubt = (turn) =>
 function withFrame(conversation, frame) {
   const { pending, streams, turns } = conversation;
   if (frame.op === "$ack") {
-    const { sessionId, turnId } = frame.payload;
+    const { sessionId, turnId } = /** @type {Ack} */ (frame.payload);
     const following = { ...conversation, sessionId, streams: { ...streams, [frame.id]: turnId } };
     if (frame.id !== pending?.id) return following;
     const stored = visibleTurns(conversation).map((turn) => (turn.turnId ? turn : { ...turn, turnId }));

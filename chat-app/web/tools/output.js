@@ -12,7 +12,7 @@ import { Json } from "../ui/json.js";
 const SLICE_CHARS = 16_000;
 
 /** @param {{ result: ToolResult }} props */
-export function Output({ result: { output, shownBytes } }) {
+export function Output({ result: { output = "", shownBytes } }) {
   const body = useMemo(() => drawOutput(output, shownBytes), [output]);
   const scroller = useRef(/** @type {HTMLElement | null} */ (null));
   const showCut = () => scroller.current?.querySelector(".cut")?.scrollIntoView({ block: "nearest" });

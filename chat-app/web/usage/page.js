@@ -57,7 +57,7 @@ export function UsagePage() {
 /** @param {{ days: number, report: UsageReport }} props */
 function Report({ days, report: { rows, total, today, caps } }) {
   const session = useSessionTotal();
-  const byDay = grouped(rows, (row) => row.day).reverse();
+  const byDay = grouped(rows, (row) => row.day ?? "").reverse();
   return html`
     <dl class="spending">
       <${Total} name="Today" spent=${sum(rows.filter((row) => row.day === today))} />
@@ -70,7 +70,7 @@ function Report({ days, report: { rows, total, today, caps } }) {
       total.calls > 0 &&
       html`<${Card} title="By agent"><${Table} heading="Agent" groups=${grouped(rows, agentOf)} /><//>
         <${Card} title="By model">
-          <${Table} heading="Model" groups=${grouped(rows, (row) => row.model)} canPrice />
+          <${Table} heading="Model" groups=${grouped(rows, (row) => row.model ?? "")} canPrice />
         <//>
         <${Card} title="By day">
           <${Table} heading="Day" groups=${byDay.map(([day, spent]) => [dayName(day), spent])} />

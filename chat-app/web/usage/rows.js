@@ -10,6 +10,7 @@ export function sum(rows) {
     calls: total("calls"),
     inputTokens: total("inputTokens"),
     outputTokens: total("outputTokens"),
+    cachedTokens: total("cachedTokens"),
     cost: Number(total("cost").toFixed(9)),
     unpricedCalls: total("unpricedCalls"),
     estimatedCalls: total("estimatedCalls"),

@@ -1,0 +1,390 @@
+# Written by `scripts/generate`. Do not edit.
+
+from typing import Any, Literal, Protocol, overload
+
+from . import protocol
+
+
+class Calls(Protocol):
+    """Calls an op, and gives its reply. `deadline` is in seconds. Cancelling the task cancels the call."""
+
+    @overload
+    async def __call__(
+        self, to: str, op: Literal["$ping"], payload: None = ..., *, deadline: float | None = ...
+    ) -> protocol.Pong: ...
+    @overload
+    async def __call__(
+        self, to: str, op: Literal["$introspect"], payload: None = ..., *, deadline: float | None = ...
+    ) -> protocol.Introspection: ...
+    @overload
+    async def __call__(
+        self, to: str, op: Literal["$snapshot"], payload: None = ..., *, deadline: float | None = ...
+    ) -> protocol.Snapshot: ...
+    @overload
+    async def __call__(
+        self, to: str, op: Literal["$cancel"], payload: protocol.Select = ..., *, deadline: float | None = ...
+    ) -> protocol.Cancelled: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.approvals"],
+        op: Literal["answer"],
+        payload: protocol.CardAnswer = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.CardAnswer: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.approvals"],
+        op: Literal["waiting"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Waiting: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.approvals"],
+        op: Literal["grants"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Grants: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.approvals"],
+        op: Literal["revoke"],
+        payload: protocol.Revoke = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Grant: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.approvals"],
+        op: Literal["audit"],
+        payload: protocol.ReadAudit = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Audit: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.browsers"],
+        op: Literal["invite"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Invitation: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.browsers"],
+        op: Literal["sign_out"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.SignedOut: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.config"],
+        op: Literal["get"],
+        payload: protocol.Get = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> Any: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.config"],
+        op: Literal["set"],
+        payload: protocol.Set = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Changed: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.config"],
+        op: Literal["list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Listing: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["status.get"],
+        payload: protocol.CheckModel = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ModelStatus: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["models.list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Models: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["model.get"],
+        payload: protocol.CheckModel = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Chosen: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["offers.list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Offers: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["provider.connect"],
+        payload: protocol.Connect = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Connected: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["provider.disconnect"],
+        payload: protocol.Disconnect = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> None: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference"],
+        op: Literal["usage.get"],
+        payload: protocol.UsageQuery = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.UsageReport: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference.local"],
+        op: Literal["catalogue"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Catalogue: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference.local"],
+        op: Literal["plan"],
+        payload: protocol.Wanted = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Plan: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference.local"],
+        op: Literal["add"],
+        payload: protocol.AddModel = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Installed: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inference.local"],
+        op: Literal["remove"],
+        payload: protocol.RemoveModel = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.RemovedModel: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.mounts"],
+        op: Literal["list"],
+        payload: protocol.ListMounts = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.MountPage: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.mounts"],
+        op: Literal["children"],
+        payload: protocol.Children = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Level: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.mounts"],
+        op: Literal["frames"],
+        payload: protocol.Frames = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.RecentFrames: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["read"],
+        payload: protocol.Read = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Transcript: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["list"],
+        payload: protocol.ListSessions = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.SessionPage: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["rename"],
+        payload: protocol.Rename = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["fork"],
+        payload: protocol.Fork = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["branches"],
+        payload: protocol.NamedSession = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Branches: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["close"],
+        payload: protocol.Close = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["delete"],
+        payload: protocol.NamedSession = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Deleted: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["mark_read"],
+        payload: protocol.NamedSession = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["unread"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Unread: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["search"],
+        payload: protocol.Search = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Hits: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["import"],
+        payload: protocol.Import = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.session_state"],
+        op: Literal["export"],
+        payload: protocol.Export = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Exported: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.tools"],
+        op: Literal["refresh"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> None: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["host.terminal"],
+        op: Literal["watch"],
+        payload: protocol.Pane = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.PaneView: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["host.terminal"],
+        op: Literal["read"],
+        payload: protocol.Look = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.PaneView: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["host.terminal"],
+        op: Literal["type"],
+        payload: protocol.Typing = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.PaneView: ...
+    @overload
+    async def __call__(
+        self, to: str, op: str, payload: object = ..., *, deadline: float | None = ...
+    ) -> Any: ...

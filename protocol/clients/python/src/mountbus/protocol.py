@@ -1,0 +1,1226 @@
+# Written by `scripts/generate`. Do not edit.
+
+from __future__ import annotations
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+RequestId: TypeAlias = str | int
+"""A frame's id, picked by its sender and repeated in every answer."""
+
+
+AnswerOp: TypeAlias = Literal["$reply", "$error", "$ack", "$activity"]
+
+
+Decision: TypeAlias = Literal["once", "deny", "chat", "always"]
+
+
+SessionId: TypeAlias = str
+"""Names a conversation. The runtime assigns it; any other text is simply an unknown session."""
+
+
+TurnId: TypeAlias = str
+"""Names one prompt and its reply. Clients treat it as an opaque string."""
+
+
+Mount: TypeAlias = str
+"""An actor's address, such as `shop.orders`."""
+
+
+Effect: TypeAlias = Literal["read", "write", "dangerous"]
+"""What an op may do to the world."""
+
+
+UserId: TypeAlias = str
+
+
+class Revoke(TypedDict):
+    grantId: str
+
+
+class ReadAudit(TypedDict):
+    cursor: NotRequired[int | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class Audited1(TypedDict):
+    answered: Decision
+
+
+Code: TypeAlias = Literal[
+    "bad_mount",
+    "no_such_mount",
+    "already_mounted",
+    "no_such_op",
+    "bad_payload",
+    "forbidden",
+    "timeout",
+    "cancelled",
+    "panicked",
+    "no_such_session",
+    "no_such_turn",
+    "ambiguous",
+    "bad_config",
+    "storage",
+    "no_model",
+    "provider_unreachable",
+    "key_refused",
+    "out_of_credit",
+    "rate_limited",
+    "provider_failed",
+    "bad_frame",
+    "too_large",
+    "unauthorized",
+    "overloaded",
+    "unavailable",
+    "no_such_card",
+    "denied",
+    "wrong_target",
+    "busy",
+    "closed",
+    "cap_reached",
+    "price_unknown",
+    "failed",
+]
+
+
+class ApprovalsChange1(TypedDict):
+    """Sent only to the user whose cards or grants have changed."""
+
+    change: Literal["cards"]
+
+
+class ApprovalsChange2(TypedDict):
+    """Sent only to the user whose cards or grants have changed."""
+
+    change: Literal["grants"]
+
+
+ApprovalsChange: TypeAlias = ApprovalsChange1 | ApprovalsChange2
+"""Sent only to the user whose cards or grants have changed."""
+
+
+class Invitation(TypedDict):
+    code: str
+    """Opening `/?code=CODE` signs a browser in. It works once, within fifteen minutes."""
+
+
+class SignedOut(TypedDict):
+    browsers: int
+
+
+class Get(TypedDict):
+    key: NotRequired[str | None]
+    """A dotted key, such as `providers.work.base_url`. Without it, every setting."""
+
+
+class Set(TypedDict):
+    key: str
+    value: Any
+    """Null removes the key from the file."""
+
+
+class Changed(TypedDict):
+    keys: list[str]
+    """The keys whose value in force has changed."""
+
+
+Source: TypeAlias = Literal["default", "file", "environment", "detected", "host"]
+"""Where a value came from. Each overrides those before it."""
+
+
+class CheckModel(TypedDict):
+    model: NotRequired[str | None]
+    """`provider/model`; without it, the `default_model` setting."""
+
+
+class Chosen(TypedDict):
+    model: str
+    """`provider/model`."""
+    note: NotRequired[str]
+    """How the model was chosen, when no setting named it."""
+    host: NotRequired[str]
+    """The host that the messages go to, unless they stay on this machine."""
+
+
+class Offer(TypedDict):
+    model: str
+    title: str
+    summary: str
+    """What it is good for, and the memory that it needs."""
+    aboutBytes: int
+    """The plan has the exact size."""
+    licence: str
+    installed: bool
+
+
+class Installed(TypedDict):
+    model: str
+    bytes: int
+    licence: NotRequired[str]
+    source: NotRequired[str]
+    """The address that it was pulled from. A model that was added has none."""
+    path: str
+    """Its GGUF file, or its folder of safetensors."""
+
+
+class Ollama(TypedDict):
+    """Connect it as the provider `ollama`, with this address and one of these models."""
+
+    baseUrl: str
+    models: list[str]
+
+
+class Preset(TypedDict):
+    name: str
+    """The `provider` to connect."""
+    title: str
+    baseUrl: str
+    """Where the key and the messages would go."""
+    needsKey: bool
+    keyPage: NotRequired[str]
+    """Where a key is made."""
+    model: NotRequired[str]
+    """The model to start with."""
+
+
+Key: TypeAlias = str
+
+
+KeyStore: TypeAlias = Literal["keychain", "file", "memory"]
+
+
+class Disconnect(TypedDict):
+    """Removes a provider from the settings file, with its stored key, and `default_model` if that is one of its models."""
+
+    provider: str
+
+
+Facet: TypeAlias = Literal["day", "agent", "model", "session"]
+
+
+Dollars: TypeAlias = float
+"""US dollars. It counts billionths, so that sums are exact."""
+
+
+class Spent(TypedDict):
+    calls: int
+    inputTokens: int
+    outputTokens: int
+    cachedTokens: int
+    cost: NotRequired[Dollars]
+    """Of the calls whose price is known. It is absent if there are none."""
+    unpricedCalls: int
+    """Calls whose price is unknown, and so is not in `cost`."""
+    estimatedCalls: int
+    """Calls for which the provider reported no usage, so that their tokens are estimates."""
+
+
+class Cap(TypedDict):
+    """A limit on one day's cost, for all users together."""
+
+    agent: NotRequired[Mount]
+    """Without it, all calls count."""
+    setting: str
+    """The key of the setting that it comes from."""
+    limit: Dollars
+    spent: Dollars
+    """Today."""
+
+
+ModelRole: TypeAlias = Literal["chat", "system", "task"]
+"""What a model is asked for."""
+
+
+Role: TypeAlias = Literal["system", "user", "assistant", "tool"]
+
+
+class Image(TypedDict):
+    """A PNG, JPEG, GIF or WebP image."""
+
+    mediaType: str
+    data: str
+    """In base64."""
+
+
+Flaw: TypeAlias = Literal["not_json", "cut_off", "too_deep"]
+
+
+class Reasoning(TypedDict):
+    """What lay behind one step of a model. It is sent back only to the model that made it."""
+
+    model: str
+    """`provider/model`."""
+    text: str
+    seal: NotRequired[Any]
+    """The value of the step's `seal` activity."""
+
+
+class Tool(TypedDict):
+    """A tool, as a model is offered it."""
+
+    name: str
+    """Within `[A-Za-z0-9_-]{1,64}`."""
+    description: str
+    parameters: Any
+    """The JSON Schema of an object."""
+
+
+class Usage(TypedDict):
+    inputTokens: int
+    outputTokens: int
+    cachedTokens: int
+    """The part of the input that the provider had cached."""
+    thinkingTokens: int
+    """The part of the output that was thinking."""
+    cacheWriteTokens: NotRequired[int]
+    """The part of the input that the provider wrote to its cache."""
+    cost: NotRequired[Dollars]
+    """It is absent if the price is unknown."""
+    estimated: NotRequired[bool]
+    """The provider reported no usage, so the tokens are worked out from the length of the text."""
+
+
+Reason: TypeAlias = Literal["complete", "cancelled", "step_limit", "error", "length", "interrupted"]
+
+
+class Wanted(TypedDict):
+    model: NotRequired[str | None]
+    """Without it, the recommended one."""
+
+
+class Terms(TypedDict):
+    """What a person must be shown, and agree to, before a download."""
+
+    bytes: int
+    source: str
+    folder: str
+
+
+class AddModel(TypedDict):
+    """
+    Names a model that is on the server's disk already. Its files stay where they are. It becomes the
+    `default_model` if there was none.
+    """
+
+    path: str
+    """The absolute path of a GGUF file, or of a folder with one, or with safetensors."""
+    name: NotRequired[str | None]
+    """Without it, the name of the file or folder."""
+
+
+class RemoveModel(TypedDict):
+    """Deletes a pulled model, or what an unfinished pull has left. An added model is only forgotten."""
+
+    model: str
+
+
+class RemovedModel(TypedDict):
+    model: str
+    freedBytes: int
+
+
+class Pull(TypedDict):
+    """
+    Downloads a model. `$cancel`, or closing the link, stops it, and the next pull goes on from there. Once `done`
+    says `complete` it is installed, and is the `default_model` if there was none.
+    """
+
+    model: str
+    consent: NotRequired[Terms | None]
+    """The plan's `terms`. Without them, or if they no longer hold, the pull is `denied`."""
+
+
+class Progress(TypedDict):
+    """At most ten come in a second."""
+
+    file: str
+    doneBytes: int
+    """Of all the files together."""
+    totalBytes: int
+
+
+class CatalogueChange1(TypedDict):
+    change: Literal["installed"]
+    model: str
+
+
+class CatalogueChange2(TypedDict):
+    change: Literal["removed"]
+    model: str
+
+
+CatalogueChange: TypeAlias = CatalogueChange1 | CatalogueChange2
+
+
+class ListMounts(TypedDict):
+    under: NotRequired[Mount | None]
+    """Only this mount and those beneath it."""
+    search: NotRequired[str | None]
+    """Only mounts whose address holds this text."""
+    cursor: NotRequired[Mount | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 200."""
+
+
+Status: TypeAlias = Literal["starting", "ok", "restarting", "stopping", "stuck", "failed"]
+
+
+class Counters(TypedDict):
+    """Totals since the actor was mounted, and its load now."""
+
+    calls: int
+    """Calls whose handler has ended, not counting `$snapshot`."""
+    errors: int
+    """Calls that failed, timed out or were refused as `overloaded`."""
+    latencyMicros: int
+    """The time from sending to the handler's end, summed over `calls`."""
+    restarts: int
+    queued: int
+    """Calls that wait in the mailbox."""
+    active: int
+    """Handlers that are running, and streams that are open."""
+
+
+class Children(TypedDict):
+    of: NotRequired[Mount | None]
+    """Without it, the top of the tree."""
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 200."""
+
+
+class Frames(TypedDict):
+    mount: Mount
+
+
+class RecentFrame(TypedDict):
+    """A call that was answered. Payloads are not kept."""
+
+    at: int
+    """When it was sent, in milliseconds since 1970."""
+    op: str
+    id: NotRequired[RequestId]
+    """Shown only to its own user."""
+    user: UserId
+    micros: int
+    error: NotRequired[Code]
+
+
+MountChangeKind: TypeAlias = Literal["mounted", "unmounted", "restarted", "failed", "changed"]
+
+
+ReadKey: TypeAlias = Literal["transcript"]
+
+
+class Attachment1(TypedDict):
+    name: str
+    text: str
+
+
+class Attachment2(TypedDict):
+    """A PNG, JPEG, GIF or WebP image."""
+
+    name: str
+    mediaType: str
+    data: str
+    """In base64."""
+
+
+Attachment: TypeAlias = Attachment1 | Attachment2
+
+
+class ListSessions(TypedDict):
+    targetKey: NotRequired[Mount | None]
+    """Only sessions aimed at this mount."""
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class Session(TypedDict):
+    sessionId: SessionId
+    title: str
+    targetKey: Mount
+    user: UserId
+    agent: Mount
+    project: NotRequired[str | None]
+    turns: int
+    closed: bool
+    unread: int
+    """Replies that have ended since it was last marked as read."""
+    createdAt: int
+    """Milliseconds since 1970, like every time here."""
+    updatedAt: int
+    """When it was last prompted."""
+    forkedFrom: NotRequired[TurnId]
+    ephemeral: NotRequired[bool]
+    """It is in memory only, and in no list."""
+
+
+class Rename(TypedDict):
+    sessionId: SessionId
+    title: str
+
+
+class Fork(TypedDict):
+    sessionId: SessionId
+    turns: NotRequired[int | None]
+    """How many turns to keep, from the first. By default, all."""
+    ephemeral: NotRequired[bool]
+    """The new session is kept in memory only, as any fork of an ephemeral one is."""
+
+
+class NamedSession(TypedDict):
+    sessionId: SessionId
+
+
+class Branch(TypedDict):
+    turn: int
+    sessions: list[SessionId]
+    """A session for each version of that turn, the oldest first."""
+    current: int
+    """Which of them is the session that was asked about."""
+
+
+class Close(TypedDict):
+    sessionId: SessionId
+    closed: NotRequired[bool]
+    """False opens it again."""
+
+
+class Deleted(TypedDict):
+    deleted: SessionId
+
+
+class Unread(TypedDict):
+    targets: dict[str, int]
+    """Unread replies by target."""
+
+
+class Search(TypedDict):
+    query: str
+    """Words that must all be in the title and one turn, in any letter case. Part of a word matches."""
+    targetKey: NotRequired[Mount | None]
+    """Only sessions aimed at this mount."""
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class Hit(TypedDict):
+    session: Session
+    turnId: NotRequired[TurnId]
+    """Absent when only the title matched."""
+    snippet: str
+
+
+class Import(TypedDict):
+    document: str
+    """The text of a JSON export."""
+    ephemeral: NotRequired[bool]
+    """The new session is kept in memory only."""
+
+
+Format: TypeAlias = Literal["md", "json", "html"]
+
+
+class Exported(TypedDict):
+    mediaType: str
+    content: str
+
+
+SessionChangeKind: TypeAlias = Literal[
+    "prompted", "answered", "renamed", "forked", "imported", "closed", "read", "deleted"
+]
+
+
+class Pane(TypedDict):
+    socket: str
+    """The path of the tmux server's socket: `$TMUX`, up to its first comma."""
+    id: str
+    """Such as `%3`."""
+
+
+class PaneView(TypedDict):
+    """A pane as it is now, redacted."""
+
+    pane: str
+    """What the ops call it: its id, `@` and a tag."""
+    program: str
+    """The program in the foreground."""
+    folder: NotRequired[str]
+    """It is absent while the pane is logged in to another machine."""
+    remoteHost: NotRequired[str]
+    scrollback: str
+    """The last 200 lines above the screen, or as many as fit in a snapshot."""
+    screen: str
+
+
+class Look(TypedDict):
+    pane: str
+    """The whole `pane` of the snapshot."""
+
+
+class Typing(TypedDict):
+    pane: str
+    """The whole `pane` of the snapshot."""
+    program: str
+    """The `program` that is to get the text. Nothing is typed if another is in the foreground."""
+    remoteHost: NotRequired[str | None]
+    """The `remoteHost` that is to get it, if the pane has one."""
+    text: str
+    """What to type, such as a command."""
+    enter: bool
+    """Whether to press Enter after it."""
+
+
+class Pong(TypedDict):
+    status: Status
+    detail: NotRequired[str]
+    """Why the status is not `ok`."""
+
+
+Schema: TypeAlias = dict[str, Any] | bool
+
+
+class SnapshotTree(TypedDict):
+    """A mount as it is now: the state that its author chose to show, and its children's."""
+
+    mount: Mount
+    componentClass: str
+    description: str
+    state: NotRequired[Any]
+    abridged: NotRequired[bool]
+    """Long lists and strings in `state` were cut to fit."""
+    unavailable: NotRequired[str]
+    """Why there is no `state`. The counters stand in for it."""
+    counters: NotRequired[Counters]
+    children: NotRequired[list[SnapshotTree]]
+    moreChildren: NotRequired[bool]
+    """It has children that did not fit."""
+
+
+class Select(TypedDict):
+    """Picks one of the caller's own turns or calls: by `turnId`, by `requestId`, or a session's latest turn."""
+
+    turnId: NotRequired[TurnId]
+    requestId: NotRequired[RequestId]
+    sessionId: NotRequired[SessionId]
+
+
+class Cancelled(TypedDict):
+    cancelled: bool
+    """False when it had already ended."""
+
+
+class Prompt(TypedDict):
+    text: str
+    attachments: NotRequired[list[Attachment]]
+    target: NotRequired[str]
+    """The mount to ask about. A session keeps its first; a new one defaults to the setting `chat.target`."""
+    sessionId: NotRequired[SessionId]
+    """The session to continue. Without it, a new one starts."""
+    model: NotRequired[str]
+    """`provider/model`. The session keeps it until a prompt names another."""
+    project: NotRequired[str]
+    snapshotTree: NotRequired[Any]
+    """What to show the model, in place of the target's own snapshot."""
+    ephemeral: NotRequired[bool]
+    """A new session is kept in memory only. A session that is on disk refuses it."""
+
+
+class Ack(TypedDict):
+    """The prompt is on disk."""
+
+    sessionId: SessionId
+    turnId: TurnId
+
+
+class Resume(TypedDict):
+    """Picks one of the caller's own turns or calls: by `turnId`, by `requestId`, or a session's latest turn."""
+
+    turnId: NotRequired[TurnId]
+    requestId: NotRequired[RequestId]
+    sessionId: NotRequired[SessionId]
+    after: NotRequired[int]
+    """The last `seq` that the client has."""
+
+
+class McpOverview(TypedDict):
+    """The state in a server's snapshot."""
+
+    connected: NotRequired[bool]
+    problem: NotRequired[str]
+    """Why it is not connected."""
+    server: NotRequired[str]
+    """Its own name and version."""
+    protocolVersion: NotRequired[str]
+    instructions: NotRequired[str]
+    tools: NotRequired[list[str]]
+    resources: NotRequired[list[str]]
+    """Their URIs, and URI templates."""
+    prompts: NotRequired[list[str]]
+    stderr: NotRequired[str]
+    """What its process has printed that was no message."""
+
+
+class BeginLogin(TypedDict):
+    redirectUri: str
+    """Where the browser is sent afterwards."""
+
+
+class LoginPage(TypedDict):
+    url: str
+
+
+class FinishLogin(TypedDict):
+    callbackUrl: str
+    """The whole address that the browser was sent back to."""
+
+
+class Failure(TypedDict):
+    """Why a request failed."""
+
+    code: Code
+    message: str
+    """What failed, why, and what to do next."""
+    retryable: bool
+    """The same request can be sent again without harm, and may then succeed."""
+    nearest: NotRequired[list[Mount]]
+    """For a mount that is unknown or malformed, the known ones that are most like it."""
+
+
+class ThinkingActivity(TypedDict):
+    """A piece of the model's reasoning."""
+
+    kind: Literal["thinking"]
+    text: str
+
+
+class TokenActivity(TypedDict):
+    """A piece of the answer."""
+
+    kind: Literal["token"]
+    text: str
+
+
+class SealActivity(TypedDict):
+    """Signatures and the like, which the model must be sent back with this step. It means nothing to a client."""
+
+    kind: Literal["seal"]
+    value: Any
+
+
+class UsageActivity(Usage):
+    """Of one step of the model. A turn with tools has several."""
+
+    kind: Literal["usage"]
+
+
+class NoticeActivity(TypedDict):
+    """Something that the person should know, which is no part of the answer."""
+
+    kind: Literal["notice"]
+    text: str
+    passing: NotRequired[bool]
+    """It says what the turn is waiting for, and holds only until the next activity. A transcript leaves it out."""
+
+
+class ItemActivity(TypedDict):
+    """One value of an op's own stream, or one event of a subscription."""
+
+    kind: Literal["item"]
+    value: Any
+
+
+class Request(TypedDict):
+    """A frame from a client. The link that it arrives on says who sent it."""
+
+    id: RequestId
+    to: str
+    """The mount, as typed."""
+    op: str
+    payload: NotRequired[Any]
+    deadlineMs: NotRequired[int]
+    """How long to wait for the `$reply` or `$ack`, in place of the op's own deadline."""
+
+
+class AnswerFrame(TypedDict):
+    """A frame to a client."""
+
+    id: NotRequired[RequestId | None]
+    """The id of the request; null when it could not be read."""
+    op: AnswerOp
+    seq: NotRequired[int]
+    payload: Any
+
+
+class CardAnswer(TypedDict):
+    """Settles a card. A card that is not waiting, or is another user's, is `no_such_card`."""
+
+    approvalId: str
+    decision: Decision
+    arguments: NotRequired[Any]
+    """The arguments to run with, in place of the card's."""
+
+
+class Card(TypedDict):
+    """A call that waits for a person. It shows what will really run, whatever the model has said."""
+
+    approvalId: str
+    sessionId: SessionId
+    turnId: TurnId
+    callId: str
+    mount: Mount
+    op: str
+    arguments: Any
+    effect: Effect
+    why: str
+    """Why it asks, as a sentence."""
+    choices: list[Decision]
+    """The decisions that it takes. One that asks every time has only `once` and `deny`."""
+
+
+class Grant(TypedDict):
+    """A standing permission."""
+
+    grantId: str
+    user: UserId
+    agent: Mount
+    mount: Mount
+    op: str
+    sessionId: NotRequired[SessionId]
+    """It holds in this session only. Without it, always."""
+    at: int
+
+
+class Audited2(TypedDict):
+    failed: Code
+
+
+Audited: TypeAlias = (
+    Literal[
+        "allowed_by_policy",
+        "allowed_by_grant",
+        "refused_by_policy",
+        "asked",
+        "succeeded",
+        "revoked",
+    ]
+    | Literal["allowed_as_read"]
+    | Audited1
+    | Literal["declined"]
+    | Audited2
+)
+
+
+class Setting(TypedDict):
+    key: str
+    value: Any
+    source: Source
+    variable: NotRequired[str]
+    """The environment variable that it came from."""
+
+
+class ModelStatus(TypedDict):
+    ok: bool
+    """The provider answered just now, and has the model."""
+    model: NotRequired[str]
+    error: NotRequired[Failure]
+
+
+class Models(TypedDict):
+    models: list[str]
+    """Each as `provider/model`."""
+    errors: list[Failure]
+    """One for each provider that could not be asked."""
+
+
+class Catalogue(TypedDict):
+    """It is read from disk, and asks no server."""
+
+    offered: list[Offer]
+    """The models that mountbus suggests, the recommended one first."""
+    installed: list[Installed]
+
+
+class Connect(TypedDict):
+    """Tries a provider with one short request. Only if that works are its settings and its key stored."""
+
+    provider: str
+    """A preset's name, a provider that is there already, or a new name."""
+    baseUrl: NotRequired[str | None]
+    """Without it, the provider's own, or its preset's."""
+    kind: NotRequired[str | None]
+    """The wire format, as in the setting `providers.NAME.kind`."""
+    key: NotRequired[Key | None]
+    model: NotRequired[str | None]
+    """
+    Without the provider's name. Without it, the default model if that is the provider's, else the preset's, else
+    the first that the provider lists.
+    """
+    keepDefault: NotRequired[bool]
+    """Leaves `default_model` as it is, if there is one."""
+
+
+class Connected(TypedDict):
+    model: str
+    """`provider/model`."""
+    keyStore: NotRequired[KeyStore]
+    warning: NotRequired[str]
+    """Show it: it says why the key is not in the keychain."""
+
+
+class UsageQuery(TypedDict):
+    """The caller's own calls."""
+
+    days: NotRequired[int | None]
+    """How many days to look back, with today. Without it, all of them."""
+    sessionId: NotRequired[SessionId | None]
+    by: NotRequired[list[Facet]]
+    """What tells the rows apart. Without it, there is only the total."""
+
+
+class UsageRow(TypedDict):
+    """It has the facets that were asked for, where the calls had them."""
+
+    day: NotRequired[str]
+    agent: NotRequired[Mount]
+    model: NotRequired[str]
+    sessionId: NotRequired[SessionId]
+    calls: int
+    inputTokens: int
+    outputTokens: int
+    cachedTokens: int
+    cost: NotRequired[Dollars]
+    """Of the calls whose price is known. It is absent if there are none."""
+    unpricedCalls: int
+    """Calls whose price is unknown, and so is not in `cost`."""
+    estimatedCalls: int
+    """Calls for which the provider reported no usage, so that their tokens are estimates."""
+
+
+class ToolCall(TypedDict):
+    """A call that a model has asked for."""
+
+    callId: str
+    """In a turn it is unique within the session. From `complete` it is the provider's own, and may be empty."""
+    name: str
+    """The name that the model used."""
+    arguments: Any
+    """As the model wrote them: JSON, or else its text as a string, with a `flaw`."""
+    flaw: NotRequired[Flaw]
+    """A call with a flaw is never run."""
+    mount: NotRequired[Mount]
+    """What a turn found the name to stand for. It is absent for an unknown tool."""
+    op: NotRequired[str]
+    byProvider: NotRequired[bool]
+    """The provider itself has named the mount and the op, as for an agent program's request for permission."""
+
+
+class ToolResult(TypedDict):
+    """What came of a call. Each call has exactly one."""
+
+    callId: str
+    output: NotRequired[str]
+    """The op's reply, redacted: a string as it is, and anything else as JSON."""
+    shownBytes: NotRequired[int]
+    """The model was shown only this many bytes of `output`."""
+    error: NotRequired[Failure]
+
+
+class Ending(TypedDict):
+    reason: Reason
+    error: NotRequired[Failure]
+
+
+class Plan(TypedDict):
+    """What a pull would do. Making it asks the hub for a list of files, and downloads none of them."""
+
+    model: str
+    terms: Terms
+    licence: NotRequired[str]
+    files: list[str]
+    haveBytes: int
+    """The part of the size that is on disk already, from an earlier pull."""
+
+
+class MountEntry(TypedDict):
+    mount: Mount
+    componentClass: str
+    description: str
+    status: Status
+    detail: NotRequired[str]
+    """Why the status is not `ok`."""
+    counters: Counters
+
+
+class Node(TypedDict):
+    mount: Mount
+    entry: NotRequired[MountEntry]
+    """Absent where no actor is mounted, and the address only leads to others."""
+    hasChildren: bool
+
+
+class RecentFrames(TypedDict):
+    frames: list[RecentFrame]
+    """The newest first."""
+
+
+class MountChange(TypedDict):
+    mount: Mount
+    change: MountChangeKind
+
+
+class Read(TypedDict):
+    sessionId: SessionId
+    key: NotRequired[ReadKey]
+    limit: NotRequired[int | None]
+    """Only this many turns, the latest ones."""
+    before: NotRequired[TurnId | None]
+    """Only turns before this one."""
+
+
+class SessionPage(TypedDict):
+    sessions: list[Session]
+    """The most recently prompted first."""
+    next: NotRequired[str]
+
+
+class Branches(TypedDict):
+    branches: list[Branch]
+    """One for each turn at which related sessions part ways."""
+
+
+class Hits(TypedDict):
+    hits: list[Hit]
+    """At most one for each session, the most recently prompted first."""
+    next: NotRequired[str]
+    """There are more sessions to search, whether or not this page is full."""
+
+
+class Export(TypedDict):
+    sessionId: SessionId
+    format: Format
+
+
+class SessionChange(TypedDict):
+    """Sent only to the session's user."""
+
+    sessionId: SessionId
+    targetKey: Mount
+    change: SessionChangeKind
+
+
+class OpDescription(TypedDict):
+    name: str
+    description: str
+    effect: Effect
+    peopleOnly: NotRequired[bool]
+    """No agent may call it, and it is never offered as a tool."""
+    inputSchema: Schema
+    outputSchema: Schema
+    """The schema of the `$reply`, or of a stream's `$ack`."""
+    itemSchema: NotRequired[Schema]
+    """Present when the op answers with a stream."""
+
+
+class Snapshot(TypedDict):
+    snapshotTree: SnapshotTree
+
+
+class ToolCallActivity(ToolCall):
+    """A whole call. Those of one step come together, before any of them runs."""
+
+    kind: Literal["tool_call"]
+
+
+class ApprovalActivity(Card):
+    """The turn waits on this card."""
+
+    kind: Literal["approval"]
+
+
+class DecisionActivity(CardAnswer):
+    """The card is settled, from whichever client."""
+
+    kind: Literal["decision"]
+
+
+class ToolResultActivity(ToolResult):
+    kind: Literal["tool_result"]
+
+
+class DoneActivity(Ending):
+    kind: Literal["done"]
+
+
+class Waiting(TypedDict):
+    cards: list[Card]
+    """The caller's, the oldest first."""
+
+
+class Grants(TypedDict):
+    grants: list[Grant]
+    """The caller's, the oldest first."""
+
+
+class AuditEntry(TypedDict):
+    """It holds no arguments and no output. Those are in the session, and are erased with it."""
+
+    at: int
+    user: UserId
+    agent: Mount
+    mount: Mount
+    op: str
+    event: Audited
+    turnId: NotRequired[TurnId]
+    callId: NotRequired[str]
+    argumentsSha256: NotRequired[str]
+    """The SHA-256 of the arguments' JSON, in hex."""
+
+
+class Listing(TypedDict):
+    file: NotRequired[str]
+    settings: list[Setting]
+    problem: NotRequired[Failure]
+    """What is wrong with the file as it is now. The last good settings stay in force."""
+
+
+class Offers(TypedDict):
+    builtIn: Catalogue
+    """It is empty where models cannot be run in this process."""
+    ollama: NotRequired[Ollama]
+    """An Ollama that is running, where `OLLAMA_HOST` says or at its usual address."""
+    presets: list[Preset]
+
+
+class UsageReport(TypedDict):
+    rows: list[UsageRow]
+    """In the order of their keys."""
+    total: Spent
+    today: str
+    """As `2027-01-31`. Days are those of the server's time zone."""
+    caps: list[Cap]
+
+
+class Message(TypedDict):
+    role: Role
+    text: str
+    """It may be blank only beside `toolCalls`."""
+    images: NotRequired[list[Image]]
+    toolCalls: NotRequired[list[ToolCall]]
+    """The assistant's. One `tool` message follows for each, in the same order."""
+    reasoning: NotRequired[Reasoning]
+    """The assistant's."""
+    answers: NotRequired[ToolCall]
+    """The call that a `tool` message answers."""
+
+
+Activity: TypeAlias = (
+    ThinkingActivity
+    | TokenActivity
+    | ToolCallActivity
+    | ApprovalActivity
+    | DecisionActivity
+    | ToolResultActivity
+    | SealActivity
+    | UsageActivity
+    | NoticeActivity
+    | ItemActivity
+    | DoneActivity
+)
+"""One step of a streamed answer. Every stream ends with exactly one `done`."""
+
+
+class MountPage(TypedDict):
+    mounts: list[MountEntry]
+    next: NotRequired[Mount]
+
+
+class Level(TypedDict):
+    nodes: list[Node]
+    next: NotRequired[str]
+
+
+class TranscriptMessage(TypedDict):
+    role: Role
+    text: str
+    attachments: NotRequired[list[Attachment]]
+    turnId: TurnId
+    turn: int
+    """The turn's place in the session, from 1."""
+    at: int
+    requestId: NotRequired[RequestId]
+    """The id of the `$prompt` frame."""
+    snapshotTree: NotRequired[Any]
+    """What the model was shown with this prompt."""
+    model: NotRequired[str]
+    thinking: NotRequired[str]
+    notices: NotRequired[list[str]]
+    usage: NotRequired[Usage]
+    activity: NotRequired[list[Activity]]
+    """Only if the reply called tools or was signed: its text, thinking, calls, cards and results in order, to fold as if live."""
+    seq: NotRequired[int]
+    """The last activity that this reply holds: `$resume` after it."""
+    done: NotRequired[Ending]
+    """How the reply ended. A reply without it is still streaming."""
+
+
+class Introspection(TypedDict):
+    mount: Mount
+    componentClass: str
+    description: str
+    external: NotRequired[bool]
+    """Its ops send their arguments out of the process that it is mounted in."""
+    ops: list[OpDescription]
+
+
+class Audit(TypedDict):
+    entries: list[AuditEntry]
+    """The caller's, the newest first."""
+    next: NotRequired[int]
+
+
+class Completion(TypedDict):
+    model: NotRequired[str | None]
+    """`provider/model`; without it, the one that the settings give the role."""
+    role: NotRequired[ModelRole]
+    messages: list[Message]
+    tools: NotRequired[list[Tool]]
+    noMoreCalls: NotRequired[bool]
+    """The model must answer in words. The tools are still declared, as some providers demand once any was called."""
+    maxOutputTokens: NotRequired[int]
+    """The most that the model may write, its thinking included."""
+    sessionId: NotRequired[SessionId]
+    """The session that it is for."""
+
+
+class Transcript(TypedDict):
+    sessionId: SessionId
+    title: str
+    targetKey: Mount
+    user: UserId
+    agent: Mount
+    project: NotRequired[str | None]
+    turns: int
+    closed: bool
+    unread: int
+    """Replies that have ended since it was last marked as read."""
+    createdAt: int
+    """Milliseconds since 1970, like every time here."""
+    updatedAt: int
+    """When it was last prompted."""
+    forkedFrom: NotRequired[TurnId]
+    ephemeral: NotRequired[bool]
+    """It is in memory only, and in no list."""
+    model: NotRequired[str]
+    """The model that the user named, and that the session keeps."""
+    messages: list[TranscriptMessage]
+    """Each turn is a user's message and then the assistant's."""

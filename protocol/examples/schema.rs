@@ -1,0 +1,5 @@
+//! Prints `schema.json`. `scripts/generate` runs this.
+
+fn main() {
+    println!("{:#}", mountbus_protocol::schema::document().as_value());
+}

@@ -1,0 +1,77 @@
+//! Which payload goes with which op of the system mounts. The clients' typed calls are generated from this.
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Op, StreamOp, approvals, browsers, builtin, config, inference, local, mcp, mounts, picker, sessions,
+    terminal, usage,
+};
+
+/// Adds `BuiltinOps`, by op, and `SystemOps`, by mount and then by op.
+pub fn define(generator: &mut SchemaGenerator) {
+    let mut mounts = Map::new();
+    macro_rules! table {
+        ($($mount:expr => [$($call:expr),*] $(streams [$($stream:expr),*])? $(events $event:ty)?;)*) => {$(
+            let ops = [
+                $(call(generator, $call),)*
+                $($(stream(generator, $stream),)*)?
+                $(stream::<(), (), $event>(generator, Op::new(builtin::SUBSCRIBE)),)?
+            ];
+            mounts.insert($mount.into(), record(ops));
+        )*};
+    }
+    table! {
+        approvals::MOUNT => [approvals::ANSWER, approvals::WAITING, approvals::GRANTS, approvals::REVOKE, approvals::AUDIT]
+            events approvals::Change;
+        browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];
+        config::MOUNT => [config::GET, config::SET, config::LIST] events config::Changed;
+        inference::MOUNT => [
+            inference::STATUS, inference::MODELS, picker::CHOOSE, picker::OFFERS, picker::CONNECT, picker::DISCONNECT,
+            usage::USAGE
+        ] streams [inference::COMPLETE];
+        local::MOUNT => [local::CATALOGUE, local::PLAN, local::ADD, local::REMOVE] streams [local::PULL]
+            events local::Change;
+        mounts::MOUNT => [mounts::LIST, mounts::CHILDREN, mounts::FRAMES] events mounts::Change;
+        sessions::MOUNT => [
+            sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,
+            sessions::DELETE, sessions::MARK_READ, sessions::UNREAD, sessions::SEARCH, sessions::IMPORT, sessions::EXPORT
+        ] events sessions::Change;
+        mcp::SOURCES => [mcp::REFRESH];
+        terminal::MOUNT => [terminal::WATCH, terminal::READ, terminal::TYPE];
+    }
+    let builtin = [
+        call(generator, builtin::PING),
+        call(generator, builtin::INTROSPECT),
+        call(generator, builtin::SNAPSHOT),
+        call(generator, builtin::CANCEL),
+    ];
+    generator.definitions_mut().insert("BuiltinOps".into(), record(builtin));
+    generator.definitions_mut().insert("SystemOps".into(), record(mounts));
+}
+
+fn call<Input: JsonSchema, Reply: JsonSchema>(
+    generator: &mut SchemaGenerator,
+    op: Op<Input, Reply>,
+) -> (String, Value) {
+    (op.name.into(), record([part::<Input>(generator, "input"), part::<Reply>(generator, "output")]))
+}
+
+fn stream<Input: JsonSchema, Ack: JsonSchema, Item: JsonSchema>(
+    generator: &mut SchemaGenerator,
+    op: StreamOp<Input, Ack, Item>,
+) -> (String, Value) {
+    let parts =
+        [part::<Input>(generator, "input"), part::<Ack>(generator, "ack"), part::<Item>(generator, "item")];
+    (op.name.into(), record(parts))
+}
+
+fn part<T: JsonSchema>(generator: &mut SchemaGenerator, name: &str) -> (String, Value) {
+    (name.into(), generator.subschema_for::<T>().into())
+}
+
+/// The schema of an object that has all of these fields.
+fn record(fields: impl IntoIterator<Item = (String, Value)>) -> Value {
+    let fields = Map::from_iter(fields);
+    json!({"type": "object", "required": fields.keys().collect::<Vec<_>>(), "properties": fields})
+}
