@@ -3,14 +3,11 @@
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    Op, StreamOp, approvals, browsers, builtin, config, inference, local, mcp, mounts, picker, sessions,
-    terminal, usage,
-};
+use crate::*;
 
 /// Adds `BuiltinOps`, by op, and `SystemOps`, by mount and then by op.
 pub fn define(generator: &mut SchemaGenerator) {
-    let mut mounts = Map::new();
+    let mut system = Map::new();
     macro_rules! table {
         ($($mount:expr => [$($call:expr),*] $(streams [$($stream:expr),*])? $(events $event:ty)?;)*) => {$(
             let ops = [
@@ -18,10 +15,11 @@ pub fn define(generator: &mut SchemaGenerator) {
                 $($(stream(generator, $stream),)*)?
                 $(stream::<(), (), $event>(generator, Op::new(builtin::SUBSCRIBE)),)?
             ];
-            mounts.insert($mount.into(), record(ops));
+            system.insert($mount.into(), record(ops));
         )*};
     }
     table! {
+        access::MOUNT => [access::CREATE, access::LIST, access::REVOKE];
         approvals::MOUNT => [approvals::ANSWER, approvals::WAITING, approvals::GRANTS, approvals::REVOKE, approvals::AUDIT]
             events approvals::Change;
         browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];
@@ -32,6 +30,10 @@ pub fn define(generator: &mut SchemaGenerator) {
         ] streams [inference::COMPLETE];
         local::MOUNT => [local::CATALOGUE, local::PLAN, local::ADD, local::REMOVE] streams [local::PULL]
             events local::Change;
+        memory::MOUNT => [
+            memory::SAVE, memory::DELETE, memory::GET, memory::LIST, memory::RECALL, memory::PROPOSE, memory::EXPORT,
+            memory::STATUS, memory::SET_DEPTH
+        ] events memory::Change;
         mounts::MOUNT => [mounts::LIST, mounts::CHILDREN, mounts::FRAMES] events mounts::Change;
         sessions::MOUNT => [
             sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,
@@ -47,7 +49,7 @@ pub fn define(generator: &mut SchemaGenerator) {
         call(generator, builtin::CANCEL),
     ];
     generator.definitions_mut().insert("BuiltinOps".into(), record(builtin));
-    generator.definitions_mut().insert("SystemOps".into(), record(mounts));
+    generator.definitions_mut().insert("SystemOps".into(), record(system));
 }
 
 fn call<Input: JsonSchema, Reply: JsonSchema>(

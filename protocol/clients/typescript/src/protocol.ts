@@ -5,6 +5,14 @@ export type AnyPayload =
   | RequestId
   | AnswerFrame
   | AnswerOp
+  | NewToken
+  | Pattern
+  | Effect
+  | CreatedToken
+  | UserId
+  | Tokens
+  | Token
+  | RevokeToken
   | CardAnswer
   | Decision
   | Waiting
@@ -12,10 +20,8 @@ export type AnyPayload =
   | SessionId
   | TurnId
   | Mount
-  | Effect
   | Grants
   | Grant
-  | UserId
   | Revoke
   | ReadAudit
   | Audit
@@ -76,6 +82,24 @@ export type AnyPayload =
   | Pull
   | Progress
   | CatalogueChange
+  | SaveNote
+  | NoteId
+  | NoteSource
+  | Note
+  | NamedNote
+  | GetNotes
+  | Notes
+  | ListNotes
+  | Recall
+  | Recollection
+  | ProposeNote
+  | ProposedNote
+  | ExportNotes
+  | Format
+  | Exported
+  | MemoryStatus
+  | RecallDepth
+  | MemoryChange
   | ListMounts
   | MountPage
   | MountEntry
@@ -110,8 +134,6 @@ export type AnyPayload =
   | Hit
   | Import
   | Export
-  | Format
-  | Exported
   | SessionChange
   | SessionChangeKind
   | Pane
@@ -152,6 +174,16 @@ export type AnyPayload =
  */
 export type RequestId = string | number;
 export type AnswerOp = "$reply" | "$error" | "$ack" | "$activity";
+/**
+ * Names mounts, and optionally ops after a colon: `shop.orders`, `shop.*`, `mcp.notes:read_*`. A `*` stands for any
+ * text, dots included.
+ */
+export type Pattern = string;
+/**
+ * What an op may do to the world.
+ */
+export type Effect = "read" | "write" | "dangerous";
+export type UserId = string;
 export type Decision = "once" | "deny" | "chat" | "always";
 /**
  * Names a conversation. The runtime assigns it; any other text is simply an unknown session.
@@ -165,11 +197,6 @@ export type TurnId = string;
  * An actor's address, such as `shop.orders`.
  */
 export type Mount = string;
-/**
- * What an op may do to the world.
- */
-export type Effect = "read" | "write" | "dangerous";
-export type UserId = string;
 export type Audited =
   | ("allowed_by_policy" | "allowed_by_grant" | "refused_by_policy" | "asked" | "succeeded" | "revoked")
   | "allowed_as_read"
@@ -296,6 +323,34 @@ export type CatalogueChange =
       change: "removed";
       model: string;
     };
+export type NoteId = string;
+/**
+ * Where a note came from.
+ */
+export type NoteSource =
+  | {
+      kind: "user";
+    }
+  | {
+      kind: "turn";
+      turnId: TurnId;
+    }
+  | {
+      kind: "mount";
+      mount: Mount;
+      label: string;
+    };
+export type Format = "md" | "json" | "html";
+/**
+ * Sent only to the notes' user.
+ */
+export type MemoryChange =
+  | {
+      change: "notes";
+    }
+  | {
+      change: "depth";
+    };
 export type Status = "starting" | "ok" | "restarting" | "stopping" | "stuck" | "failed";
 export type MountChangeKind = "mounted" | "unmounted" | "restarted" | "failed" | "changed";
 export type ReadKey = "transcript";
@@ -312,7 +367,6 @@ export type Attachment =
        */
       data: string;
     };
-export type Format = "md" | "json" | "html";
 export type SessionChangeKind =
   "prompted" | "answered" | "renamed" | "forked" | "imported" | "closed" | "read" | "deleted";
 export type Schema =
@@ -348,6 +402,77 @@ export interface AnswerFrame {
   op: AnswerOp;
   seq?: number;
   payload: unknown;
+}
+/**
+ * The limits of a caller who is not the owner.
+ */
+export interface NewToken {
+  /**
+   * Tokens of one user share its sessions, cards and memory.
+   */
+  user: string;
+  /**
+   * What it may see, call and chat with.
+   */
+  mounts: Pattern[];
+  /**
+   * The highest effect of an op that it may call.
+   */
+  effect: Effect;
+  /**
+   * Where it may mount actors of its own.
+   */
+  mayMount?: Pattern[];
+}
+/**
+ * The limits of a caller who is not the owner.
+ */
+export interface CreatedToken {
+  /**
+   * It is shown this once.
+   */
+  token: string;
+  tokenId: string;
+  user: UserId;
+  /**
+   * What it may see, call and chat with.
+   */
+  mounts: Pattern[];
+  /**
+   * The highest effect of an op that it may call.
+   */
+  effect: Effect;
+  /**
+   * Where it may mount actors of its own.
+   */
+  mayMount?: Pattern[];
+  createdAt: number;
+}
+export interface Tokens {
+  tokens: Token[];
+}
+/**
+ * The limits of a caller who is not the owner.
+ */
+export interface Token {
+  tokenId: string;
+  user: UserId;
+  /**
+   * What it may see, call and chat with.
+   */
+  mounts: Pattern[];
+  /**
+   * The highest effect of an op that it may call.
+   */
+  effect: Effect;
+  /**
+   * Where it may mount actors of its own.
+   */
+  mayMount?: Pattern[];
+  createdAt: number;
+}
+export interface RevokeToken {
+  tokenId: string;
 }
 /**
  * Settles a card. A card that is not waiting, or is another user's, is `no_such_card`.
@@ -1016,6 +1141,130 @@ export interface Progress {
   doneBytes: number;
   totalBytes: number;
 }
+export interface SaveNote {
+  text: string;
+  /**
+   * If the caller has a note with this id, only its text changes. Otherwise the new note gets it.
+   */
+  noteId?: NoteId | null;
+  source?: NoteSource;
+  /**
+   * A note from a turn is always in the project of that turn's session.
+   */
+  project?: string | null;
+}
+export interface Note {
+  noteId: NoteId;
+  text: string;
+  project?: string;
+  source: NoteSource;
+  createdAt: number;
+  updatedAt: number;
+}
+export interface NamedNote {
+  noteId: NoteId;
+}
+/**
+ * Those that have been deleted are left out of the reply.
+ */
+export interface GetNotes {
+  noteIds: NoteId[];
+}
+export interface Notes {
+  /**
+   * In a list, the newest first.
+   */
+  notes: Note[];
+  next?: string;
+}
+export interface ListNotes {
+  project?: string | null;
+  /**
+   * The `next` of the page before.
+   */
+  cursor?: string | null;
+  /**
+   * At most 1,000; by default 50.
+   */
+  limit?: number | null;
+}
+export interface Recall {
+  /**
+   * A question or a few words.
+   */
+  text: string;
+  project?: string | null;
+  /**
+   * The most notes to return. By default, the user's own depth.
+   */
+  depth?: number | null;
+}
+export interface Recollection {
+  /**
+   * The closest first.
+   */
+  notes: Note[];
+  /**
+   * False if keywords alone were compared.
+   */
+  byMeaning: boolean;
+}
+export interface ProposeNote {
+  /**
+   * One lasting fact, in a sentence or two that stand on their own.
+   */
+  text: string;
+}
+/**
+ * To accept it, a person saves the text under this id, with the turn as its source.
+ */
+export interface ProposedNote {
+  noteId: NoteId;
+  /**
+   * For the model.
+   */
+  status: string;
+}
+export interface ExportNotes {
+  /**
+   * `md` or `json`.
+   */
+  format: Format;
+  project?: string | null;
+}
+export interface Exported {
+  mediaType: string;
+  content: string;
+}
+export interface MemoryStatus {
+  depth: number;
+  /**
+   * The caller's, in all projects.
+   */
+  notes: number;
+  /**
+   * Notes are recalled by meaning too.
+   */
+  byMeaning: boolean;
+  /**
+   * If they are not: the model to pull from `system.inference.local`, unless this build cannot run it.
+   */
+  needs?: string;
+  /**
+   * Why the model that is installed does not work.
+   */
+  problem?: string;
+  /**
+   * The caller's notes that the model has yet to read.
+   */
+  unembedded: number;
+}
+export interface RecallDepth {
+  /**
+   * The most notes that a message recalls, up to 50. With 0 it recalls none.
+   */
+  depth: number;
+}
 export interface ListMounts {
   /**
    * Only this mount and those beneath it.
@@ -1364,10 +1613,6 @@ export interface Export {
   sessionId: SessionId;
   format: Format;
 }
-export interface Exported {
-  mediaType: string;
-  content: string;
-}
 /**
  * Sent only to the session's user.
  */
@@ -1531,6 +1776,20 @@ export interface BuiltinOps {
   };
 }
 export interface SystemOps {
+  "system.tokens": {
+    create: {
+      input: NewToken;
+      output: CreatedToken;
+    };
+    list: {
+      input: null;
+      output: Tokens;
+    };
+    revoke: {
+      input: RevokeToken;
+      output: Token;
+    };
+  };
   "system.approvals": {
     answer: {
       input: CardAnswer;
@@ -1648,6 +1907,49 @@ export interface SystemOps {
       input: null;
       ack: null;
       item: CatalogueChange;
+    };
+  };
+  "system.memory": {
+    save: {
+      input: SaveNote;
+      output: Note;
+    };
+    delete: {
+      input: NamedNote;
+      output: Note;
+    };
+    get: {
+      input: GetNotes;
+      output: Notes;
+    };
+    list: {
+      input: ListNotes;
+      output: Notes;
+    };
+    recall: {
+      input: Recall;
+      output: Recollection;
+    };
+    propose: {
+      input: ProposeNote;
+      output: ProposedNote;
+    };
+    export: {
+      input: ExportNotes;
+      output: Exported;
+    };
+    "status.get": {
+      input: null;
+      output: MemoryStatus;
+    };
+    "depth.set": {
+      input: RecallDepth;
+      output: RecallDepth;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: MemoryChange;
     };
   };
   "system.mounts": {

@@ -27,6 +27,33 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.tokens"],
+        op: Literal["create"],
+        payload: protocol.NewToken = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.CreatedToken: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.tokens"],
+        op: Literal["list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Tokens: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.tokens"],
+        op: Literal["revoke"],
+        payload: protocol.RevokeToken = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Token: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.approvals"],
         op: Literal["answer"],
         payload: protocol.CardAnswer = ...,
@@ -213,6 +240,87 @@ class Calls(Protocol):
         *,
         deadline: float | None = ...,
     ) -> protocol.RemovedModel: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["save"],
+        payload: protocol.SaveNote = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Note: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["delete"],
+        payload: protocol.NamedNote = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Note: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["get"],
+        payload: protocol.GetNotes = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Notes: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["list"],
+        payload: protocol.ListNotes = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Notes: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["recall"],
+        payload: protocol.Recall = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Recollection: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["propose"],
+        payload: protocol.ProposeNote = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ProposedNote: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["export"],
+        payload: protocol.ExportNotes = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Exported: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["status.get"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.MemoryStatus: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.memory"],
+        op: Literal["depth.set"],
+        payload: protocol.RecallDepth = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.RecallDepth: ...
     @overload
     async def __call__(
         self,

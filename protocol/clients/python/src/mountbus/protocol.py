@@ -11,6 +11,38 @@ RequestId: TypeAlias = str | int
 AnswerOp: TypeAlias = Literal["$reply", "$error", "$ack", "$activity"]
 
 
+Pattern: TypeAlias = str
+"""
+Names mounts, and optionally ops after a colon: `shop.orders`, `shop.*`, `mcp.notes:read_*`. A `*` stands for any
+text, dots included.
+"""
+
+
+Effect: TypeAlias = Literal["read", "write", "dangerous"]
+"""What an op may do to the world."""
+
+
+UserId: TypeAlias = str
+
+
+class Token(TypedDict):
+    """The limits of a caller who is not the owner."""
+
+    tokenId: str
+    user: UserId
+    mounts: list[Pattern]
+    """What it may see, call and chat with."""
+    effect: Effect
+    """The highest effect of an op that it may call."""
+    mayMount: NotRequired[list[Pattern]]
+    """Where it may mount actors of its own."""
+    createdAt: int
+
+
+class RevokeToken(TypedDict):
+    tokenId: str
+
+
 Decision: TypeAlias = Literal["once", "deny", "chat", "always"]
 
 
@@ -26,11 +58,17 @@ Mount: TypeAlias = str
 """An actor's address, such as `shop.orders`."""
 
 
-Effect: TypeAlias = Literal["read", "write", "dangerous"]
-"""What an op may do to the world."""
+class Grant(TypedDict):
+    """A standing permission."""
 
-
-UserId: TypeAlias = str
+    grantId: str
+    user: UserId
+    agent: Mount
+    mount: Mount
+    op: str
+    sessionId: NotRequired[SessionId]
+    """It holds in this session only. Without it, always."""
+    at: int
 
 
 class Revoke(TypedDict):
@@ -354,6 +392,138 @@ class CatalogueChange2(TypedDict):
 CatalogueChange: TypeAlias = CatalogueChange1 | CatalogueChange2
 
 
+NoteId: TypeAlias = str
+
+
+class NoteSource1(TypedDict):
+    """The user wrote it."""
+
+    kind: Literal["user"]
+
+
+class NoteSource2(TypedDict):
+    """This turn proposed it. It is deleted with the turn's session."""
+
+    kind: Literal["turn"]
+    turnId: TurnId
+
+
+class NoteSource3(TypedDict):
+    """Something at a mount, such as a run."""
+
+    kind: Literal["mount"]
+    mount: Mount
+    label: str
+
+
+NoteSource: TypeAlias = NoteSource1 | NoteSource2 | NoteSource3
+"""Where a note came from."""
+
+
+class Note(TypedDict):
+    noteId: NoteId
+    text: str
+    project: NotRequired[str]
+    source: NoteSource
+    createdAt: int
+    updatedAt: int
+
+
+class NamedNote(TypedDict):
+    noteId: NoteId
+
+
+class GetNotes(TypedDict):
+    """Those that have been deleted are left out of the reply."""
+
+    noteIds: list[NoteId]
+
+
+class Notes(TypedDict):
+    notes: list[Note]
+    """In a list, the newest first."""
+    next: NotRequired[str]
+
+
+class ListNotes(TypedDict):
+    project: NotRequired[str | None]
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class Recall(TypedDict):
+    text: str
+    """A question or a few words."""
+    project: NotRequired[str | None]
+    depth: NotRequired[int | None]
+    """The most notes to return. By default, the user's own depth."""
+
+
+class Recollection(TypedDict):
+    notes: list[Note]
+    """The closest first."""
+    byMeaning: bool
+    """False if keywords alone were compared."""
+
+
+class ProposeNote(TypedDict):
+    text: str
+    """One lasting fact, in a sentence or two that stand on their own."""
+
+
+class ProposedNote(TypedDict):
+    """To accept it, a person saves the text under this id, with the turn as its source."""
+
+    noteId: NoteId
+    status: str
+    """For the model."""
+
+
+Format: TypeAlias = Literal["md", "json", "html"]
+
+
+class Exported(TypedDict):
+    mediaType: str
+    content: str
+
+
+class MemoryStatus(TypedDict):
+    depth: int
+    notes: int
+    """The caller's, in all projects."""
+    byMeaning: bool
+    """Notes are recalled by meaning too."""
+    needs: NotRequired[str]
+    """If they are not: the model to pull from `system.inference.local`, unless this build cannot run it."""
+    problem: NotRequired[str]
+    """Why the model that is installed does not work."""
+    unembedded: int
+    """The caller's notes that the model has yet to read."""
+
+
+class RecallDepth(TypedDict):
+    depth: int
+    """The most notes that a message recalls, up to 50. With 0 it recalls none."""
+
+
+class MemoryChange1(TypedDict):
+    """Sent only to the notes' user."""
+
+    change: Literal["notes"]
+
+
+class MemoryChange2(TypedDict):
+    """Sent only to the notes' user."""
+
+    change: Literal["depth"]
+
+
+MemoryChange: TypeAlias = MemoryChange1 | MemoryChange2
+"""Sent only to the notes' user."""
+
+
 class ListMounts(TypedDict):
     under: NotRequired[Mount | None]
     """Only this mount and those beneath it."""
@@ -527,12 +697,9 @@ class Import(TypedDict):
     """The new session is kept in memory only."""
 
 
-Format: TypeAlias = Literal["md", "json", "html"]
-
-
-class Exported(TypedDict):
-    mediaType: str
-    content: str
+class Export(TypedDict):
+    sessionId: SessionId
+    format: Format
 
 
 SessionChangeKind: TypeAlias = Literal[
@@ -761,6 +928,39 @@ class AnswerFrame(TypedDict):
     payload: Any
 
 
+class NewToken(TypedDict):
+    """The limits of a caller who is not the owner."""
+
+    user: str
+    """Tokens of one user share its sessions, cards and memory."""
+    mounts: list[Pattern]
+    """What it may see, call and chat with."""
+    effect: Effect
+    """The highest effect of an op that it may call."""
+    mayMount: NotRequired[list[Pattern]]
+    """Where it may mount actors of its own."""
+
+
+class CreatedToken(TypedDict):
+    """The limits of a caller who is not the owner."""
+
+    token: str
+    """It is shown this once."""
+    tokenId: str
+    user: UserId
+    mounts: list[Pattern]
+    """What it may see, call and chat with."""
+    effect: Effect
+    """The highest effect of an op that it may call."""
+    mayMount: NotRequired[list[Pattern]]
+    """Where it may mount actors of its own."""
+    createdAt: int
+
+
+class Tokens(TypedDict):
+    tokens: list[Token]
+
+
 class CardAnswer(TypedDict):
     """Settles a card. A card that is not waiting, or is another user's, is `no_such_card`."""
 
@@ -787,17 +987,9 @@ class Card(TypedDict):
     """The decisions that it takes. One that asks every time has only `once` and `deny`."""
 
 
-class Grant(TypedDict):
-    """A standing permission."""
-
-    grantId: str
-    user: UserId
-    agent: Mount
-    mount: Mount
-    op: str
-    sessionId: NotRequired[SessionId]
-    """It holds in this session only. Without it, always."""
-    at: int
+class Grants(TypedDict):
+    grants: list[Grant]
+    """The caller's, the oldest first."""
 
 
 class Audited2(TypedDict):
@@ -951,6 +1143,21 @@ class Plan(TypedDict):
     """The part of the size that is on disk already, from an earlier pull."""
 
 
+class SaveNote(TypedDict):
+    text: str
+    noteId: NotRequired[NoteId | None]
+    """If the caller has a note with this id, only its text changes. Otherwise the new note gets it."""
+    source: NotRequired[NoteSource]
+    project: NotRequired[str | None]
+    """A note from a turn is always in the project of that turn's session."""
+
+
+class ExportNotes(TypedDict):
+    format: Format
+    """`md` or `json`."""
+    project: NotRequired[str | None]
+
+
 class MountEntry(TypedDict):
     mount: Mount
     componentClass: str
@@ -1003,11 +1210,6 @@ class Hits(TypedDict):
     """At most one for each session, the most recently prompted first."""
     next: NotRequired[str]
     """There are more sessions to search, whether or not this page is full."""
-
-
-class Export(TypedDict):
-    sessionId: SessionId
-    format: Format
 
 
 class SessionChange(TypedDict):
@@ -1063,11 +1265,6 @@ class DoneActivity(Ending):
 
 class Waiting(TypedDict):
     cards: list[Card]
-    """The caller's, the oldest first."""
-
-
-class Grants(TypedDict):
-    grants: list[Grant]
     """The caller's, the oldest first."""
 
 
