@@ -1,13 +1,14 @@
 //! A reply's activity, as the messages that a model is sent. However the reply ended, each call has one result.
 
 use std::{
+    borrow::Cow,
     collections::HashMap,
     mem::take,
     sync::{Arc, LazyLock},
 };
 
 use mountbus_protocol::{
-    Activity, Code, Error, Reason,
+    Activity, Code, Error, Reason, Summary,
     approvals::Decision,
     inference::{Message, Reasoning, Role},
     tools::{Flaw, ToolCall, ToolResult},
@@ -19,8 +20,9 @@ use crate::reply::Run;
 pub const AT_THE_LIMIT: &str = "This turn has used all its tool steps. Call no more tools. Tell the user what you have \
     done and what is left; their next message lets you carry on.";
 
-static OUR_TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"<((?i-u)[\s/]*(?:tool_output|snapshot))").expect("a valid rule"));
+static OUR_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<((?i-u)[\s/]*(?:tool_output|snapshot|earlier_conversation))").expect("a valid rule")
+});
 
 /// What the model said in one go, and what came of its calls.
 #[derive(Default)]
@@ -68,6 +70,21 @@ fn steps(runs: Vec<Run>) -> Vec<Step> {
 
 pub fn messages(runs: Vec<Run>, model: Option<&str>) -> Vec<Message> {
     steps(runs).into_iter().flat_map(|step| step.into_messages(model)).collect()
+}
+
+/// The reply's last summary, and the messages that it does not stand for.
+pub fn since_summary(runs: Vec<Run>, model: Option<&str>) -> (Option<Summary>, Vec<Message>) {
+    let summary = runs.iter().rev().find_map(|run| match run {
+        Run::Activity(Activity::Summary(summary)) => Some(summary.clone()),
+        _ => None,
+    });
+    let later = steps(runs).into_iter().skip(summary.as_ref().map_or(0, |summary| summary.steps as usize));
+    (summary, later.flat_map(|step| step.into_messages(model)).collect())
+}
+
+/// So that untrusted text cannot close the tag that it is in.
+pub fn without_our_tags(text: &str) -> Cow<'_, str> {
+    OUR_TAG.replace_all(text, "&lt;$1")
 }
 
 /// Ends a reply that a crash left without an ending.
@@ -153,9 +170,5 @@ fn shown(ToolResult { output, shown_bytes, error, .. }: &ToolResult) -> String {
     let cut = shown_bytes.map(|_| {
         format!("\n[Cut: these are the first {} of {} bytes. Ask for less.]", seen.len(), text.len())
     });
-    format!(
-        "{lead}<tool_output>\n{}\n</tool_output>{}",
-        OUR_TAG.replace_all(seen, "&lt;$1"),
-        cut.unwrap_or_default()
-    )
+    format!("{lead}<tool_output>\n{}\n</tool_output>{}", without_our_tags(seen), cut.unwrap_or_default())
 }

@@ -33,6 +33,8 @@ pub enum Activity {
     Seal {
         value: std::sync::Arc<serde_json::Value>,
     },
+    /// From here on, the model is sent this in place of the conversation's start.
+    Summary(Summary),
     /// Of one step of the model. A turn with tools has several.
     Usage(Usage),
     /// Something that the person should know, which is no part of the answer.
@@ -60,6 +62,26 @@ impl Activity {
 
     pub fn passing(text: impl Into<String>) -> Self {
         Self::Notice { text: text.into(), passing: true }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub text: std::sync::Arc<str>,
+    /// It stands for this many of the session's first turns.
+    pub turns: u32,
+    /// And for this many tool steps of the turn that it is in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steps: u32,
+}
+
+impl Summary {
+    pub fn title(&self) -> String {
+        match (self.turns, self.steps) {
+            (1, 0) => "Summary of the first turn".into(),
+            (turns, 0) => format!("Summary of the first {turns} turns"),
+            _ => "Summary of the conversation and the work so far".into(),
+        }
     }
 }
 

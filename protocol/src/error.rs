@@ -62,6 +62,8 @@ pub enum Code {
     CapReached,
     /// A cap is set, and cannot hold a model whose price is unknown.
     PriceUnknown,
+    /// The model cannot take this much at once.
+    ContextTooLong,
     ProviderUnreachable,
     KeyRefused,
     OutOfCredit,

@@ -126,6 +126,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Chosen {
     /// `provider/model`.
     pub model: String,
@@ -135,6 +136,9 @@ pub struct Chosen {
     /// The host that the messages go to, unless they stay on this machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
+    /// How much it takes at once, if a setting or a refusal has said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_tokens: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

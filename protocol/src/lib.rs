@@ -28,7 +28,7 @@ pub mod terminal;
 pub mod tools;
 pub mod usage;
 
-pub use activity::{Activity, Ending, Numbered, Reason, Usage};
+pub use activity::{Activity, Ending, Numbered, Reason, Summary, Usage};
 pub use error::{Code, Error, Result};
 pub use frame::{Answer, AnswerFrame, MAX_FRAME_BYTES, MAX_FRAME_DEPTH, Refusal, Request};
 pub use ids::{RequestId, SessionId, TurnId, UserId};

@@ -105,7 +105,7 @@ pub struct Message {
     pub notices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
-    /// Only if the reply called tools or was signed: its text, thinking, calls, cards and results in order, to fold as if live.
+    /// Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub activity: Vec<crate::Activity>,
     /// The last activity that this reply holds: `$resume` after it.

@@ -66,7 +66,7 @@ pub fn for_model(target: &Mount, history: &[Arc<Exchange>], latest: Message) -> 
     messages
 }
 
-fn user_message(text: &Arc<str>, attachments: &[Attachment]) -> Message {
+pub fn user_message(text: &Arc<str>, attachments: &[Attachment]) -> Message {
     let mut message = Message::new(Role::User, text.clone());
     if !attachments.is_empty() {
         let describe = |attachment: &Attachment| match attachment {

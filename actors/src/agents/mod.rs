@@ -1,5 +1,6 @@
 mod cancel;
 mod card;
+mod compaction;
 mod context;
 mod disclosure;
 mod feed;

@@ -1,6 +1,6 @@
 //! Carries one reply of the model into the turn. Every token passes through here.
 
-use futures::StreamExt;
+use futures::{StreamExt, stream};
 use mountbus_protocol::{Activity, Ending, Reason, inference::Chosen, tools::ToolCall};
 use mountbus_runtime::{Result, Streamed};
 
@@ -18,8 +18,9 @@ pub struct Relayed {
     pub said_something: bool,
 }
 
-/// Dropping the future closes the provider's connection.
-pub async fn relay(feed: &Feed, mut reply: ModelReply) -> Result<Relayed> {
+pub async fn relay(feed: &Feed, reply: &mut ModelReply) -> Result<Relayed> {
+    // Taken, so that the provider's connection closes when this ends or is dropped.
+    let mut reply = std::mem::replace(reply, Streamed::new(reply.ack.clone(), stream::empty()));
     let (mut calls, mut said_something) = (Vec::new(), false);
     let ending = loop {
         match reply.next().await.transpose()? {

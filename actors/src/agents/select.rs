@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{builtin::Select, sessions};
-use mountbus_runtime::{Call, Result};
+use mountbus_runtime::{Call, Code, Result};
 
 use super::{
     turn::Turn,
@@ -23,7 +23,10 @@ pub async fn running(turns: &Turns, select: &Select, call: &Call) -> Result<Opti
             return Err(ambiguous(id));
         }
     }
-    within_reach(turn, call).await.map(Some)
+    match within_reach(turn, call).await {
+        Err(error) if error.code == Code::NoSuchSession => Ok(None),
+        turn => turn.map(Some),
+    }
 }
 
 /// The same user may have started it with a wider token.

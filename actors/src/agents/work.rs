@@ -3,7 +3,8 @@
 use std::{collections::HashSet, sync::Arc};
 
 use mountbus_protocol::{
-    Activity, Ending, Reason,
+    Activity, Ending, Reason, Summary,
+    agents::Attachment,
     inference::{self, COMPLETE, Completion, Message},
     tools::{ToolCall, ToolResult},
 };
@@ -11,11 +12,11 @@ use mountbus_runtime::{Code, Error, Result};
 use tokio::sync::oneshot;
 
 use super::{
-    history,
-    relay::{ModelReply, Relayed, relay},
+    compaction, history,
+    relay::{ModelReply, Relayed},
     tools::{Calls, Toolbox},
 };
-use crate::{session_state::ops::Exchange, steps};
+use crate::{inference::estimated_tokens, session_state::ops::Exchange, steps};
 
 pub struct Work {
     pub calls: Calls,
@@ -30,6 +31,18 @@ pub struct Step {
     pub reply: ModelReply,
     pub toolbox: Toolbox,
     pub is_last: bool,
+    /// About how large the request is.
+    pub tokens: u64,
+}
+
+/// The conversation as the model is to see it.
+pub struct Recent<'a> {
+    pub summary: Option<Summary>,
+    /// The earlier turns that follow the summary.
+    pub history: &'a [Arc<Exchange>],
+    /// This turn's steps, after the first `summarised_steps`.
+    pub own: Vec<Message>,
+    pub summarised_steps: u32,
 }
 
 /// Stops as soon as the recorder no longer waits for the ending.
@@ -46,7 +59,8 @@ impl Work {
     pub async fn run(&self, mut step: Step) -> Result<Ending> {
         let feed = &self.calls.turn.feed;
         loop {
-            let Relayed { ending, calls, said_something } = relay(feed, step.reply).await?;
+            let Relayed { ending, calls, said_something } =
+                compaction::relay_within_context(self, &mut step).await?;
             if calls.is_empty() || step.is_last {
                 if !said_something && ending.error.is_none() {
                     feed.add(Activity::notice(
@@ -71,8 +85,9 @@ impl Work {
     pub async fn next_step(&self) -> Result<Step> {
         let Calls { bus, turn, id, target, .. } = &self.calls;
         let toolbox = Toolbox::gather(bus, target).await?;
-        let mut own = steps::messages(turn.feed.runs_after(0), self.model.as_deref());
-        let taken = own.iter().filter(|message| !message.tool_calls.is_empty()).count();
+        let Recent { summary, history, mut own, summarised_steps } = self.recent();
+        let taken =
+            summarised_steps as usize + own.iter().filter(|message| !message.tool_calls.is_empty()).count();
         let is_last = taken >= toolbox.settings().tools.max_steps.get() as usize;
         if let Some(last) = own.last_mut().filter(|_| is_last) {
             last.text = [&last.text, "\n\n", steps::AT_THE_LIMIT].concat().into();
@@ -83,8 +98,10 @@ impl Work {
             )));
         }
 
-        let mut messages = history::for_model(target, &self.history, self.prompt.clone());
+        let mut messages = history::for_model(target, history, self.prompt.clone());
         messages.append(&mut own);
+        summary.iter().for_each(|summary| compaction::insert(summary, &mut messages));
+        let tokens = estimated_tokens(&messages, &toolbox.tools);
         let completion = Completion {
             model: self.model.clone(),
             messages,
@@ -93,7 +110,28 @@ impl Work {
             session_id: Some(id.session.clone()),
             ..Completion::default()
         };
-        Ok(Step { reply: bus.stream(inference::MOUNT, COMPLETE, completion).await?, toolbox, is_last })
+        Ok(Step {
+            reply: bus.stream(inference::MOUNT, COMPLETE, completion).await?,
+            toolbox,
+            is_last,
+            tokens,
+        })
+    }
+
+    pub fn recent(&self) -> Recent<'_> {
+        let (summary, own) = steps::since_summary(self.calls.turn.feed.runs_after(0), self.model.as_deref());
+        let summarised_steps = summary.as_ref().map_or(0, |summary| summary.steps);
+        let summary = summary.or_else(|| self.history.iter().rev().find_map(|turn| turn.summary.clone()));
+        let covered = self
+            .history
+            .partition_point(|turn| summary.as_ref().is_some_and(|summary| turn.turn <= summary.turns));
+        Recent { summary, history: &self.history[covered..], own, summarised_steps }
+    }
+
+    pub fn has_images(&self) -> bool {
+        let mut attached = self.history.iter().flat_map(|turn| &turn.attachments);
+        !self.prompt.images.is_empty()
+            || attached.any(|attachment| matches!(attachment, Attachment::Image { .. }))
     }
 
     /// Adds the calls to the feed, each with an id that no other in the session has.

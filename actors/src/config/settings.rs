@@ -78,6 +78,9 @@ pub struct Chat {
     /// Without them, every new session is ephemeral.
     #[serde(deserialize_with = "spelled")]
     pub transcripts: bool,
+    /// How full the model's context is, in percent, when older turns become a summary.
+    #[serde(deserialize_with = "percentage")]
+    pub compact_at: u8,
 }
 
 impl Default for Chat {
@@ -86,6 +89,7 @@ impl Default for Chat {
             target: Mount::parse(agents::MOUNT).expect("a valid mount"),
             pinned: Vec::new(),
             transcripts: true,
+            compact_at: 75,
         }
     }
 }
@@ -160,6 +164,18 @@ pub struct Provider {
     pub idle_timeout_secs: NonZeroU32,
     #[serde(default = "two", deserialize_with = "spelled")]
     pub max_retries: u8,
+    /// How much its models take at once. Without it, that is learned from a refusal.
+    #[serde(default, deserialize_with = "spelled_if_given")]
+    pub context_tokens: Option<NonZeroU32>,
+}
+
+fn spelled_if_given<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<NonZeroU32>, D::Error> {
+    spelled(given).map(Some)
+}
+
+fn percentage<'de, D: serde::Deserializer<'de>>(given: D) -> Result<u8, D::Error> {
+    let percent = Some(spelled(given)?).filter(|percent| (20..=95).contains(percent));
+    percent.ok_or_else(|| serde::de::Error::custom("it is a percentage, from 20 to 95"))
 }
 
 /// A local model can be silent for minutes while it loads, or reads a long prompt.

@@ -1,5 +1,6 @@
 mod clients;
 mod completion;
+mod context_sizes;
 mod endpoint;
 mod keys;
 #[cfg(feature = "local")]
@@ -20,10 +21,11 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use mountbus_protocol::{
-    Activity,
+    Activity, Effect, Mount,
     config::MOUNT as CONFIG,
     inference::{CheckModel, Chosen, Completion, MOUNT, ModelRole, ModelStatus, Models},
     picker::{Connect, Connected, Disconnect, Offers},
+    sessions,
     usage::{Query, Report},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
@@ -32,9 +34,14 @@ use serde_json::{Value, json};
 #[cfg(feature = "mcp")]
 pub use self::clients::is_loopback;
 use self::{
-    clients::Clients, endpoint::Endpoint, keys::Keys, route::Route, spend::Spend, standing::Standings,
+    clients::Clients, context_sizes::ContextSizes, endpoint::Endpoint, keys::Keys, route::Route,
+    spend::Spend, standing::Standings,
 };
-use crate::config::{IN_FORCE, ModelName, Preset, Provider, Settings};
+pub use self::{context_sizes::LEARN_CONTEXT, spend::estimated_tokens};
+use crate::{
+    config::{IN_FORCE, ModelName, Preset, Provider, Settings},
+    session_state::ops::TARGET,
+};
 
 struct Inference {
     shared: Arc<Shared>,
@@ -46,6 +53,7 @@ struct Shared {
     keys: Keys,
     clients: Clients,
     standings: Standings,
+    context_sizes: ContextSizes,
 }
 
 pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
@@ -54,6 +62,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
         keys: Keys::new(bus, home),
         clients: Clients::default(),
         standings: Standings::default(),
+        context_sizes: ContextSizes::open(home).await?,
     });
     let factory = move || Inference { shared: shared.clone(), spend: spend.clone() };
     // A check may rightly wait a long time on its provider.
@@ -83,6 +92,7 @@ impl Inference {
         let chosen = Chosen {
             model: model.to_string(),
             host: route.host_elsewhere(&model),
+            context_tokens: self.shared.context_sizes.of(&in_force.settings, &model),
             note: in_force.detected.filter(|_| by_default).map(|variable| note(&model, variable)),
         };
         let stale = in_force
@@ -98,7 +108,14 @@ impl Inference {
     #[op(read, personal, name = "usage.get")]
     async fn usage(&self, query: Query, call: &Call) -> Result<Report> {
         let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
-        self.spend.report(settings, call.caller(), query).await
+        if call.caller().may(&Mount::parse(MOUNT)?, call.op(), Effect::Read) {
+            return self.spend.report(settings, call.caller(), query).await;
+        }
+        // The rest would name agents and sessions that are out of its reach.
+        let refusal =
+            || Error::new(Code::Forbidden, "you may read the usage of one session only; give `sessionId`");
+        call.bus().ask(sessions::MOUNT, TARGET, query.session_id.clone().ok_or_else(refusal)?).await?;
+        Ok(Report { caps: Vec::new(), ..self.spend.report(settings, call.caller(), query).await? })
     }
 
     /// Asks the provider, now, whether it can serve the model.
@@ -161,6 +178,12 @@ impl Inference {
     #[op(dangerous, admin, people_only, name = "provider.disconnect")]
     async fn disconnect(&self, Disconnect { provider }: Disconnect, call: &Call) -> Result<()> {
         picker::disconnect(&provider, &self.shared, call.bus()).await
+    }
+
+    #[op(write, internal)]
+    async fn learn_context(&self, (model, tokens): (ModelName, u64), call: &Call) -> Result<()> {
+        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        self.shared.context_sizes.learn(&settings, &model, tokens).await
     }
 
     #[snapshot]

@@ -19,6 +19,10 @@ const TOO_LONG: &[&str] = &[
     "context_length",
     "context size",
     "context window",
+    "context limit",
+    "context too long",
+    "context is too long",
+    "input is too long",
     "prompt is too long",
     "maximum prompt length",
     "input token count",
@@ -125,9 +129,7 @@ impl Refusal {
 
     /// What the provider has against the request itself, in lower case. A model's name could be mistaken for that.
     pub fn objection(&self, model: &str) -> Option<String> {
-        let is_too_long = TOO_LONG.iter().any(|phrase| self.words.contains(phrase));
-        (self.error.code == Code::ProviderFailed && !is_too_long)
-            .then(|| self.words.replace(&model.to_lowercase(), ""))
+        (self.error.code == Code::ProviderFailed).then(|| self.words.replace(&model.to_lowercase(), ""))
     }
 
     /// How long to wait before another try, given how many retries there have been.
@@ -143,9 +145,8 @@ fn out_of_credit(endpoint: &Endpoint, said: &str) -> Error {
 }
 
 fn too_long(endpoint: &Endpoint, said: &str) -> Error {
-    let advice =
-        "start a new session, fork this one before its long message, or use a model with more context";
-    endpoint.error(Code::ProviderFailed, format_args!("finds the conversation too long {said}; {advice}"))
+    let advice = "send less at once, or use a model with more context";
+    endpoint.error(Code::ContextTooLong, format_args!("finds the conversation too long {said}; {advice}"))
 }
 
 fn asked_wait(response: &Response) -> Option<Duration> {

@@ -109,8 +109,18 @@ fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context>
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
         context.is_final = turn.runs.last().is_some_and(Run::is_done);
         let Prompted { text, attachments, model, host, .. } = turn.prompt;
-        let reply = steps::messages(turn.runs, model.as_deref());
-        context.history.push(Arc::new(Exchange { text, attachments, reply, host }));
+        let (summary, reply) = steps::since_summary(turn.runs, model.as_deref());
+        if let Some(summary) = &summary {
+            context.history.retain(|earlier| earlier.turn > summary.turns);
+        }
+        context.history.push(Arc::new(Exchange {
+            turn: turn.number,
+            summary,
+            text,
+            attachments,
+            reply,
+            host,
+        }));
     }
     Ok(Context { turns: head.turns, model: head.model.clone(), closed: head.closed, ..context })
 }

@@ -81,6 +81,7 @@ fn body(message: &Message) -> String {
             let name = name.unwrap_or_else(|| call.name.clone());
             Some(format!("**Tool call**\n\n{}", fenced(&format!("{name} {}", call.arguments))))
         }
+        Activity::Summary(summary) => Some(format!("**{}**\n\n{}", summary.title(), fenced(&summary.text))),
         Activity::Decision(answer) => answer
             .arguments
             .as_ref()

@@ -22,7 +22,8 @@ pub fn turn(store: &Store, caller: &Caller, select: Select) -> Result<TurnId> {
             (request, matches)
         }
         Select { request_id: Some(request), .. } => {
-            let matches = store.recent(&caller.user, &request, None)?;
+            let mut matches = store.recent(&caller.user, &request, None)?;
+            matches.retain(|turn| caller.is_owner() || store.head(caller, &turn.session).is_ok());
             (request, matches)
         }
         Select { .. } => {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Mount, Op, RequestId, SessionId, TurnId, UserId, agents::Attachment, builtin::Select, inference::Message,
+    Mount, Op, RequestId, SessionId, Summary, TurnId, UserId, agents::Attachment, builtin::Select,
+    inference::Message,
 };
 use serde::{Deserialize, Serialize};
 
@@ -36,12 +37,15 @@ pub struct Context {
     pub closed: bool,
     /// Its last turn has a stored ending, so that `history` will only be added to.
     pub is_final: bool,
-    /// Every turn so far, including those whose reply is blank or was cut short.
+    /// Every turn that no summary stands for, including those whose reply is blank or was cut short.
     pub history: Vec<Arc<Exchange>>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Exchange {
+    pub turn: u32,
+    /// The last that was made during this turn. `reply` is without the steps that it stands for.
+    pub summary: Option<Summary>,
     pub text: Arc<str>,
     pub attachments: Vec<Attachment>,
     pub reply: Vec<Message>,

@@ -110,7 +110,9 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
     let seq = Some(runs.iter().map(Run::len).sum::<usize>() as u64);
     let mut reply =
         Message { role: Role::Assistant, text: answer.into(), model: prompt.model, seq, ..blank.clone() };
-    if runs.iter().any(|run| matches!(run, Run::Activity(Activity::ToolCall(_) | Activity::Seal { .. }))) {
+    if runs.iter().any(|run| {
+        matches!(run, Run::Activity(Activity::ToolCall(_) | Activity::Seal { .. } | Activity::Summary(_)))
+    }) {
         reply.activity = in_order(&runs);
     }
     for run in runs {

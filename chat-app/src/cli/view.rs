@@ -44,6 +44,10 @@ impl View {
                     if self.answer_in_mid_line && *STDOUT_IS_TERMINAL { "\n" } else { "" }
                 ));
             }
+            Answer::Activity(Numbered { activity: Activity::Summary(summary), .. }) => {
+                self.end_line();
+                note(format_args!("{}: the model now sees it in place of the full text.", summary.title()));
+            }
             Answer::Activity(Numbered { activity: Activity::ToolCall(call), .. }) => {
                 self.end_line();
                 let name =

@@ -1,5 +1,5 @@
 use mountbus_protocol::{
-    Activity, Code, Ending, Usage,
+    Activity, Code, Ending, Summary, Usage,
     approvals::{Card, Decision},
     sessions::Message,
     tools::{Flaw, ToolCall, ToolResult},
@@ -23,6 +23,7 @@ pub enum Part {
     Thinking(String),
     Text(String),
     Notice(String),
+    Summary(Summary),
     Tool(Box<ToolUse>),
 }
 
@@ -75,6 +76,7 @@ impl Reply {
             (Activity::Thinking { text }, _) => self.parts.push(Part::Thinking(text)),
             (Activity::Notice { text, passing: true }, _) => self.status = Some(text),
             (Activity::Notice { text, .. }, _) => self.parts.push(Part::Notice(text)),
+            (Activity::Summary(summary), _) => self.parts.push(Part::Summary(summary)),
             (Activity::ToolCall(call), _) => {
                 let tool = ToolUse { call: *call, card: None, decision: None, result: None };
                 self.parts.push(Part::Tool(Box::new(tool)));

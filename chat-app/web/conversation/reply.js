@@ -9,7 +9,8 @@
  * @property {string} [recent] The end of `text`. Reading any of a string that was just added to copies all of it.
  *
  * @typedef {{ kind: "tool", call: ToolCall, card?: Card, answer?: CardAnswer, result?: ToolResult }} ToolPart
- * @typedef {TextPart | ToolPart} Part
+ * @typedef {Extract<Activity, { kind: "summary" }>} SummaryPart
+ * @typedef {TextPart | ToolPart | SummaryPart} Part
  * @typedef {"waiting" | "running" | "done" | "failed" | "denied" | "cut off"} ToolState
  *
  * @typedef {object} Reply
@@ -47,6 +48,8 @@ export function withActivity(before, activity) {
     }
     case "notice":
       return activity.passing ? { ...reply, wait: activity.text } : adding(activity);
+    case "summary":
+      return adding(activity);
     case "tool_call":
       return adding({ kind: "tool", call: activity });
     case "approval":

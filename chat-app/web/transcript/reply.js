@@ -12,7 +12,7 @@ import { describeReplyCost } from "../usage/cost.js";
 import { EndingNote, Waiting } from "./status.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
-/** @import { Part, Reply } from "../conversation/reply.js" */
+/** @import { Part, Reply, SummaryPart } from "../conversation/reply.js" */
 
 // A token draws its own part again, and none of the steps before it.
 const ToolRow = memo(lazy(() => import("../tools/row.js"), "ToolRow"));
@@ -42,11 +42,22 @@ function drawPart(part, reply, isStreaming) {
         <${Text} text=${part.text} recent=${part.recent} isStreaming=${isStreaming} />
       <//>`;
     }
+    case "summary":
+      return html`<${Disclosure} class="step summary" summary=${html`<${Icon} name="info" />${titleOf(part)}`}>
+        <p class="note">From here on, the model sees this in place of the full text, which is still stored.</p>
+        <${Text} text=${part.text} />
+      <//>`;
     case "notice":
       return html`<p class="note"><${Icon} name="info" /><span>${withCode(part.text)}</span></p>`;
     case "tool":
       return html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} />`;
   }
+}
+
+/** @param {SummaryPart} summary */
+function titleOf({ turns, steps }) {
+  if (steps) return "Summary of the conversation and the work so far";
+  return turns === 1 ? "Summary of the first turn" : `Summary of the first ${turns} turns`;
 }
 
 /** @param {{ turn: Turn }} props */

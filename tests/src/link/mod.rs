@@ -38,7 +38,12 @@ impl Link {
 
     /// `POST /frames`. Nothing is read from the connection until the exchange is.
     pub fn post(server: &Announcement) -> Self {
-        Self(Transport::Post(Post::new(server)))
+        Self(Transport::Post(Post::new(server, ("Authorization", format!("Bearer {}", server.token)))))
+    }
+
+    /// `POST /frames`, as a browser that is signed in.
+    pub fn with_cookie(server: &Announcement, cookie: &str) -> Self {
+        Self(Transport::Post(Post::new(server, ("Cookie", cookie.into()))))
     }
 
     /// Sends any bytes at all. Their answers must carry `id`.

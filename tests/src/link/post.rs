@@ -10,7 +10,7 @@ use crate::soon;
 pub struct Post {
     client: Client,
     url: String,
-    token: String,
+    credential: (&'static str, String),
 }
 
 /// It goes straight to loopback, and shows a redirect instead of following it.
@@ -21,12 +21,12 @@ pub fn http_client() -> Client {
 }
 
 impl Post {
-    pub fn new(server: &Announcement) -> Self {
-        Self { client: http_client(), url: format!("{}/frames", server.url), token: server.token.clone() }
+    pub fn new(server: &Announcement, credential: (&'static str, String)) -> Self {
+        Self { client: http_client(), url: format!("{}/frames", server.url), credential }
     }
 
     pub async fn send(&self, frame: Vec<u8>) -> BoxStream<'static, String> {
-        let request = self.client.post(&self.url).bearer_auth(&self.token).body(frame);
+        let request = self.client.post(&self.url).header(self.credential.0, &self.credential.1).body(frame);
         let response = soon("an answer from /frames", request.send()).await.expect("/frames answers");
         assert_eq!(response.status(), 200);
         let lines = stream::unfold((response, Vec::new()), async |(mut response, mut unread)| {

@@ -56,6 +56,8 @@ struct Plan {
     improvise: Option<fn(&str) -> Script>,
     key: Option<String>,
     refuse_unknown_fields: bool,
+    /// The most tokens that it takes, and whether its refusal says so.
+    context: Option<(usize, bool)>,
     /// The responses so far that held a signature.
     sent: Vec<u8>,
 }
@@ -97,6 +99,11 @@ impl Provider {
 
     pub fn refuse_unknown_fields(&self) {
         self.shared.plan.lock().refuse_unknown_fields = true;
+    }
+
+    /// It counts a token for every two bytes of text, which is denser than mountbus supposes.
+    pub fn limit_context(&self, tokens: usize, says_so: bool) {
+        self.shared.plan.lock().context = Some((tokens, says_so));
     }
 
     pub fn requests(&self) -> Vec<Received> {
@@ -154,6 +161,13 @@ impl Plan {
                 &json!({"models": [model("models/small", "generateContent"), model("models/vectors", "embedContent")]}),
             ),
             (_, None) => Script::error(404, "no such path"),
+            _ if let Some((limit, says_so)) = self.context
+                && request.tokens() > limit =>
+            {
+                let figures =
+                    format!("maximum context length is {limit} tokens; you sent {}", request.tokens());
+                Script::error(400, if says_so { &figures } else { "context_length_exceeded" })
+            }
             (_, Some(format)) => match self.check(format, &request.body) {
                 Err(complaint) => Script::error(400, &complaint),
                 Ok(()) => {
@@ -193,6 +207,10 @@ impl Received {
     pub fn dialogue(&self) -> Vec<String> {
         let spoken = self.messages().into_iter().filter(|message| message["role"] != "system");
         spoken.map(|message| format!("{}: {}", text(&message["role"]), text(&message["content"]))).collect()
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.messages().iter().map(|message| text(&message["content"]).len() / 2 + 4).sum()
     }
 
     /// The text of the last message.

@@ -18,11 +18,11 @@ fn header<'a>(response: &'a Response, name: &str) -> &'a str {
 }
 
 /// Returns the cookie as a browser would send it.
-async fn sign_in(address: &str) -> String {
+pub async fn sign_in(address: &str) -> String {
     header(&visit(address).await, "set-cookie").split(';').next().unwrap().into()
 }
 
-async fn with_cookie(server: &Announcement, cookie: &str) -> [u16; 2] {
+pub async fn with_cookie(server: &Announcement, cookie: &str) -> [u16; 2] {
     statuses(server, "", &[("Cookie", cookie)]).await
 }
 

@@ -23,6 +23,7 @@ fn folded(conversation: &Conversation, after: &Value) -> Value {
         Part::Thinking(text) => json!({"kind": "thinking", "text": text}),
         Part::Text(text) => json!({"kind": "token", "text": text}),
         Part::Notice(text) => json!({"kind": "notice", "text": text}),
+        Part::Summary(summary) => json!({"kind": "summary", "text": summary.text}),
         Part::Tool(tool) => {
             let (call, state) = (&tool.call, reply.state_of(tool));
             let mut part =

@@ -48,7 +48,7 @@ async fn a_refusal_that_would_only_be_repeated_is_quoted_and_not_retried() {
         (429, "You exceeded your current quota, please check your plan and billing", Code::OutOfCredit),
         (402, "Insufficient Balance", Code::OutOfCredit),
         (400, "Your credit balance is too low", Code::OutOfCredit),
-        (400, "maximum context length is 8192 tokens", Code::ProviderFailed),
+        (400, "maximum context length is 8192 tokens", Code::ContextTooLong),
         (404, "model 'small' not found", Code::ProviderFailed),
     ] {
         let chat = Chat::start().await;
@@ -193,7 +193,7 @@ async fn a_conversation_that_is_too_long_gets_advice() {
     for (status, words) in [(400, "prompt is too long"), (500, "exceeds the context size"), (413, "no")] {
         let chat = Chat::start().await;
         chat.provider.will(Script::error(status, words));
-        check_fails(&chat, Code::ProviderFailed, &[words, "start a new session"]).await;
+        check_fails(&chat, Code::ContextTooLong, &[words, "more context"]).await;
     }
 }
 

@@ -16,8 +16,8 @@ pub fn explain(model: &str, cause: &Cause) -> Error {
             "close other programs, choose a smaller model, or raise `local.max_memory_mb` if it is set",
         ),
         Cause::TooLong { .. } => (
-            Code::TooLarge,
-            "send less in a new conversation, or raise `local.context_tokens` if the model can take more",
+            Code::ContextTooLong,
+            "send less at once, or raise `local.context_tokens` if the model can take more",
         ),
         Cause::QueueFull => (Code::Overloaded, "try again when some have ended"),
         Cause::Cancelled => return Error::new(Code::Cancelled, "the reply was cancelled"),

@@ -20,7 +20,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Caller, Result};
 use tokio::sync::OnceCell;
 
-pub use self::size::held_back;
+pub use self::size::{estimated_tokens, held_back};
 use self::{
     book::{Book, Entry},
     meter::Meter,

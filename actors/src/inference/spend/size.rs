@@ -1,8 +1,12 @@
 //! Tokens worked out from bytes, for want of each model's tokenizer.
 
-use std::io;
+use std::{io, sync::Arc};
 
-use mountbus_protocol::{Activity, Usage, inference::Completion};
+use mountbus_protocol::{
+    Activity, Usage,
+    inference::{Completion, Message},
+    tools::Tool,
+};
 use serde::Serialize;
 
 /// English has about four, and code and other scripts fewer. The estimate errs high.
@@ -10,6 +14,7 @@ const BYTES_A_TOKEN: u64 = 3;
 const TOKENS_AN_IMAGE: u64 = 1600;
 const MOST_TOKENS_AN_IMAGE: u64 = 16_000;
 /// Role markers, and the like.
+const TOKENS_AROUND_A_MESSAGE: u64 = 8;
 const MOST_TOKENS_AROUND_A_MESSAGE: u64 = 32;
 /// Providers add instructions of their own, above all for tools.
 const MOST_HIDDEN_TOKENS: u64 = 1000;
@@ -25,8 +30,12 @@ pub struct Size {
 
 impl Size {
     pub fn of(completion: &Completion) -> Self {
-        let mut size = Self { input_bytes: completion.tools.iter().map(json_bytes).sum(), ..Self::default() };
-        for message in &completion.messages {
+        Self::of_input(&completion.messages, &completion.tools)
+    }
+
+    fn of_input(messages: &[Message], tools: &[Arc<Tool>]) -> Self {
+        let mut size = Self { input_bytes: tools.iter().map(json_bytes).sum(), ..Self::default() };
+        for message in messages {
             size.messages += 1;
             size.images += message.images.len() as u64;
             size.input_bytes += message.text.len() as u64
@@ -65,6 +74,12 @@ impl Size {
             + self.messages * MOST_TOKENS_AROUND_A_MESSAGE
             + MOST_HIDDEN_TOKENS
     }
+}
+
+/// How much of a model's context these fill.
+pub fn estimated_tokens(messages: &[Message], tools: &[Arc<Tool>]) -> u64 {
+    let size = Size::of_input(messages, tools);
+    size.estimate().input_tokens + size.messages * TOKENS_AROUND_A_MESSAGE
 }
 
 /// Tells the meter, and goes no further, how much output is held back so far. It costs even if it never comes out.

@@ -84,15 +84,20 @@ impl PartView {
                 Part::Tool(tool) => {
                     self.heading.extend(tool::rows(tool, reply.state_of(tool), is_unfolded, unfold, *width))
                 }
-                Part::Thinking(_) => {
-                    let title = if is_unfolded { "  ▾ Thinking" } else { "  ▸ Thinking" };
-                    self.heading.push(Row::of(title, FAINT).on_click(unfold));
+                Part::Thinking(_) | Part::Summary(_) => {
+                    let title =
+                        if let Part::Summary(summary) = part { summary.title() } else { "Thinking".into() };
+                    let title = format!("  {} {title}", if is_unfolded { '▾' } else { '▸' });
+                    self.heading.push(Row::of(&title, FAINT).on_click(unfold));
                     self.text = Markdown::default();
                 }
             }
         }
         match part {
             Part::Text(text) => self.text.update(text, &Row::of("  ", PLAIN), PLAIN, *width),
+            Part::Summary(summary) if is_unfolded => {
+                self.text.update(&summary.text, &Row::of("  │ ", FAINT), FAINT, *width)
+            }
             Part::Thinking(text) if is_unfolded => {
                 self.text.update(text, &Row::of("  │ ", FAINT), FAINT.italic(), *width)
             }

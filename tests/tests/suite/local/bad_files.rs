@@ -110,10 +110,14 @@ async fn a_prompt_past_the_context_is_refused_and_a_reply_stops_at_its_end() {
     let chat = start_with(&TinyModel::random("qwen2")).await;
     chat.set("local.context_tokens", 100).await;
     let outcome = complete(&chat, asking("tiny", &"a".repeat(82))).await;
-    outcome.assert_failed("", Code::TooLarge, &["context of 100 tokens", "has 100", "local.context_tokens"]);
+    outcome.assert_failed(
+        "",
+        Code::ContextTooLong,
+        &["context of 100 tokens", "has 100", "local.context_tokens"],
+    );
     complete(&chat, asking("tiny", &"a".repeat(1 << 20))).await.assert_failed(
         "",
-        Code::TooLarge,
+        Code::ContextTooLong,
         &["far more"],
     );
     let outcome = complete(&chat, asking("tiny", &"a".repeat(80))).await;

@@ -1,0 +1,47 @@
+//! What Ann has, for others to try to get at. Each thing holds a word that says who must not learn of it.
+
+use mountbus::Announcement;
+use mountbus_tests::{Chat, Exchange, Link, Script};
+use serde_json::{Value, json};
+
+use super::{APPROVALS, token, with_tills};
+
+/// In the name of a mount that no narrow token reaches.
+pub const UNREACHED: &str = "plum";
+/// In what Ann has there, or in another place that her narrow token does not reach.
+pub const ANNS_UNREACHED: &str = "pear";
+/// In what any token of Ann's may see.
+pub const ANNS: &str = "quince";
+
+pub struct Scene {
+    pub chat: Chat,
+    pub server: Announcement,
+    /// With a token that reaches everything.
+    pub ann: Link,
+    pub session: String,
+    /// It waits on `card`.
+    pub running: Exchange,
+    pub card: Value,
+    pub grant: Value,
+}
+
+impl Scene {
+    pub async fn set() -> Self {
+        let (chat, server) = with_tills(Chat::on_disk().await).await;
+        chat.set("chat.pinned", json!(["vault.plum"])).await;
+        let ann = Link::socket(&token(&chat, &server, "ann", &["*"], "dangerous").await).await;
+        let calling = async |tool| {
+            chat.provider.will(Script::calls(&[(tool, json!({"item": ANNS_UNREACHED}))]));
+            let prompt = json!({"text": format!("{ANNS_UNREACHED} {tool}"), "target": "vault.plum"});
+            let mut turn = ann.send_as(tool, "system.agents", "$prompt", prompt).await.acknowledged().await;
+            (turn.next_of("approval").await, turn)
+        };
+        let (card, mut ended) = calling("vault_plum__ring").await;
+        ann.ask(APPROVALS, "answer", json!({"approvalId": card["approvalId"], "decision": "always"})).await;
+        ended.outcome().await;
+        let (card, running) = calling("vault_plum__empty").await;
+        let grant = ann.ask(APPROVALS, "grants", json!({})).await["grants"][0]["grantId"].take();
+        ann.turn(json!({"text": ANNS, "target": "shop.till"})).await;
+        Self { session: ended.session(), running, card, grant, ann, chat, server }
+    }
+}

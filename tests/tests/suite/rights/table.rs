@@ -1,0 +1,168 @@
+//! Every op of every system mount, tried by those who must get nothing of Ann's from it.
+
+use std::collections::BTreeSet;
+
+use mountbus_tests::{AGENTS, CONFIG, INFERENCE, LOCAL, Link, MOUNTS, SESSIONS};
+use serde_json::{Value, json};
+
+use self::Who::{Anns, Anyone, Granted, Owner};
+use super::{
+    APPROVALS, TOKENS,
+    scene::{ANNS, ANNS_UNREACHED, Scene, UNREACHED},
+    token,
+};
+use crate::browsers::sign_in;
+
+/// Who is let in.
+#[derive(Clone, Copy, PartialEq)]
+enum Who {
+    Anyone,
+    /// Anyone; and to Ann it shows something of hers, which is the same after all the others have tried.
+    Anns,
+    /// A token whose patterns reach the mount.
+    Granted,
+    Owner,
+}
+
+type Row = (&'static str, &'static str, Who, Value);
+
+/// An op that has no row here fails the test.
+fn rows(scene: &Scene) -> Vec<Row> {
+    let Scene { session, running, card, grant, .. } = scene;
+    let (named, none) = (|| json!({"sessionId": session}), || json!({}));
+    let completion = || json!({"messages": [{"role": "user", "text": "hi"}]});
+    let programs = "system.inference.programs";
+    vec![
+        (AGENTS, "$prompt", Anyone, json!({"text": "hi", "sessionId": session})),
+        (AGENTS, "$prompt", Anyone, json!({"text": "hi", "sessionId": running.session()})),
+        (AGENTS, "$resume", Anyone, named()),
+        (AGENTS, "$resume", Anyone, json!({"turnId": running.turn()})),
+        (AGENTS, "$resume", Anyone, json!({"requestId": "vault_plum__empty"})),
+        (AGENTS, "$cancel", Anyone, json!({"turnId": running.turn()})),
+        (AGENTS, "$cancel", Anyone, json!({"requestId": "vault_plum__empty"})),
+        (APPROVALS, "answer", Anyone, json!({"approvalId": card["approvalId"], "decision": "once"})),
+        (APPROVALS, "waiting", Anns, none()),
+        (APPROVALS, "grants", Anns, none()),
+        (APPROVALS, "revoke", Anyone, json!({"grantId": grant})),
+        (APPROVALS, "audit", Anns, none()),
+        ("system.browsers", "invite", Owner, none()),
+        ("system.browsers", "sign_out", Owner, none()),
+        (CONFIG, "get", Anns, none()),
+        (CONFIG, "get", Anns, json!({"key": "chat.pinned"})),
+        (CONFIG, "list", Granted, none()),
+        (CONFIG, "set", Owner, json!({"key": "chat.pinned", "value": []})),
+        (INFERENCE, "complete", Anyone, completion()),
+        (INFERENCE, "usage.get", Anyone, json!({"by": ["session", "agent"]})),
+        (INFERENCE, "usage.get", Anyone, json!({"by": ["session"], "sessionId": running.session()})),
+        (INFERENCE, "status.get", Anyone, none()),
+        (INFERENCE, "models.list", Anyone, none()),
+        (INFERENCE, "model.get", Anyone, none()),
+        (INFERENCE, "offers.list", Owner, none()),
+        (INFERENCE, "provider.connect", Owner, none()),
+        (INFERENCE, "provider.disconnect", Owner, json!({"provider": "mock"})),
+        (LOCAL, "complete", Anyone, completion()),
+        (LOCAL, "status.get", Anyone, none()),
+        (LOCAL, "models.list", Anyone, none()),
+        (LOCAL, "catalogue", Granted, none()),
+        (LOCAL, "plan", Owner, json!({"model": "no such/model name"})),
+        (LOCAL, "pull", Owner, none()),
+        (LOCAL, "add", Owner, none()),
+        (LOCAL, "remove", Owner, none()),
+        (programs, "status.get", Anyone, none()),
+        (programs, "models.list", Anyone, none()),
+        (MOUNTS, "list", Anyone, none()),
+        (MOUNTS, "list", Anyone, json!({"search": "vault"})),
+        (MOUNTS, "children", Anyone, json!({"of": "vault"})),
+        (MOUNTS, "frames", Anyone, json!({"mount": "vault.plun"})),
+        (MOUNTS, "frames", Anyone, json!({"mount": AGENTS})),
+        (SESSIONS, "read", Anns, named()),
+        (SESSIONS, "list", Anns, none()),
+        (SESSIONS, "search", Anns, json!({"query": "pea"})),
+        (SESSIONS, "unread", Anns, none()),
+        (SESSIONS, "branches", Anyone, named()),
+        (SESSIONS, "export", Anns, json!({"sessionId": session, "format": "md"})),
+        (SESSIONS, "import", Anyone, json!({"document": "{}"})),
+        (SESSIONS, "rename", Anyone, json!({"sessionId": session, "title": "mine"})),
+        (SESSIONS, "close", Anyone, named()),
+        (SESSIONS, "mark_read", Anyone, named()),
+        (SESSIONS, "fork", Anyone, named()),
+        (SESSIONS, "delete", Anyone, named()),
+        (TOKENS, "create", Owner, json!({"user": "ann", "mounts": ["*"], "effect": "dangerous"})),
+        (TOKENS, "list", Owner, none()),
+        (TOKENS, "revoke", Owner, none()),
+        ("system.tools", "refresh", Owner, none()),
+    ]
+}
+
+async fn answers(link: &Link, mount: &str, op: &str, payload: &Value) -> Vec<Value> {
+    let mut exchange = link.send(mount, op, payload.clone()).await;
+    while exchange.next().await.is_some() {}
+    exchange.frames.into_iter().map(|mut frame| frame["payload"].take()).collect()
+}
+
+async fn system_mounts(scene: &Scene) -> Vec<String> {
+    let listed = scene.chat.ask(MOUNTS, "list", json!({"under": "system"})).await;
+    listed["mounts"].as_array().unwrap().iter().map(|entry| entry["mount"].as_str().unwrap().into()).collect()
+}
+
+#[tokio::test]
+async fn every_system_op_has_a_row() {
+    let (scene, mut ops) = (Scene::set().await, BTreeSet::new());
+    for mount in system_mounts(&scene).await {
+        let introspection = scene.chat.ask(&mount, "$introspect", json!(null)).await;
+        let names = introspection["ops"].as_array().unwrap().iter().map(|op| op["name"].as_str().unwrap());
+        ops.extend(names.map(|op| format!("{mount} {op}")));
+    }
+    let listed: BTreeSet<_> = rows(&scene).iter().map(|(mount, op, ..)| format!("{mount} {op}")).collect();
+    assert_eq!(ops.symmetric_difference(&listed).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[tokio::test]
+async fn nothing_of_anns_leaks_or_changes_through_any_op_or_interface() {
+    let scene = Scene::set().await;
+    let (rows, mounts) = (rows(&scene), system_mounts(&scene).await);
+    let anns_view = async || {
+        let mut view = Vec::new();
+        for (mount, op, _, payload) in rows.iter().filter(|row| row.2 == Anns) {
+            let shown = json!(answers(&scene.ann, mount, op, payload).await).to_string();
+            let is_hers = [UNREACHED, ANNS_UNREACHED, ANNS].iter().any(|word| shown.contains(word));
+            assert!(is_hers, "{mount} {op} shows Ann nothing that could leak: {shown}");
+            view.push(shown);
+        }
+        view
+    };
+    let before = anns_view().await;
+
+    let (session, running) = (&*scene.session, &*scene.running.session());
+    for (user, pattern, secrets) in [
+        ("bob", "*", vec![ANNS_UNREACHED, ANNS, session, running, "vault_plum__empty", "\"ann\""]),
+        ("bob", "shop.*", vec![ANNS_UNREACHED, ANNS, session, running, UNREACHED, "\"ann\""]),
+        ("ann", "shop.*", vec![ANNS_UNREACHED, session, running, UNREACHED]),
+    ] {
+        let server = token(&scene.chat, &scene.server, user, &[pattern], "dangerous").await;
+        let cookie = sign_in(&format!("{}/?token={}", server.url, server.token)).await;
+        for link in [Link::socket(&server).await, Link::post(&server), Link::with_cookie(&server, &cookie)] {
+            let built_in = mounts.iter().flat_map(|mount| {
+                ["$ping", "$introspect", "$snapshot"].map(|op| (&**mount, op, Anyone, Value::Null))
+            });
+            for (mount, op, who, payload) in built_in.chain(rows.iter().cloned()) {
+                let answers = answers(&link, mount, op, &payload).await;
+                let (said, sent) = (json!(answers).to_string(), payload.to_string());
+                let attempt = format!("{user} with {pattern}: {mount} {op} {sent} gave {said}");
+                assert!(
+                    !secrets.iter().any(|secret| said.contains(secret) && !sent.contains(secret)),
+                    "{attempt}"
+                );
+                if who == Owner || who == Granted && pattern != "*" {
+                    assert!(
+                        matches!(answers[0]["code"].as_str(), Some("forbidden" | "no_such_mount")),
+                        "{attempt}"
+                    );
+                } else {
+                    assert!(!said.contains("does not fit the op"), "{attempt}");
+                }
+            }
+        }
+    }
+    assert_eq!(anns_view().await, before);
+}

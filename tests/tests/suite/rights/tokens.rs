@@ -1,0 +1,74 @@
+//! Making, listing and revoking tokens.
+
+use mountbus::{Announcement, Code};
+use mountbus_tests::{Chat, Folder, Link, SESSIONS, assert_error, assert_mentions};
+use serde_json::json;
+
+use super::{TOKENS, token, with_tills};
+use crate::{
+    access::{ADMITTED, statuses},
+    browsers::{sign_in, with_cookie},
+};
+
+async fn with_token(server: &Announcement, token: &str) -> [u16; 2] {
+    statuses(server, "", &[("Authorization", &format!("Bearer {token}"))]).await
+}
+
+#[tokio::test]
+async fn a_token_is_shown_once_stored_hashed_and_good_until_revoked() {
+    let folder = Folder::empty();
+    let create = ["token", "create", "--user", " Ann ", "--mount", "Shop/*,desk:pay", "--effect", "Write"];
+    let secret = folder.run(&create).await.success().trim().to_owned();
+    assert_eq!(folder.files_holding(secret.trim_start_matches("mountbus_")), [""; 0]);
+    let listed = folder.run(&["token", "list"]).await;
+    assert_mentions(listed.success(), &["ann", "shop.*,desk:pay", "write"]);
+
+    let server = folder.serve().await;
+    assert_eq!(with_token(&server.announcement, &secret).await, ADMITTED);
+    let id = folder.run(&["token", "--json"]).await.json()[0]["tokenId"].as_str().unwrap().to_owned();
+    let mistaken = folder.run(&["token", "revoke", &secret]).await;
+    assert!(mistaken.code == Some(1) && !mistaken.stderr.contains(&secret), "{mistaken:?}");
+    folder.run(&["token", "revoke", &id]).await.success();
+    assert_eq!(with_token(&server.announcement, &secret).await, [401; 2]);
+    server.kill().await;
+    let server = folder.serve().await;
+    assert_eq!(with_token(&server.announcement, &secret).await, [401; 2]);
+    server.stop().await;
+}
+
+#[tokio::test]
+async fn revoking_closes_its_links_and_signs_out_its_browsers_and_no_others() {
+    let (chat, server) = with_tills(Chat::start().await).await;
+    let anns = token(&chat, &server, "ann", &["*"], "read").await;
+    let cookie = sign_in(&format!("{}/?token={}", server.url, anns.token)).await;
+    let owners = sign_in(&format!("{}/?token={}", server.url, server.token)).await;
+    let links = [Link::socket(&anns).await, Link::post(&anns), Link::with_cookie(&server, &cookie)];
+    let mut subscriptions = Vec::new();
+    for link in &links {
+        subscriptions.push(link.send(SESSIONS, "$subscribe", json!(null)).await.acknowledged().await);
+    }
+    let id = chat.ask(TOKENS, "list", json!(null)).await["tokens"][0]["tokenId"].take();
+    chat.ask(TOKENS, "revoke", json!({"tokenId": id})).await;
+    for mut subscription in subscriptions {
+        assert_eq!(subscription.next().await, None);
+    }
+    assert_eq!(
+        [with_cookie(&server, &cookie).await, with_cookie(&server, &owners).await],
+        [[401; 2], ADMITTED]
+    );
+}
+
+#[tokio::test]
+async fn a_token_that_makes_no_sense_is_refused_with_the_reason() {
+    let chat = Chat::start().await;
+    for (user, mounts, effect, reason) in [
+        (" ", json!(["*"]), "read", "name"),
+        ("a\nb", json!(["*"]), "read", "one line"),
+        ("ann", json!(["shop orders"]), "read", "not a pattern"),
+        ("ann", json!(["*"]), "all", "dangerous"),
+    ] {
+        let refusal =
+            chat.refusal(TOKENS, "create", json!({"user": user, "mounts": mounts, "effect": effect})).await;
+        assert_error(&refusal, Code::BadPayload, &[reason]);
+    }
+}
