@@ -27,6 +27,7 @@ mod tool_sources;
 use std::path::Path;
 
 pub use agents::ops::AT_REST;
+pub use agents::tools::tool_name;
 pub use config::{HOLD, Sources};
 pub use durable::write_durably;
 pub use host::terminal::mount as mount_terminal;

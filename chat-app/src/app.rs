@@ -3,22 +3,26 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::FutureExt;
+use http::request::Parts;
 use mountbus_actors::{AT_REST, HOLD, Sources, mount_system};
 use mountbus_protocol::{agents, config};
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
 
 use crate::{
-    Announcement, Home,
-    browsers::{self, SignIns},
+    Announcement, Home, ScriptedModel,
+    browsers::{self, SignIns, new_secret},
     home::Ownership,
-    server::Server,
+    server::{Server, SignIn, Site, Visitor},
     tokens,
 };
+
+const MIN_TOKEN_BYTES: usize = 16;
 
 /// A running mountbus. Dropping it does what [`shutdown`](Self::shutdown) does, and blocks meanwhile.
 pub struct App {
     // In the order that they stop: turns end while their watchers can still be told.
     runtime: Runtime,
+    site: Closing,
     server: Option<Server>,
     ownership: Option<Ownership>,
     sign_ins: Arc<SignIns>,
@@ -26,11 +30,23 @@ pub struct App {
     on_demand: bool,
 }
 
+/// Ends the site's links, wherever it is nested.
+struct Closing(Site);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Builder {
     home: Option<Home>,
     sources: Sources,
+    token: Option<String>,
+    sign_in: Option<SignIn>,
+    scripted: Option<ScriptedModel>,
     standalone: bool,
     on_demand: bool,
     terminal: bool,
@@ -45,8 +61,50 @@ impl Builder {
     }
 
     /// Settings in the form of `config.toml`, which overrides them.
+    ///
+    /// ```no_run
+    /// # use mountbus::{App, Home};
+    /// # async fn host() -> mountbus::Result<()> {
+    /// let settings = r#"
+    ///     default_model = "ollama/qwen3"
+    ///     providers.ollama.base_url = "http://127.0.0.1:11434/v1"
+    ///     server.public_url = "https://shop.example.com/chat/"
+    ///     server.allowed_origins = ["https://admin.example.com"]
+    /// "#;
+    /// let mut app = App::builder().home(Home::at("chat-data")).settings(settings).start().await?;
+    /// app.serve("127.0.0.1:7717")?;
+    /// # Ok(()) }
+    /// ```
     pub fn settings(mut self, toml: impl Into<String>) -> Self {
         self.sources.host = toml.into();
+        self
+    }
+
+    /// The owner's token, of at least 16 characters. Without it, each start makes a new one.
+    ///
+    /// ```no_run
+    /// # async fn host() -> Result<(), Box<dyn std::error::Error>> {
+    /// let app = mountbus::App::builder().token(std::env::var("CHAT_TOKEN")?).start().await?;
+    /// # Ok(()) }
+    /// ```
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.token = Some(token.into().trim().into());
+        self
+    }
+
+    /// The host's own sign-in. It is asked about each request that has no token or cookie of mountbus's own, and
+    /// `None` refuses that request. See [`Visitor`].
+    pub fn sign_in<F>(mut self, recognise: impl Fn(Parts) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Option<Visitor>> + Send + 'static,
+    {
+        self.sign_in = Some(Arc::new(move |request| recognise(request).boxed()));
+        self
+    }
+
+    /// Makes this the default model, whatever the settings say.
+    pub fn scripted_model(mut self, model: &ScriptedModel) -> Self {
+        self.scripted = Some(model.clone());
         self
     }
 
@@ -86,18 +144,29 @@ impl Builder {
     }
 
     /// Fails with `busy` if another process owns the home.
-    pub async fn start(self) -> Result<App> {
+    pub async fn start(mut self) -> Result<App> {
+        let token = self.token.unwrap_or_else(new_secret);
+        if token.len() < MIN_TOKEN_BYTES || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            let message =
+                format_args!("a token is {MIN_TOKEN_BYTES} or more ASCII characters, with no space");
+            return Err(Error::new(Code::BadConfig, message));
+        }
         let ownership = self.home.as_ref().map(Home::own).transpose()?;
         let runtime = Runtime::start()?;
         let in_home = |name| self.home.as_ref().map(|home| home.path().join(name));
         let sign_ins = Arc::new(SignIns::load(in_home("browsers.json")));
         browsers::mount(&runtime.bus(), sign_ins.clone()).await?;
         tokens::mount(&runtime.bus(), sign_ins.tokens.clone(), in_home("tokens")).await?;
+        if let Some(model) = &self.scripted {
+            model.install(&runtime.bus(), &mut self.sources).await?;
+        }
         mount_system(&runtime.bus(), self.sources, self.home.as_ref().map(Home::path)).await?;
         if self.terminal {
             mountbus_actors::mount_terminal(&runtime.bus()).await?;
         }
+        runtime.bus().tell(config::MOUNT, HOLD.name, token.clone())?;
         Ok(App {
+            site: Closing(Site::new(runtime.bus(), token, sign_ins.clone(), self.sign_in)),
             runtime,
             server: None,
             ownership,
@@ -117,20 +186,25 @@ impl App {
         self.runtime.bus()
     }
 
-    /// Serves the chat page, `/ws` and `/frames` at `address`, such as `127.0.0.1:0`, and announces that in the home.
+    /// The chat page, the links and the gateways, to nest in the host's own server.
+    pub fn site(&self) -> Site {
+        self.site.0.clone()
+    }
+
+    /// Serves the [`site`](Self::site) at `address`, such as `127.0.0.1:0`, and announces that in the home.
     pub fn serve(&mut self, address: &str) -> Result<Announcement> {
         if self.server.is_some() {
             return Err(Error::new(Code::Busy, "this app is being served already"));
         }
-        let server = self.server.insert(Server::start(self.runtime.bus(), self.sign_ins.clone(), address)?);
+        let server = self.server.insert(Server::start(self.site.0.clone(), address)?);
         let announcement = Announcement {
             url: server.url(),
-            token: server.token(),
+            token: self.site.0.token().into(),
             pid: std::process::id(),
             on_demand: self.on_demand,
             standalone: self.standalone,
         };
-        self.runtime.bus().tell(config::MOUNT, HOLD.name, announcement.token.clone())?;
+
         if let Some(ownership) = &self.ownership {
             ownership.announce(&announcement)?;
         }
@@ -147,11 +221,11 @@ impl App {
 
     /// Like [`unattended`](Self::unattended), but a client that is back within `grace` keeps it in use.
     pub async fn unused_for(&self, grace: Duration) {
-        while let Some(server) = &self.server {
-            let arrivals = server.vacant().await;
+        loop {
+            let arrivals = self.site.0.vacant().await;
             tokio::time::sleep(grace).await;
             self.at_rest().await;
-            if server.vacant().now_or_never() == Some(arrivals) {
+            if self.site.0.vacant().now_or_never() == Some(arrivals) {
                 break;
             }
         }
@@ -165,17 +239,15 @@ impl App {
     /// Completes once no turn is at work and no client is attached. From then on, new ones are turned away.
     pub async fn unattended(&self) {
         self.at_rest().await;
-        if let Some(server) = &self.server {
-            server.unattended().await;
-        }
+        self.site.0.unattended().await;
     }
 
     /// Drains every actor, stores running turns as `interrupted`, and lets go of the home.
     pub async fn shutdown(self) {
-        let Self { runtime, server, ownership, .. } = self;
-        server.iter().for_each(Server::turn_away);
+        let Self { runtime, site, server, ownership, .. } = self;
+        site.0.turn_away();
         ownership.iter().for_each(Ownership::withdraw);
         runtime.shutdown().await;
-        drop(server);
+        drop((site, server));
     }
 }

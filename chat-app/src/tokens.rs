@@ -129,7 +129,7 @@ impl Tokens {
 }
 
 /// In one letter case, so that `Ann` and `ann` are not two people.
-fn user_named(typed: &str) -> Result<UserId> {
+pub fn user_named(typed: &str) -> Result<UserId> {
     let name = typed.trim().to_lowercase();
     if name.is_empty() || name.len() > MAX_USER_BYTES || name.contains(char::is_control) {
         let message = format_args!("a user's name is one line of 1 to {MAX_USER_BYTES} bytes");

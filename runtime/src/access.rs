@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{Code, Effect, Error, Mount, Result, UserId, access::Rights};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{cell::Cell, declared::Resolved};
+use crate::{cell::Cell, class::Class, declared::Resolved};
 
 /// Who sent a frame. A link or the host stamps it; a payload never does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,32 @@ impl Caller {
         Self { rights: Some(Arc::new(rights)), ..self }
     }
 
+    /// One of the claims of the host's sign-in, if it is there and is a `T`.
+    ///
+    /// ```
+    /// # use mountbus_runtime::{Call, actor};
+    /// struct Invoices(Vec<(String, u32)>);
+    ///
+    /// #[actor]
+    /// impl Invoices {
+    ///     /// The amounts that the caller's tenant owes.
+    ///     #[op(read)]
+    ///     fn owed(&self, call: &Call) -> Vec<u32> {
+    ///         let tenant: Option<String> = call.caller().claim("tenant");
+    ///         let is_theirs = |owner| call.caller().is_owner() || Some(owner) == tenant.as_ref();
+    ///         self.0.iter().filter(|(owner, _)| is_theirs(owner)).map(|(_, amount)| *amount).collect()
+    ///     }
+    ///
+    ///     #[snapshot]
+    ///     fn overview(&self, call: &Call) -> Vec<u32> {
+    ///         self.owed(call)
+    ///     }
+    /// }
+    /// ```
+    pub fn claim<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        T::deserialize(self.claims.as_ref()?.get(name)?).ok()
+    }
+
     pub fn is_owner(&self) -> bool {
         self.rights.is_none()
     }
@@ -75,10 +101,13 @@ impl Caller {
     /// A mount that it does not see is, to it, not there.
     #[inline]
     pub(crate) fn sees(&self, cell: &Cell) -> bool {
-        let is_for_all =
-            || cell.class.ops.iter().any(|op| matches!(op.access, Access::Open | Access::Personal));
         cell.private_to.as_ref().is_none_or(|user| **user == self.user)
-            && (self.reaches(&cell.mount) || is_for_all())
+            && self.would_see(&cell.mount, cell.class)
+    }
+
+    #[inline]
+    pub(crate) fn would_see(&self, mount: &Mount, class: &Class) -> bool {
+        self.reaches(mount) || class.ops.iter().any(|op| matches!(op.access, Access::Open | Access::Personal))
     }
 
     pub(crate) fn may_call(&self, cell: &Cell, op: &Resolved) -> bool {

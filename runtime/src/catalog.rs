@@ -34,6 +34,8 @@ impl Bus {
         wanted: impl Fn(&Mount, &str) -> bool,
         limit: usize,
     ) -> Vec<OpSummary> {
+        // An actor may be evicted in the middle of a chat that is aimed at it.
+        _ = under.map(|mount| self.summon(mount));
         let (registry, wanted) = (&self.core.registry, &wanted);
         let tree = registry.tree.read();
         let cells = tree.within(under, None).filter_map(|mount| self.seen(mount));

@@ -127,7 +127,7 @@ impl<A: JsonSchema, T: JsonSchema> Described for Streamed<A, T> {
     }
 }
 
-fn written<T: JsonSchema>() -> Schema {
+pub(crate) fn written<T: JsonSchema>() -> Schema {
     SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
 }
 

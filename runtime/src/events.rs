@@ -124,6 +124,10 @@ impl Events {
         }
     }
 
+    pub fn has_subscribers(&self) -> bool {
+        self.0.lock().as_ref().is_some_and(|channel| channel.sender.receiver_count() > 0)
+    }
+
     /// Subscriptions follow a mount from one actor to its replacement.
     pub fn inherit(&self, replaced: &Self) {
         *self.0.lock() = replaced.0.lock().clone();

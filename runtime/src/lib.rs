@@ -27,6 +27,9 @@
 //! # Ok::<(), mountbus_runtime::Error>(())
 //! ```
 
+// So that `#[actor]` works in this crate too.
+extern crate self as mountbus_runtime;
+
 mod abridge;
 mod access;
 mod alarms;
@@ -37,12 +40,14 @@ mod cell;
 mod class;
 mod declared;
 mod events;
+mod expose;
 mod host;
 mod lanes;
 mod link;
 mod mailbox;
 mod mounting;
 mod neighbours;
+mod on_demand;
 mod packet;
 mod registry;
 mod restarts;
@@ -60,6 +65,7 @@ pub use bus::Bus;
 pub use call::Call;
 pub use catalog::OpSummary;
 pub use class::Actor;
+pub use expose::Exposing;
 pub use link::Answers;
 /// Makes a type an actor, from one `impl` block. The block's doc comment describes the actor.
 ///
@@ -79,6 +85,7 @@ pub use mountbus_macros::actor;
 pub use mountbus_protocol as protocol;
 pub use mountbus_protocol::{Code, Error, Mount, Result};
 pub use mounting::Mounting;
+pub use on_demand::OnDemand;
 pub use runtime::Runtime;
 pub use scope::Scope;
 pub use streamed::Streamed;

@@ -4,6 +4,7 @@ use std::{
     pin::Pin,
     sync::Arc,
     task::{Context, Poll, ready},
+    time::Duration,
 };
 
 use futures::{FutureExt, future::BoxFuture};
@@ -11,7 +12,7 @@ use mountbus_protocol::{
     Code, Error, Mount, RequestId, Result,
     builtin::{CANCEL, Cancelled, INTROSPECT, PING, Pong, SNAPSHOT, SUBSCRIBE, Select, Status},
 };
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, time::timeout};
 use tracing::Span;
 
 use crate::{
@@ -27,6 +28,8 @@ use crate::{
 
 /// How many of its ops the error for an unknown one names.
 const NAMED_OPS: usize = 50;
+/// How long a `$` op waits for an actor that it has started.
+const START_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub(crate) enum Via {
@@ -92,7 +95,9 @@ impl Drop for Pending {
 
 impl Bus {
     pub(crate) fn route(&self, to: &str, op: &str, mut input: Packet, via: &Via) -> Result<Pending> {
-        let mut cell = self.find_for(to, op, via)?;
+        let Some(mut cell) = self.find_for(to, op, via) else {
+            return self.route_unmounted(to, op, input, via);
+        };
         match op {
             _ if !op.starts_with('$') => {}
             _ if op == PING.name => return Ok(Pending::reply(cell.ping())),
@@ -123,14 +128,40 @@ impl Bus {
             match self.post(cell, resolved, input, via)? {
                 Ok(pending) => return Ok(pending),
                 Err((closed, returned)) => {
-                    cell = self.find_for(to, op, via)?;
                     input = returned;
-                    if Arc::ptr_eq(&cell, &closed) {
-                        return Err(cell.stopped_error().retryable());
-                    }
+                    cell = match self.find_for(to, op, via) {
+                        Some(same) if Arc::ptr_eq(&same, &closed) => return Err(closed.why_closed()),
+                        Some(successor) => successor,
+                        None => return self.route_unmounted(to, op, input, via),
+                    };
                 }
             }
         }
+    }
+
+    /// The address is not canonical, or a factory serves it, or it is wrong.
+    #[cold]
+    fn route_unmounted(&self, to: &str, op: &str, input: Packet, via: &Via) -> Result<Pending> {
+        let mount = self.parse(to)?;
+        let started = self.summon(&mount)?;
+        // The router answers `$` ops itself, and must not vouch for an actor that its factory goes on to refuse.
+        if self.seen(&mount).is_some() && (started.is_none() || !op.starts_with('$')) {
+            return self.route(&mount, op, input, via);
+        }
+        let Some(started) = started else { return Err(self.unknown(&mount)) };
+        let patience = self.patience.unwrap_or(START_PATIENCE);
+        let started = self.core.run(async move { timeout(patience, started).await.unwrap_or(Ok(())) });
+        let (bus, op, by) = (self.clone(), op.to_owned(), via.clone());
+        let routed = async move {
+            started.await?;
+            bus.seen(&mount).ok_or_else(|| bus.unknown(&mount))?;
+            bus.route(&mount, &op, input, &by)?.await
+        };
+        if matches!(via, Via::Tell) {
+            drop(self.core.run(routed));
+            return Ok(Pending::reply(()));
+        }
+        Ok(Pending::Gathering(routed.boxed()))
     }
 
     /// A call to a mount that is yet to declare its ops waits for them.
@@ -166,21 +197,23 @@ impl Bus {
 
     /// Code may call an internal op for a caller who does not see its mount.
     #[inline]
-    fn find_for(&self, to: &str, op: &str, via: &Via) -> Result<Arc<Cell>> {
+    fn find_for(&self, to: &str, op: &str, via: &Via) -> Option<Arc<Cell>> {
         let is_internal = |cell: &Cell| {
             !matches!(via, Via::Link(_))
                 && !op.starts_with('$')
                 && cell.class.op(op).is_some_and(|op| op.is_internal())
         };
-        match self.core.registry.get(to) {
-            Some(cell) if self.caller.sees(&cell) || is_internal(&cell) => Ok(cell),
-            _ => self.find(to),
-        }
+        self.core.registry.get(to).filter(|cell| self.caller.sees(cell) || is_internal(cell))
     }
 
     pub(crate) fn find(&self, typed: &str) -> Result<Arc<Cell>> {
-        let mount = Mount::parse(typed).map_err(|error| self.suggest(error, typed))?;
+        let mount = self.parse(typed)?;
+        self.summon(&mount)?;
         self.seen(&mount).ok_or_else(|| self.unknown(&mount))
+    }
+
+    fn parse(&self, typed: &str) -> Result<Mount> {
+        Mount::parse(typed).map_err(|error| self.suggest(error, typed))
     }
 
     pub(crate) fn seen(&self, canonical: &str) -> Option<Arc<Cell>> {

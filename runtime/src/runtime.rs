@@ -8,6 +8,7 @@ use crate::{
     Bus,
     alarms::Alarms,
     lanes::{Lane, Lanes},
+    on_demand::Factories,
     registry::{Registry, shutting_down},
     unmount::Patience,
 };
@@ -25,6 +26,7 @@ pub(crate) struct Core {
     pub system: Arc<Lane>,
     pub lanes: Lanes,
     pub alarms: Alarms,
+    pub factories: Factories,
 }
 
 impl Runtime {
@@ -35,6 +37,7 @@ impl Runtime {
             alarms: Alarms::start(&system),
             system,
             lanes: Lanes::default(),
+            factories: Factories::default(),
         };
         Ok(Self { bus: Bus { core: Arc::new(core), caller: Arc::default(), patience: None } })
     }
@@ -56,6 +59,7 @@ impl Runtime {
     fn drain(&self) -> BoxFuture<'static, Result<()>> {
         let core = self.bus.core.clone();
         self.bus.core.run(async move {
+            core.factories.close().await;
             for cell in core.registry.close() {
                 core.take_down(&cell, Patience::Final).await;
             }

@@ -10,7 +10,7 @@ use crate::{Bus, cell::Cell, runtime::Core};
 /// How long a mailbox may make no progress before the wait for it ends.
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a shutdown waits for an actor's `on_stop`.
-const LAST_WORDS: Duration = Duration::from_secs(5);
+pub(crate) const LAST_WORDS: Duration = Duration::from_secs(5);
 
 pub(crate) enum Patience {
     /// What is still running can finish in the background.
@@ -30,8 +30,9 @@ impl Bus {
                 format_args!("{mount} is part of the system; it can be replaced, but not unmounted"),
             ));
         }
+        let had_factory = core.factories.remove_beneath(&mount);
         let cells = core.registry.list(Some(&mount), None, usize::MAX, |_| true);
-        if cells.is_empty() {
+        if cells.is_empty() && !had_factory {
             return Err(self.unknown(&mount));
         }
         self.core
@@ -48,9 +49,13 @@ impl Bus {
 impl Core {
     pub async fn take_down(&self, cell: &Arc<Cell>, patience: Patience) {
         if self.registry.remove(cell) {
-            stop(cell, patience).await;
-            self.registry.announce(cell, ChangeKind::Unmounted);
+            self.see_off(cell, patience).await;
         }
+    }
+
+    pub async fn see_off(&self, removed: &Cell, patience: Patience) {
+        stop(removed, patience).await;
+        self.registry.announce(removed, ChangeKind::Unmounted);
     }
 }
 

@@ -13,7 +13,7 @@ mod relay;
 mod resume;
 mod select;
 mod snapshot;
-mod tools;
+pub mod tools;
 mod turn;
 mod turns;
 mod work;

@@ -18,6 +18,7 @@ const SETTINGS: &[&str] = &[
     "picker",
     "default_model",
     "providers",
+    "provider_mounts",
     "chat",
     "features",
     "export",

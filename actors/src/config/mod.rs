@@ -8,6 +8,7 @@ pub mod local;
 pub mod mcp;
 mod presets;
 pub mod programs;
+mod server;
 mod settings;
 mod spend;
 mod terminal;

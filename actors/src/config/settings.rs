@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;
 
-use super::forms::{base_url, list, public_url, spelled, variable_name};
+use super::forms::{base_url, list, spelled, variable_name};
 use super::tools::{Policy, Tools};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,12 +18,14 @@ pub struct Settings {
     pub providers: BTreeMap<String, Arc<Provider>>,
     pub programs: BTreeMap<String, Arc<super::programs::Program>>,
     pub roles: super::programs::Roles,
+    /// Providers that the host's own mounts serve.
+    pub provider_mounts: BTreeMap<String, Mount>,
     pub chat: Chat,
     pub tools: Tools,
     pub approvals: Policy,
     pub features: Features,
     pub export: Export,
-    pub server: Server,
+    pub server: super::server::Server,
     #[serde(deserialize_with = "super::mcp::servers")]
     pub mcp: BTreeMap<String, Arc<super::mcp::Server>>,
     pub host: super::host::Host,
@@ -38,7 +40,8 @@ impl Settings {
     pub fn mounted_providers(&self) -> impl Iterator<Item = (String, String)> {
         let built_in = cfg!(feature = "local").then(|| (local::PROVIDER.to_owned(), local::MOUNT.to_owned()));
         let programs = self.programs.keys().map(|name| (name.clone(), inference::PROGRAMS.to_owned()));
-        programs.chain(built_in).filter(|(provider, _)| !self.providers.contains_key(provider))
+        let of_host = self.provider_mounts.iter().map(|(name, mount)| (name.clone(), mount.to_string()));
+        of_host.chain(programs).chain(built_in).filter(|(provider, _)| !self.providers.contains_key(provider))
     }
 
     pub fn has_provider(&self, name: &str) -> bool {
@@ -122,13 +125,6 @@ impl Default for Export {
     fn default() -> Self {
         Self { md: true, json: true, html: true }
     }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Server {
-    #[serde(deserialize_with = "public_url")]
-    pub public_url: Option<Url>,
 }
 
 #[derive(Serialize, Deserialize)]

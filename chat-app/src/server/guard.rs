@@ -1,70 +1,86 @@
-//! Who may open a link: the holder of a token or a signed-in browser, and never a page from another site.
+//! Who may open a link: the holder of a token, a signed-in browser, or a visitor whom the host vouches for.
 
-use std::{future::poll_fn, net::IpAddr, task::Poll};
+use std::{future::poll_fn, sync::atomic::Ordering::Relaxed, task::Poll};
 
-use actix_web::{
-    HttpRequest, HttpResponse,
-    http::{StatusCode, header, uri::Authority},
-};
-use mountbus_protocol::{Answer, config};
-use mountbus_runtime::{Bus, Code, Error, Result};
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use futures::{FutureExt, future::BoxFuture};
+use http::{HeaderValue, header};
+use mountbus_runtime::{Bus, Caller, Code, Error, Result};
 use subtle::ConstantTimeEq;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
-use url::Url;
 
-use super::Shared;
+use super::{Shared, Visitor, message::Request, origins::stopping};
 use crate::{browsers::hash, tokens::Pass};
+
+/// A browser cannot set a header on a WebSocket, so it offers its token as a subprotocol.
+const TOKEN_PROTOCOL: &str = "mountbus.bearer.";
+
+type Ending = BoxFuture<'static, ()>;
 
 pub struct Admission {
     /// Acts as whoever opened the link.
     pub bus: Bus,
-    /// Either ends it: its token is revoked, or its browser is signed out.
-    endings: Vec<CancellationToken>,
+    /// Any ends it: its token is revoked, or its browser or its visitor is signed out.
+    endings: Vec<Ending>,
     attached: TaskTrackerToken,
 }
 
 impl Admission {
     /// Completes if the link loses its right to be open. It counts as attached until this is dropped.
     pub fn into_revocation(self) -> impl Future<Output = ()> + Unpin {
-        let mut endings: Vec<_> =
-            self.endings.into_iter().map(|end| Box::pin(end.cancelled_owned())).collect();
+        let Self { mut endings, attached, .. } = self;
         poll_fn(move |cx| {
-            let _held = &self.attached;
-            let has_ended = endings.iter_mut().any(|ending| ending.as_mut().poll(cx).is_ready());
+            let _held = &attached;
+            let has_ended = endings.iter_mut().any(|ending| ending.poll_unpin(cx).is_ready());
             if has_ended { Poll::Ready(()) } else { Poll::Pending }
         })
     }
 }
 
-fn header_text(request: &HttpRequest, name: header::HeaderName) -> Option<&str> {
-    request.headers().get(name).map(|value| value.to_str().unwrap_or_default())
-}
-
 impl Shared {
-    pub(super) async fn admit(&self, request: &HttpRequest) -> Result<Admission> {
-        self.check_site(request).await?;
-        let bearer = header_text(request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let (pass, signed_out) = match bearer {
-            Some((scheme, token))
-                if scheme.eq_ignore_ascii_case("bearer")
-                    && let Some(pass) = self.holder_of(token) =>
-            {
-                (pass, None)
-            }
-            _ if let Some((pass, signed_out)) = self.browser(request) => (pass, Some(signed_out)),
-            _ => {
-                let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json or one from `mountbus token create`";
-                return Err(Error::new(Code::Unauthorized, message));
-            }
+    pub(super) async fn admit(&self, request: &Request<'_>) -> Result<Admission> {
+        let Some((caller, endings)) = self.identify(request).await? else {
+            let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json or one from `mountbus token create`";
+            return Err(Error::new(Code::Unauthorized, message));
         };
-        let endings = pass.token_hash.map(|_| pass.revoked).into_iter().chain(signed_out).collect();
-        self.arrivals.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        self.arrivals.fetch_add(1, Relaxed);
         let admission =
-            Admission { bus: self.bus.with_caller(pass.caller), endings, attached: self.links.token() };
-        if self.turning_away.is_cancelled() {
-            return Err(Error::new(Code::Unavailable, "the server is stopping").retryable());
+            Admission { bus: self.bus.with_caller(caller), endings, attached: self.links.token() };
+        if self.turning_away.is_cancelled() { Err(stopping()) } else { Ok(admission) }
+    }
+
+    pub(super) async fn identify(&self, request: &Request<'_>) -> Result<Option<(Caller, Vec<Ending>)>> {
+        let offered = request.listed(header::SEC_WEBSOCKET_PROTOCOL, ',').find_map(|protocol| {
+            String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(protocol.strip_prefix(TOKEN_PROTOCOL)?).ok()?)
+                .ok()
+        });
+        let bearer = request.header(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let bearer =
+            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token);
+        let (pass, signed_out) = match offered.as_deref().or(bearer).and_then(|token| self.holder_of(token)) {
+            Some(pass) => (pass, None),
+            // A page whose token has been revoked must not carry on as whoever else has used that browser.
+            None if offered.is_none()
+                && let Some((pass, signed_out)) = self.browser(request) =>
+            {
+                (pass, Some(signed_out))
+            }
+            None => return self.visitor(request, offered).await.map(Visitor::into_caller).transpose(),
+        };
+        let endings = pass.token_hash.map(|_| pass.revoked).into_iter().chain(signed_out);
+        Ok(Some((pass.caller, endings.map(|ending| ending.cancelled_owned().boxed()).collect())))
+    }
+
+    async fn visitor(&self, request: &Request<'_>, offered_token: Option<String>) -> Option<Visitor> {
+        if let Some(visitor) = request.head.extensions.get::<Visitor>() {
+            return Some(visitor.clone());
         }
-        Ok(admission)
+        let (recognise, mut head) = (self.sign_in.as_ref()?, request.head.clone());
+        if let Some(token) = offered_token {
+            head.headers
+                .insert(header::AUTHORIZATION, HeaderValue::try_from(format!("Bearer {token}")).ok()?);
+        }
+        recognise(head).await
     }
 
     pub(super) fn holder_of(&self, token: &str) -> Option<Pass> {
@@ -72,64 +88,12 @@ impl Shared {
         if is_the_owners { Some(Pass::owner()) } else { self.sign_ins.tokens.recognise(&hash(token.trim())) }
     }
 
-    pub(super) fn browser(&self, request: &HttpRequest) -> Option<(Pass, CancellationToken)> {
-        self.sign_ins.recognise(request.cookie(&self.sign_ins.cookie_name)?.value())
+    pub(super) fn browser(&self, request: &Request) -> Option<(Pass, CancellationToken)> {
+        self.sign_ins.recognise(self.cookie(request)?)
     }
 
-    pub(super) async fn check_site(&self, request: &HttpRequest) -> Result<()> {
-        let (host, origin) =
-            (header_text(request, header::HOST).unwrap_or_default(), header_text(request, header::ORIGIN));
-        let name = host
-            .parse::<Authority>()
-            .map(|authority| authority.host().to_ascii_lowercase())
-            .unwrap_or_default();
-        let is_our_host = self.is_ours(&name, request);
-        let is_same_origin = origin.is_none_or(|origin| {
-            origin.strip_prefix("http://").is_some_and(|origin| origin.eq_ignore_ascii_case(host))
-        });
-        if is_our_host && is_same_origin {
-            return Ok(());
-        }
-        let public = self.public_url().await;
-        let is_public_host = public.as_ref().is_some_and(|public| public.host_str() == Some(&name));
-        let is_public_origin = origin.is_none_or(|origin| {
-            public.is_some_and(|public| public.origin().ascii_serialization() == origin)
-        });
-        let foreign = match (is_our_host || is_public_host, is_public_origin) {
-            (true, true) => return Ok(()),
-            (false, _) => "Host",
-            (true, false) => "Origin",
-        };
-        Err(Error::new(
-            Code::Forbidden,
-            format_args!("the {foreign} header names another site; behind a proxy, set `server.public_url`"),
-        ))
+    pub(super) fn cookie<'a>(&self, request: &'a Request) -> Option<&'a str> {
+        let mut cookies = request.listed(header::COOKIE, ';');
+        cookies.find_map(|cookie| cookie.strip_prefix(&self.sign_ins.cookie_name)?.strip_prefix('='))
     }
-
-    /// Another site can point its own name at this server, but it cannot make a browser send an IP address or ours.
-    fn is_ours(&self, name: &str, request: &HttpRequest) -> bool {
-        match name.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(address) => address.is_loopback() || !request.app_config().local_addr().ip().is_loopback(),
-            Err(_) => name == "localhost" || name.eq_ignore_ascii_case(&self.name),
-        }
-    }
-
-    pub(super) async fn public_url(&self) -> Option<Url> {
-        let setting =
-            self.bus.ask(config::MOUNT, config::GET, config::Get { key: Some("server.public_url".into()) });
-        setting.await.ok()?.as_str()?.parse().ok()
-    }
-}
-
-pub fn refuse(error: Error) -> HttpResponse {
-    let mut response = HttpResponse::build(match error.code {
-        Code::Unauthorized => StatusCode::UNAUTHORIZED,
-        Code::Forbidden => StatusCode::FORBIDDEN,
-        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
-    });
-    if error.code == Code::Unauthorized {
-        response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
-    }
-    response.content_type("application/json").body(Answer::Error(error).to_json(None) + "\n")
 }

@@ -1,163 +1,138 @@
-//! The chat page, and `/ws` and `/frames`: two ways for frames to reach the bus.
+//! The chat page, `/ws`, `/frames` and the gateways. They know no web framework: `on_actix` and `on_axum` translate
+//! for them, and `port` runs the first on a port of its own.
 
 mod frames;
 mod guard;
+pub(crate) mod message;
+mod on_actix;
+#[cfg(feature = "axum")]
+mod on_axum;
+mod origins;
 mod page;
+mod port;
 mod socket;
+mod visitor;
 
-use std::{
-    io,
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-        mpsc,
-    },
-    thread::{self, JoinHandle},
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use actix_web::{App, HttpServer, middleware::Compress, rt::System, web};
-use mountbus_protocol::MAX_FRAME_BYTES;
-use mountbus_runtime::{Bus, Code, Error, Result};
+use bytes::Bytes;
+use futures::Stream;
+use http::{Method, StatusCode, header::ALLOW};
+use mountbus_protocol::config;
+use mountbus_runtime::{Bus, Result};
+use serde::Deserialize;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use url::Url;
 
-use crate::browsers::{SignIns, new_secret};
+use self::message::{Body, Request, Response, refuse, respond};
+pub use self::{
+    port::Server,
+    visitor::{SignIn, Visitor},
+};
+use crate::browsers::SignIns;
 
-/// A frame up to this size is read, so that its refusal can carry its id. A larger one is discarded as it arrives.
-const MAX_READ_BYTES: usize = 2 * MAX_FRAME_BYTES;
-const BACKLOG: u32 = 8192;
-/// Browsers and connection pools connect ahead of their first request.
-const FIRST_REQUEST_PATIENCE: Duration = Duration::from_secs(60);
-/// How long clients have to take their last frames.
-const FAREWELL: Duration = Duration::from_secs(1);
-
-pub struct Server {
-    shared: Arc<Shared>,
-    address: SocketAddr,
-    thread: Option<JoinHandle<()>>,
-}
+/// All that an [`App`](crate::App) serves, to nest in a host's own server with [`scope`](Self::scope) for actix-web,
+/// or with `router` for axum (the feature `axum`). It is cheap to clone, and answers 503 once the app has stopped.
+#[derive(Clone)]
+pub struct Site(Arc<Shared>);
 
 struct Shared {
     bus: Bus,
     token: String,
-    /// The host that the server was told to listen on.
-    name: String,
     sign_ins: Arc<SignIns>,
-    /// Each open socket, and each `/frames` request.
+    sign_in: Option<SignIn>,
+    /// Each open socket, and each request that is being answered for a caller.
     links: TaskTracker,
     arrivals: AtomicU64,
     turning_away: CancellationToken,
     stopping: CancellationToken,
 }
 
-impl Server {
-    pub fn start(bus: Bus, sign_ins: Arc<SignIns>, address: &str) -> Result<Self> {
-        let cannot = |cause: io::Error| {
-            Error::new(
-                Code::Unavailable,
-                format_args!("cannot listen on {address}: {cause}; give another HOST:PORT"),
-            )
-        };
-        let (turning_away, stopping) = <_>::default();
-        let shared = Arc::new(Shared {
-            bus,
-            token: new_secret(),
-            name: address.rsplit_once(':').map_or(address, |(host, _)| host).into(),
-            sign_ins,
-            links: TaskTracker::new(),
-            arrivals: AtomicU64::new(0),
-            turning_away,
-            stopping,
-        });
+/// The table `server` of the settings.
+#[derive(Default, Deserialize)]
+pub(crate) struct Settings {
+    public_url: Option<Url>,
+    allowed_origins: Vec<String>,
+}
+
+impl Settings {
+    pub async fn read(bus: &Bus) -> Self {
+        let table = bus.ask(config::MOUNT, config::GET, config::Get { key: Some("server".into()) }).await;
+        table.ok().and_then(|table| Self::deserialize(table).ok()).unwrap_or_default()
+    }
+}
+
+impl Site {
+    pub(crate) fn new(bus: Bus, token: String, sign_ins: Arc<SignIns>, sign_in: Option<SignIn>) -> Self {
+        let (links, arrivals, turning_away, stopping): (TaskTracker, _, _, _) = <_>::default();
         // Closing lets `wait` return when it is empty. It still counts new links.
-        shared.links.close();
-        let (bound, listening) = mpsc::channel();
-        let run = {
-            let (shared, address) = (shared.clone(), address.to_owned());
-            move || System::new().block_on(run(shared, &address, &bound))
-        };
-        let thread = thread::Builder::new().name("mountbus-server".into()).spawn(run).map_err(cannot)?;
-        let address = listening.recv().map_err(io::Error::other).flatten().map_err(cannot)?;
-        Ok(Self { shared, address, thread: Some(thread) })
+        links.close();
+        Self(Arc::new(Shared { bus, token, sign_ins, sign_in, links, arrivals, turning_away, stopping }))
     }
 
-    pub fn url(&self) -> String {
-        let mut address = self.address;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            });
-        }
-        format!("http://{address}")
+    /// The owner's token.
+    pub fn token(&self) -> &str {
+        &self.0.token
     }
 
-    pub fn token(&self) -> String {
-        self.shared.token.clone()
+    pub(crate) fn turn_away(&self) {
+        self.0.turning_away.cancel();
     }
 
-    pub fn turn_away(&self) {
-        self.shared.turning_away.cancel();
+    pub(crate) fn stop(&self) {
+        self.turn_away();
+        self.0.stopping.cancel();
     }
 
     /// Completes at a moment when no client is attached, with the number that ever were.
-    pub async fn vacant(&self) -> u64 {
-        self.shared.links.wait().await;
-        self.shared.arrivals.load(Relaxed)
+    pub(crate) async fn vacant(&self) -> u64 {
+        self.0.links.wait().await;
+        self.0.arrivals.load(Relaxed)
     }
 
-    pub async fn unattended(&self) {
-        self.shared.links.wait().await;
+    pub(crate) async fn unattended(&self) {
+        self.0.links.wait().await;
         self.turn_away();
         // One may have slipped in between.
-        self.shared.links.wait().await;
+        self.0.links.wait().await;
     }
 }
 
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.turn_away();
-        self.shared.stopping.cancel();
-        self.thread.take().map(JoinHandle::join);
+impl Shared {
+    async fn answer(
+        &self,
+        request: &Request<'_>,
+        body: impl Stream<Item = Result<Bytes, String>>,
+    ) -> Response {
+        let other_origin = match self.check_site(request).await {
+            Ok(other_origin) => other_origin,
+            Err(error) => return refuse(error),
+        };
+        let mut response = self.route(request, body).await.unwrap_or_else(refuse);
+        origins::allow(other_origin, request, response.headers_mut());
+        response
     }
-}
 
-async fn run(shared: Arc<Shared>, address: &str, bound: &mpsc::Sender<io::Result<SocketAddr>>) {
-    let data = web::Data::from(shared.clone());
-    let routes = move || {
-        App::new()
-            .app_data(data.clone())
-            .service(web::resource("/frames").post(frames::post))
-            .service(web::resource("/ws").get(socket::open))
-            .service(web::resource("/signout").post(page::sign_out))
-            .service(web::resource("/").get(page::index).wrap(Compress::default()))
-            .service(web::resource("/{asset:.+}").get(page::asset).wrap(Compress::default()))
-    };
-    // The other cores are the host's.
-    let workers = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));
-    let server = HttpServer::new(routes)
-        .workers(workers)
-        .backlog(BACKLOG)
-        .tcp_nodelay(true)
-        .client_request_timeout(FIRST_REQUEST_PATIENCE)
-        // Otherwise a client that has left goes unnoticed until there is something to send it.
-        .h1_allow_half_closed(false)
-        .disable_signals();
-    let server = match server.bind(address) {
-        Ok(server) => server,
-        Err(cause) => return drop(bound.send(Err(cause))),
-    };
-    _ = bound.send(Ok(server.addrs()[0]));
-    let server = server.run();
-    let handle = server.handle();
-    let stop = async {
-        shared.stopping.cancelled().await;
-        _ = tokio::time::timeout(FAREWELL, shared.links.wait()).await;
-        handle.stop(false).await;
-    };
-    if let (Err(cause), ()) = tokio::join!(server, stop) {
-        tracing::error!(%cause, "the server failed");
+    async fn route(
+        &self,
+        request: &Request<'_>,
+        body: impl Stream<Item = Result<Bytes, String>>,
+    ) -> Result<Response> {
+        let only = |method| Ok(respond(StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, method)], Body::empty()));
+        match (&request.head.method, request.path) {
+            (&Method::OPTIONS, _) => Ok(respond(StatusCode::NO_CONTENT, [], Body::empty())),
+            (&Method::POST, "frames") => Ok(frames::post(self.admit(request).await?, body).await),
+            (&Method::GET, "ws") => {
+                Ok(respond(StatusCode::SWITCHING_PROTOCOLS, [], Body::Socket(self.admit(request).await?)))
+            }
+            (&Method::POST, "signout") => page::sign_out(self, request).await,
+            (_, "frames" | "signout") => only("POST"),
+            (&Method::GET | &Method::HEAD, "") => page::index(self, request).await,
+            (&Method::GET | &Method::HEAD, _) => Ok(page::asset(self, request).await),
+            _ => only("GET, HEAD"),
+        }
     }
 }

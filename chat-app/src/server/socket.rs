@@ -2,55 +2,72 @@
 
 use std::pin::pin;
 
-use actix_web::{HttpRequest, HttpResponse, rt, web};
-use actix_ws::{AggregatedMessage, AggregatedMessageStream, CloseCode, ProtocolError, Session};
-use futures::StreamExt;
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
 use mountbus_protocol::Request;
 use mountbus_runtime::{Answers, Bus, Code, Error};
 use tokio::task::JoinSet;
 
-use super::{MAX_READ_BYTES, Shared, guard::refuse};
+use super::{Shared, guard::Admission};
 
+/// The subprotocol that is chosen if a client offers any.
+pub const PROTOCOL: &str = "mountbus";
 const MAX_OPEN_REQUESTS: usize = 8192;
 
-pub async fn open(
-    request: HttpRequest,
-    body: web::Payload,
-    shared: web::Data<Shared>,
-) -> actix_web::Result<HttpResponse> {
-    let link = match shared.admit(&request).await {
-        Ok(link) => link,
-        Err(error) => return Ok(refuse(error)),
-    };
-    let (response, mut session, messages) = actix_ws::handle(&request, body)?;
-    let messages = messages
-        .max_frame_size(MAX_READ_BYTES)
-        .aggregate_continuations()
-        .max_continuation_size(MAX_READ_BYTES);
-    rt::spawn(async move {
-        let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
-        let code = tokio::select! {
-            biased;
-            () = &mut revoked => CloseCode::Policy,
-            code = converse(&shared, &bus, &mut session, messages) => code,
-        };
-        _ = session.close(Some(code.into())).await;
-        // The close frame is written before the server hears that the link is gone.
-        rt::task::yield_now().await;
-        drop(revoked);
-    });
-    Ok(response)
+/// The sending half of a framework's WebSocket.
+pub trait Peer: Clone + Send + 'static {
+    /// Returns false once the socket has closed.
+    fn text(&mut self, frame: String) -> impl Future<Output = bool> + Send;
+    fn pong(&mut self, ping: Bytes) -> impl Future<Output = ()> + Send;
+    fn close(self, code: u16) -> impl Future<Output = ()> + Send;
+    /// Runs a task as near to the connection as the framework allows.
+    fn spawn(tasks: &mut JoinSet<()>, task: impl Future<Output = ()> + Send + 'static);
 }
 
-async fn converse(
+pub enum Received {
+    Frame(Bytes),
+    TooLarge,
+    Ping(Bytes),
+    Nothing,
+    Close,
+    Broken,
+}
+
+/// As WebSocket numbers them.
+enum Closing {
+    Normal = 1000,
+    Away = 1001,
+    Protocol = 1002,
+    Policy = 1008,
+}
+
+pub async fn serve(
+    shared: &Shared,
+    link: Admission,
+    mut peer: impl Peer,
+    messages: impl Stream<Item = Received>,
+) {
+    let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+    let closing = tokio::select! {
+        biased;
+        () = &mut revoked => Closing::Policy,
+        closing = converse(shared, &bus, &mut peer, messages) => closing,
+    };
+    peer.close(closing as u16).await;
+    // The close frame is written before the server hears that the link is gone.
+    tokio::task::yield_now().await;
+    drop(revoked);
+}
+
+async fn converse<P: Peer>(
     shared: &Shared,
     bus: &Bus,
-    session: &mut Session,
-    mut messages: AggregatedMessageStream,
-) -> CloseCode {
+    peer: &mut P,
+    messages: impl Stream<Item = Received>,
+) -> Closing {
     // Dropping these when the client leaves cancels its calls. Its turns run on.
     let mut requests = JoinSet::new();
-    let mut stopping = pin!(shared.stopping.cancelled());
+    let (mut stopping, mut messages) = (pin!(shared.stopping.cancelled()), pin!(messages));
     loop {
         let message = tokio::select! {
             biased;
@@ -58,7 +75,7 @@ async fn converse(
 
             () = &mut stopping => {
                 requests.join_all().await;
-                return CloseCode::Away;
+                return Closing::Away;
             }
             message = messages.next() => message,
         };
@@ -70,28 +87,27 @@ async fn converse(
             })
         };
         let answers = match message {
-            Some(Ok(AggregatedMessage::Text(frame))) => bus.receive_unless(frame.as_bytes(), objection),
-            Some(Ok(AggregatedMessage::Binary(frame))) => bus.receive_unless(&frame, objection),
-            Some(Err(ProtocolError::Overflow)) => Answers::refusal(None, Request::too_large()),
-            Some(Ok(AggregatedMessage::Ping(bytes))) => {
-                _ = session.pong(&bytes).await;
+            Some(Received::Frame(frame)) => bus.receive_unless(&frame, objection),
+            Some(Received::TooLarge) => Answers::refusal(None, Request::too_large()),
+            Some(Received::Ping(bytes)) => {
+                peer.pong(bytes).await;
                 continue;
             }
-            Some(Ok(AggregatedMessage::Pong(_))) => continue,
-            Some(Ok(AggregatedMessage::Close(_))) | None => return CloseCode::Normal,
-            Some(Err(_)) => return CloseCode::Protocol,
+            Some(Received::Nothing) => continue,
+            Some(Received::Close) | None => return Closing::Normal,
+            Some(Received::Broken) => return Closing::Protocol,
         };
         if is_full {
             // Nothing more is read from a client that is itself not reading.
-            send(answers, session.clone()).await;
+            send(answers, peer.clone()).await;
         } else {
-            requests.spawn_local(send(answers, session.clone()));
+            P::spawn(&mut requests, send(answers, peer.clone()));
         }
     }
 }
 
-async fn send(mut answers: Answers, mut session: Session) {
+async fn send(mut answers: Answers, mut peer: impl Peer) {
     while let Some(frame) = answers.next().await
-        && session.text(frame).await.is_ok()
+        && peer.text(frame).await
     {}
 }

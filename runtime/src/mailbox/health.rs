@@ -38,6 +38,14 @@ impl Cell {
         Pong { status, detail }
     }
 
+    /// How many calls it has been sent, unless it is starting or has a call, a stream or a subscriber.
+    pub fn posted_if_idle(&self) -> Option<u64> {
+        let is_watched = self.events.has_subscribers();
+        let mailbox = self.mailbox.lock();
+        let is_busy = is_watched || !mailbox.slots.is_empty() || matches!(mailbox.phase, Phase::Starting(_));
+        (!is_busy).then_some(mailbox.posted)
+    }
+
     pub fn counters(&self) -> Counters {
         let mailbox = self.mailbox.lock();
         let queued = mailbox.queue.len() as u32;

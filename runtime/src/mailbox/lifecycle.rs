@@ -99,6 +99,13 @@ impl Cell {
         }
     }
 
+    pub fn why_closed(&self) -> Error {
+        match &self.mailbox.lock().phase {
+            Phase::Failed(error) => Error::clone(error),
+            _ => self.stopped_error().retryable(),
+        }
+    }
+
     pub fn stopped_error(&self) -> Error {
         Error::new(Code::Unavailable, format_args!("{} has stopped", self.mount))
     }

@@ -11,6 +11,7 @@ mod compaction;
 mod config;
 mod conversation;
 mod crashes;
+mod embedding;
 mod ephemeral;
 mod exports;
 mod faults;

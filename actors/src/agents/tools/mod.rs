@@ -10,4 +10,5 @@ mod standing;
 mod toolbox;
 
 pub use calls::Calls;
+pub use names::tool_name;
 pub use toolbox::Toolbox;

@@ -8,6 +8,7 @@ mod isolation;
 mod links;
 mod mounting;
 mod neighbours;
+mod on_demand;
 mod own_cancel;
 mod probe;
 mod snapshots;
