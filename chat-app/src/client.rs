@@ -1,39 +1,56 @@
 //! A client of `/ws`. It needs a tokio runtime.
 
+mod remote;
 mod shared;
 
 use futures::{SinkExt, StreamExt};
 use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
 use mountbus_runtime::{Code, Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
-use tokio::net::TcpStream;
+use tokio::{net::TcpStream, time::timeout};
 use tokio_tungstenite::{
     MaybeTlsStream, WebSocketStream, connect_async_with_config,
-    tungstenite::{Message, client::ClientRequestBuilder, protocol::WebSocketConfig},
+    tungstenite::{self, Message, client::ClientRequestBuilder, protocol::WebSocketConfig},
 };
 use uuid::Uuid;
 
-pub use self::shared::{Exchange, SharedClient};
+pub use self::{
+    remote::Remote,
+    shared::{Exchange, SharedClient},
+};
 use crate::Announcement;
+
+const CONNECT_PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
 
 pub struct Client(WebSocketStream<MaybeTlsStream<TcpStream>>);
 
 impl Client {
     pub async fn connect(server: &Announcement) -> Result<Self> {
+        Self::open(&server.url, &server.token).await
+    }
+
+    async fn open(url: &str, token: &str) -> Result<Self> {
         let unreachable = |cause: &dyn std::fmt::Display| {
-            Error::new(Code::Unavailable, format_args!("cannot reach {}: {cause}", server.url)).retryable()
+            Error::new(Code::Unavailable, format_args!("cannot reach {url}: {cause}")).retryable()
         };
-        let address = format!("{}/ws", server.url.replacen("http", "ws", 1))
+        let address = format!("{}/ws", url.trim_end_matches('/').replacen("http", "ws", 1))
             .parse()
             .map_err(|cause| unreachable(&cause))?;
         let request = ClientRequestBuilder::new(address)
-            .with_header("Authorization", format!("Bearer {}", server.token));
+            .with_header("Authorization", format!("Bearer {}", token.trim()));
         // An export is as large as its session. tungstenite clears its whole buffer before every read.
         let config =
             WebSocketConfig::default().max_message_size(None).max_frame_size(None).read_buffer_size(16 << 10);
-        let (socket, _) = connect_async_with_config(request, Some(config), true)
-            .await
-            .map_err(|cause| unreachable(&cause))?;
+        let connected =
+            timeout(CONNECT_PATIENCE, connect_async_with_config(request, Some(config), true)).await;
+        let (socket, _) =
+            connected.map_err(|_| unreachable(&"it does not answer"))?.map_err(|cause| match cause {
+                tungstenite::Error::Http(refusal) if refusal.status() == 401 => Error::new(
+                    Code::Unauthorized,
+                    format_args!("{url} refuses this token; it is wrong, or has been revoked"),
+                ),
+                cause => unreachable(&cause),
+            })?;
         Ok(Self(socket))
     }
 

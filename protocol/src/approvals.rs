@@ -23,6 +23,9 @@ pub struct Card {
     pub turn_id: TurnId,
     pub call_id: String,
     pub mount: Mount,
+    /// Who is behind the mount, if it lives in another process. The card holds for them alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     pub op: String,
     pub arguments: Value,
     pub effect: Effect,
@@ -70,6 +73,9 @@ pub struct Grant {
     pub agent: Mount,
     pub mount: Mount,
     pub op: String,
+    /// Who was behind the mount, if it lived in another process. The grant lapses when that changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     /// It holds in this session only. Without it, always.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<SessionId>,

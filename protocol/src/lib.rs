@@ -22,6 +22,7 @@ pub mod mcp;
 pub mod memory;
 pub mod mounts;
 pub mod picker;
+pub mod remote;
 pub mod schema;
 pub mod sessions;
 pub mod terminal;

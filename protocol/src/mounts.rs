@@ -45,6 +45,12 @@ pub struct Entry {
     #[serde(flatten)]
     pub health: Pong,
     pub counters: Counters,
+    /// Who is behind it, if it lives in another process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// The nodes of a cluster that export it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -25,7 +25,9 @@ const CUTS: [(usize, usize, usize); 7] = [
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Abridged {
+    #[serde(rename = "state")]
     pub json: Box<RawValue>,
+    #[serde(rename = "abridged")]
     pub was_cut: bool,
 }
 

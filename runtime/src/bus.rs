@@ -1,8 +1,12 @@
 use std::{any::Any, sync::Arc, time::Duration};
 
 use futures::{FutureExt, StreamExt};
-use mountbus_protocol::{Code, Error, Op, Result, StreamOp, builtin::SUBSCRIBE};
-use serde::{Serialize, de::DeserializeOwned};
+use mountbus_protocol::{Op, Result, StreamOp, builtin::SUBSCRIBE};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use serde_json::Value;
 
 use crate::{
     Caller, Streamed,
@@ -56,14 +60,8 @@ impl Bus {
         I: Serialize + Send + 'static,
         O: DeserializeOwned + 'static,
     {
-        Pending::from(self.route(to, op.into().name, Packet::new(input), &Via::Ask)).map(|output| {
-            match output? {
-                Output::Value(value) => value.into_reply(),
-                Output::Stream(_) => {
-                    Err(Error::new(Code::BadPayload, "the op answers with a stream; call it with `stream`"))
-                }
-            }
-        })
+        Pending::from(self.route(to, op.into().name, Packet::new(input), &Via::Ask))
+            .map(|output| output?.into_reply())
     }
 
     /// Calls an op that answers with a stream. The deadline covers its acknowledgement, not its items.
@@ -79,14 +77,8 @@ impl Bus {
         A: DeserializeOwned + 'static,
         T: DeserializeOwned + Send + 'static,
     {
-        Pending::from(self.route(to, op.into().name, Packet::new(input), &Via::Ask)).map(|output| {
-            match output? {
-                Output::Stream(stream) => streamed::typed(stream),
-                Output::Value(_) => {
-                    Err(Error::new(Code::BadPayload, "the op answers with one value; call it with `ask`"))
-                }
-            }
-        })
+        Pending::from(self.route(to, op.into().name, Packet::new(input), &Via::Ask))
+            .map(|output| output?.into_stream())
     }
 
     /// Calls an op without waiting. `Ok` means that it is in the mailbox; a later failure is logged.
@@ -103,9 +95,13 @@ impl Bus {
         let Output::Stream(events) = self.route(to, SUBSCRIBE, Packet::new(()), &Via::Ask)?.await? else {
             unreachable!("the router answers `$subscribe` with a stream");
         };
-        let events = (events as Box<dyn Any>)
-            .downcast::<Streamed<(), Event>>()
-            .expect("a subscription streams events");
+        let events: Streamed<(), Event> = match (&*events as &dyn Any).is::<Streamed<(), Event>>() {
+            true => *(events as Box<dyn Any>).downcast().expect("the type was just checked"),
+            false => {
+                let from_elsewhere = streamed::typed::<IgnoredAny, Value>(events)?;
+                Streamed::new((), from_elsewhere.map(|event| event.map(Event::of)))
+            }
+        };
         Ok(Streamed::new((), events.map(|event| event?.into_typed())))
     }
 }

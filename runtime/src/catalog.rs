@@ -61,10 +61,11 @@ impl Bus {
     }
 
     pub(crate) fn introspect(&self, cell: &Cell) -> Introspection {
+        let (component_class, description) = cell.title();
         Introspection {
             mount: cell.mount.clone(),
-            component_class: cell.class.name.into(),
-            description: cell.class.description.into(),
+            component_class,
+            description,
             external: cell.policy.external,
             ops: self
                 .callable_ops(cell)
@@ -74,7 +75,7 @@ impl Bus {
         }
     }
 
-    fn description(&self, op: &Resolved) -> Option<Arc<OpDescription>> {
+    pub(crate) fn description(&self, op: &Resolved) -> Option<Arc<OpDescription>> {
         if let Some(declared) = &op.declared {
             return Some(declared.described.clone());
         }

@@ -25,20 +25,45 @@ pub(crate) struct Policy {
     pub stuck_after_ms: u32,
     pub system: bool,
     pub external: bool,
+    pub residence: Residence,
+}
+
+/// Where the actor behind a mount runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Residence {
+    Here,
+    /// In a client's process.
+    Link,
+}
+
+impl Residence {
+    pub fn is_elsewhere(self) -> bool {
+        self == Self::Link
+    }
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { capacity: 1024, restarts: 10, stuck_after_ms: 3000, system: false, external: false }
+        Self {
+            capacity: 1024,
+            restarts: 10,
+            stuck_after_ms: 3000,
+            system: false,
+            external: false,
+            residence: Residence::Here,
+        }
     }
 }
 
 impl Cell {
     pub fn entry(&self) -> Entry {
+        let ((component_class, description), elsewhere) = (self.title(), self.elsewhere());
         Entry {
             mount: self.mount.clone(),
-            component_class: self.class.name.into(),
-            description: self.class.description.into(),
+            component_class,
+            description,
+            owner: elsewhere.as_ref().map(|it| it.owner.clone()),
+            nodes: elsewhere.map(|it| it.nodes.clone()).unwrap_or_default(),
             health: self.ping(),
             counters: self.counters(),
         }

@@ -9,7 +9,7 @@ use mountbus_protocol::{
 };
 use tokio::{sync::watch, time::timeout};
 
-use crate::{Bus, Scope, cell::Cell, class::OpSpec, registry::Registry};
+use crate::{Bus, Scope, cell::Cell, class::OpSpec, registry::Registry, remote::stand_in::Elsewhere};
 
 /// The name that `#[declared_ops]` gives its method in the class. No frame reaches it by that name.
 pub(crate) const HANDLER: &str = "$declared";
@@ -19,11 +19,22 @@ pub(crate) struct Declared {
     /// Sorted by name.
     pub ops: Arc<[Arc<DeclaredOp>]>,
     pub trouble: Option<Pong>,
+    pub elsewhere: Option<Arc<Elsewhere>>,
 }
 
 pub(crate) struct DeclaredOp {
     pub described: Arc<OpDescription>,
     deadline: Duration,
+}
+
+impl DeclaredOp {
+    /// Each op comes with its deadline. A repeated name is left out.
+    pub fn sorted(ops: impl Iterator<Item = (OpDescription, Duration)>) -> Arc<[Arc<Self>]> {
+        let mut ops: Vec<_> = ops.collect();
+        ops.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        ops.dedup_by(|(a, _), (b, _)| a.name == b.name);
+        ops.into_iter().map(|(op, deadline)| Arc::new(Self { described: Arc::new(op), deadline })).collect()
+    }
 }
 
 /// The op that a call is for.
@@ -65,23 +76,13 @@ impl Scope {
         let class = self.cell.class;
         assert!(class.op(HANDLER).is_some(), "{} has no `#[declared_ops]` method", class.name);
         let free = |op: &OpDescription| !op.name.starts_with('$') && class.op(&op.name).is_none();
-        let mut ops: Vec<_> = ops.into_iter().filter(free).collect();
-        ops.sort_by(|a, b| a.name.cmp(&b.name));
-        ops.dedup_by(|a, b| a.name == b.name);
-        let ops =
-            ops.into_iter().map(|op| Arc::new(DeclaredOp { described: Arc::new(op), deadline })).collect();
-        self.amend(|declared| declared.ops = ops);
+        let ops = DeclaredOp::sorted(ops.into_iter().filter(free).map(|op| (op, deadline)));
+        self.bus.amend(&self.cell, |declared| declared.ops = ops);
     }
 
     /// Says that what lies behind the mount is in trouble, or with `None` that it no longer is. `$ping` shows it.
     pub fn report(&self, trouble: Option<Pong>) {
-        self.amend(|declared| declared.trouble = trouble);
-    }
-
-    fn amend(&self, change: impl FnOnce(&mut Declared)) {
-        change(self.cell.mailbox.lock().declared.get_or_insert_default());
-        self.bus.core.registry.review_starting(&self.cell);
-        self.announce(ChangeKind::Changed);
+        self.bus.amend(&self.cell, |declared| declared.trouble = trouble);
     }
 }
 
@@ -138,6 +139,12 @@ impl Registry {
 }
 
 impl Bus {
+    pub(crate) fn amend(&self, cell: &Cell, change: impl FnOnce(&mut Declared)) {
+        change(cell.mailbox.lock().declared.get_or_insert_default());
+        self.core.registry.review_starting(cell);
+        self.core.registry.announce(cell, ChangeKind::Changed);
+    }
+
     /// Waits until each `wanted` mount that declares its ops has done so, or has reported that it cannot. Returns
     /// those that are still starting after `patience`. Where none is starting, it costs next to nothing.
     pub async fn until_declared(

@@ -171,6 +171,10 @@ impl Drop for Subscription {
 }
 
 impl Event {
+    pub fn of(value: serde_json::Value) -> Self {
+        Self { audience: Audience::Everyone, value: Arc::new(value) }
+    }
+
     pub fn into_typed<T: Clone + DeserializeOwned + 'static>(self) -> Result<T> {
         match (&*self.value as &dyn Any).downcast_ref::<T>() {
             Some(value) => Ok(value.clone()),

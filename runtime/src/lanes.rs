@@ -81,13 +81,23 @@ impl Drop for Seat {
     }
 }
 
-/// The lanes of hosts' actors.
+/// Every lane but the system's.
 #[derive(Default)]
-pub(crate) struct Lanes(Mutex<Vec<Arc<Lane>>>);
+pub(crate) struct Lanes {
+    hosts: Mutex<Vec<Arc<Lane>>>,
+    links: Mutex<Option<Arc<Lane>>>,
+}
 
 impl Lanes {
+    /// The thread of the stand-ins, on which no author's handler runs. It starts when it is first needed.
+    pub fn links(&self) -> Result<Arc<Lane>> {
+        let mut links = self.links.lock();
+        let lane = links.take().map_or_else(|| Lane::start("mountbus-links".into()), Ok)?;
+        Ok(links.insert(lane).clone())
+    }
+
     pub fn seat(&self) -> Result<Seat> {
-        let mut lanes = self.0.lock();
+        let mut lanes = self.hosts.lock();
         let best = lanes.iter().min_by_key(|lane| (lane.in_handler.load(Relaxed), lane.actors.load(Relaxed)));
         if let Some(lane) = best.filter(|lane| lane.actors.load(Relaxed) == 0 || lanes.len() == MAX_LANES) {
             return Ok(Seat::on(lane));
@@ -98,6 +108,6 @@ impl Lanes {
     }
 
     pub fn stop(&self) {
-        self.0.lock().drain(..).for_each(|lane| lane.stop());
+        self.hosts.lock().drain(..).chain(self.links.lock().clone()).for_each(|lane| lane.stop());
     }
 }

@@ -50,6 +50,7 @@ mod neighbours;
 mod on_demand;
 mod packet;
 mod registry;
+pub mod remote;
 mod restarts;
 mod returned;
 mod router;

@@ -1,15 +1,20 @@
 //! Frames as text, for any transport.
 
 use std::{
+    future::poll_fn,
     pin::Pin,
     task::{Context, Poll, ready},
     time::Duration,
 };
 
-use futures::{FutureExt, Stream, StreamExt, stream::BoxStream};
+use futures::{
+    FutureExt, Stream, StreamExt,
+    stream::{self, BoxStream},
+};
 use mountbus_protocol::{
-    Answer, Error, Numbered, Refusal, Request, RequestId,
+    Answer, Code, Error, Numbered, Refusal, Request, RequestId,
     builtin::{CANCEL, PING},
+    remote,
 };
 use serde_json::value::RawValue;
 
@@ -40,32 +45,67 @@ impl Bus {
     /// As [`receive`](Self::receive), but the link may have an objection, such as too many open requests.
     /// `$ping` and `$cancel` always pass.
     pub fn receive_unless(&self, frame: &[u8], objection: impl FnOnce() -> Option<Error>) -> Answers {
-        let Request { id, to, op, payload, deadline_ms } = match Request::parse(frame) {
-            Ok(request) => request,
-            Err(Refusal { id, error }) => return Answers::refusal(id, error),
-        };
-        if let Some(error) = objection().filter(|_| op != PING.name && op != CANCEL.name) {
+        match admit(frame, objection) {
+            Ok(request) => self.answer(request),
+            Err(Refusal { id, error }) => Answers::refusal(id, error),
+        }
+    }
+
+    pub(crate) fn answer(&self, Request { id, to, op, payload, deadline_ms }: Request) -> Answers {
+        if op == remote::MOUNT.name {
+            let error =
+                Error::new(Code::NoSuchOp, "`$mount` needs a link that carries calls back; use `/ws`");
             return Answers::refusal(Some(id), error);
         }
         let _span = tracing::info_span!("frame", %id, ?to, ?op, user = %self.caller.user).entered();
         let impatient = deadline_ms.map(|ms| self.within(Duration::from_millis(ms.into())));
         let input = Packet::new(payload.unwrap_or_else(|| RawValue::NULL.to_owned()));
         let routed = impatient.as_ref().unwrap_or(self).route(&to, &op, input, &Via::Link(id.clone()));
-        Answers { id: Some(id), stage: Stage::Waiting(routed.into()) }
+        Answers::pending(Some(id), routed.into())
     }
+}
+
+pub(crate) fn admit(frame: &[u8], objection: impl FnOnce() -> Option<Error>) -> Result<Request, Refusal> {
+    let request = Request::parse(frame)?;
+    match objection().filter(|_| request.op != PING.name && request.op != CANCEL.name) {
+        Some(error) => Err(Refusal { id: Some(request.id), error }),
+        None => Ok(request),
+    }
+}
+
+/// An op may pass raw JSON through, line breaks and all.
+pub(crate) fn one_line(json: String) -> String {
+    if json.contains('\n') { json.replace(['\n', '\r'], " ") } else { json }
 }
 
 impl Answers {
     /// One `$error`, for input that the transport itself had to refuse.
     pub fn refusal(id: Option<RequestId>, error: Error) -> Self {
-        Self { id, stage: Stage::Waiting(Err(error).into()) }
+        Self::pending(id, Err(error).into())
     }
-}
 
-impl Stream for Answers {
-    type Item = String;
+    pub(crate) fn pending(id: Option<RequestId>, pending: Pending) -> Self {
+        Self { id, stage: Stage::Waiting(pending) }
+    }
 
-    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<String>> {
+    /// The same answers, before they are written as text.
+    pub fn parsed(mut self) -> impl Stream<Item = Answer> + Send + Unpin {
+        stream::poll_fn(move |cx| self.poll_answer(cx))
+    }
+
+    pub(crate) async fn next_answer(&mut self) -> Option<Answer> {
+        poll_fn(|cx| self.poll_answer(cx)).await
+    }
+
+    /// Cancels a call that has had no answer yet. The answer still comes.
+    pub(crate) fn cancel(&mut self) {
+        if let Stage::Waiting(pending) = &mut self.stage {
+            pending.cancel();
+        }
+    }
+
+    #[inline]
+    fn poll_answer(&mut self, cx: &mut Context<'_>) -> Poll<Option<Answer>> {
         let answer = match &mut self.stage {
             Stage::Ended => None,
             Stage::Streaming(activity) => ready!(activity.poll_next_unpin(cx)).map(Answer::Activity),
@@ -82,10 +122,15 @@ impl Stream for Answers {
                 Some(answer)
             }
         };
-        Poll::Ready(answer.map(|answer| {
-            let text = answer.to_json(self.id.as_ref());
-            // An op may pass raw JSON through, line breaks and all.
-            if text.contains('\n') { text.replace(['\n', '\r'], " ") } else { text }
-        }))
+        Poll::Ready(answer)
+    }
+}
+
+impl Stream for Answers {
+    type Item = String;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<String>> {
+        let answer = ready!(self.poll_answer(cx));
+        Poll::Ready(answer.map(|answer| one_line(answer.to_json(self.id.as_ref()))))
     }
 }

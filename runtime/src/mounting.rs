@@ -10,7 +10,7 @@ use mountbus_protocol::{Code, Error, Mount, Result, UserId, mounts::ChangeKind};
 
 use crate::{
     Actor, Bus, Scope,
-    cell::{Cell, Policy},
+    cell::{Cell, Policy, Residence},
     host::{Factory, Host},
     lanes::Seat,
     unmount::{Patience, stop},
@@ -113,12 +113,17 @@ impl<A: Actor> Mounting<A> {
         self
     }
 
+    pub(crate) fn residing(mut self, residence: Residence) -> Self {
+        self.policy.residence = residence;
+        self
+    }
+
     pub(crate) fn keep_existing(mut self, keep: bool) -> Self {
         self.if_taken = if keep { IfTaken::Keep } else { IfTaken::Refuse };
         self
     }
 
-    fn begin(self) -> Result<BoxFuture<'static, Result<()>>> {
+    pub(crate) fn begin(self) -> Result<BoxFuture<'static, Result<()>>> {
         let Self { bus, mount, factory, policy, beside, private_to, if_taken } = self;
         let (core, mount) = (bus.core.clone(), mount?);
         if mount.is_within("system") && !policy.system {
@@ -133,6 +138,7 @@ impl<A: Actor> Mounting<A> {
         }
         let seat = match beside {
             _ if policy.system => Seat::on(&core.system),
+            _ if policy.residence.is_elsewhere() => Seat::on(&core.lanes.links()?),
             Some(neighbour) => Seat::on(&bus.find(&neighbour)?.lane),
             None => core.lanes.seat()?,
         };

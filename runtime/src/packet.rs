@@ -6,7 +6,7 @@ use mountbus_protocol::{Code, Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::streamed::AnyStream;
+use crate::streamed::{AnyStream, Streamed, typed};
 
 pub trait AnyValue: Any + Send {
     fn to_json(&self) -> Result<Box<RawValue>>;
@@ -27,6 +27,29 @@ pub struct Packet(Box<dyn AnyValue>);
 pub enum Output {
     Value(Packet),
     Stream(Box<dyn AnyStream>),
+}
+
+impl Output {
+    #[inline]
+    pub(crate) fn into_reply<T: DeserializeOwned + 'static>(self) -> Result<T> {
+        match self {
+            Self::Value(value) => value.into_reply(),
+            Self::Stream(_) => {
+                Err(Error::new(Code::BadPayload, "the op answers with a stream; call it with `stream`"))
+            }
+        }
+    }
+
+    pub(crate) fn into_stream<A: DeserializeOwned + 'static, T: DeserializeOwned + Send + 'static>(
+        self,
+    ) -> Result<Streamed<A, T>> {
+        match self {
+            Self::Stream(stream) => typed(stream),
+            Self::Value(_) => {
+                Err(Error::new(Code::BadPayload, "the op answers with one value; call it with `ask`"))
+            }
+        }
+    }
 }
 
 impl Packet {

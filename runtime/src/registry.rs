@@ -9,7 +9,9 @@ use mountbus_protocol::{
 };
 use parking_lot::RwLock;
 
-use crate::{catalog::Descriptions, cell::Cell, declared::Starting, events::Audience};
+use crate::{
+    catalog::Descriptions, cell::Cell, declared::Starting, events::Audience, remote::watch::Watches,
+};
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -18,6 +20,7 @@ pub(crate) struct Registry {
     pub tree: RwLock<Tree>,
     pub starting: Starting,
     pub descriptions: Descriptions,
+    pub watches: Watches,
 }
 
 #[derive(Default)]
@@ -81,6 +84,7 @@ impl Registry {
     }
 
     pub fn announce(&self, cell: &Cell, change: ChangeKind) {
+        self.watches.note(&cell.mount);
         if let Some(tree) = self.get(mounts::MOUNT) {
             let audience = match &cell.private_to {
                 Some(user) => Audience::UserReaching(UserId::clone(user), cell.mount.clone()),

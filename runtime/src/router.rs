@@ -9,7 +9,7 @@ use std::{
 
 use futures::{FutureExt, future::BoxFuture};
 use mountbus_protocol::{
-    Code, Error, Mount, RequestId, Result,
+    Code, Effect, Error, Mount, RequestId, Result,
     builtin::{CANCEL, Cancelled, INTROSPECT, PING, Pong, SNAPSHOT, SUBSCRIBE, Select, Status},
 };
 use tokio::{sync::oneshot, time::timeout};
@@ -23,6 +23,7 @@ use crate::{
     mailbox::{Letter, Rejection, Ticket},
     neighbours,
     packet::{Output, Packet},
+    remote::stand_in,
     snapshot,
 };
 
@@ -55,8 +56,17 @@ pub(crate) enum Pending {
 }
 
 impl Pending {
-    fn reply(value: impl Reply) -> Self {
+    pub fn reply(value: impl Reply) -> Self {
         Self::Ready(Some(Ok(value.into_output())))
+    }
+
+    /// The answer still comes, and says how the call ended.
+    pub fn cancel(&mut self) {
+        match self {
+            Self::Ready(_) => {}
+            Self::Posted { cell, ticket, .. } => cell.cancel_ticket(*ticket),
+            Self::Gathering(_) => *self = Err(Error::new(Code::Cancelled, "the call was cancelled")).into(),
+        }
     }
 }
 
@@ -105,6 +115,12 @@ impl Bus {
                 return Ok(Pending::reply(self.introspect(&cell)));
             }
             _ if op == SNAPSHOT.name => return Ok(Pending::Gathering(snapshot::gather(self, cell))),
+            SUBSCRIBE
+                if let Some(stand_ins) = cell.class.op(SUBSCRIBE)
+                    && self.caller.may(&cell.mount, op, Effect::Read) =>
+            {
+                return self.post_once(cell, stand_ins, input, via);
+            }
             SUBSCRIBE => {
                 return cell
                     .events
@@ -220,8 +236,19 @@ impl Bus {
         self.core.registry.get(canonical).filter(|cell| self.caller.sees(cell))
     }
 
+    /// Posts to this very actor, and not to one that has replaced it.
+    pub(crate) fn post_once(
+        &self,
+        cell: Arc<Cell>,
+        op: Resolved,
+        input: Packet,
+        via: &Via,
+    ) -> Result<Pending> {
+        self.post(cell, op, input, via)?.map_err(|(closed, _)| closed.stopped_error().retryable())
+    }
+
     /// Gives the cell and the payload back if the mailbox has just closed.
-    pub(crate) fn post(
+    fn post(
         &self,
         cell: Arc<Cell>,
         op: Resolved,
@@ -230,6 +257,10 @@ impl Bus {
     ) -> Result<Result<Pending, (Arc<Cell>, Packet)>> {
         let (reply, answer) = (!matches!(via, Via::Tell)).then(oneshot::channel).unzip();
         let patience = reply.as_ref().map(|_| self.patience.unwrap_or(op.deadline()));
+        let (input, patience) = match cell.policy.residence.is_elsewhere() {
+            true => stand_in::relay(&op, input, patience)?,
+            false => (input, patience),
+        };
         let request_id = via.request_id();
         match cell.post(Letter {
             op,
@@ -251,7 +282,7 @@ impl Bus {
 
     /// `None` leaves it to the actor's own `$cancel` op.
     fn cancel(&self, cell: &Cell, select: &Select) -> Result<Option<bool>> {
-        let has_own = cell.class.op(CANCEL.name).is_some();
+        let has_own = cell.resolve(CANCEL.name).is_some();
         match &select.request_id {
             Some(id) if select.turn_id.is_none() && select.session_id.is_none() => {
                 let cancelled = cell.events.cancel(&self.caller.user, id)?

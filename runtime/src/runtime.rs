@@ -27,6 +27,8 @@ pub(crate) struct Core {
     pub lanes: Lanes,
     pub alarms: Alarms,
     pub factories: Factories,
+    /// Held while a link takes an address.
+    pub claiming: parking_lot::Mutex<()>,
 }
 
 impl Runtime {
@@ -38,6 +40,7 @@ impl Runtime {
             system,
             lanes: Lanes::default(),
             factories: Factories::default(),
+            claiming: <_>::default(),
         };
         Ok(Self { bus: Bus { core: Arc::new(core), caller: Arc::default(), patience: None } })
     }

@@ -18,7 +18,7 @@ use crate::{
     cell::Cell,
     class::Reply,
     packet::{Output, Packet},
-    router::Via,
+    router::{Pending, Via},
 };
 
 /// For the mount's own state, and again for all its descendants' together.
@@ -46,6 +46,14 @@ pub(crate) fn gather(bus: &Bus, root: Arc<Cell>) -> BoxFuture<'static, Result<Ou
     tree.map(|snapshot_tree| Ok(Snapshot { snapshot_tree }.into_output())).boxed()
 }
 
+/// The mount's own state, as an [`Abridged`]. Where there is none to show, the answer is null.
+pub(crate) fn state(bus: &Bus, cell: Arc<Cell>, bytes: usize) -> Result<Pending> {
+    match cell.class.op(SNAPSHOT.name).filter(|_| bus.caller.may(&cell.mount, SNAPSHOT.name, Effect::Read)) {
+        Some(op) => bus.post_once(cell, op, Packet::new(bytes), &Via::Ask),
+        None => Ok(Pending::reply(())),
+    }
+}
+
 fn plan(bus: &Bus, cell: Arc<Cell>, depth: usize, room: &mut usize) -> Node {
     let allowed = if depth == 0 { 0 } else { *room };
     let mut children = bus.actors_beneath(&cell.mount, allowed + 1);
@@ -65,27 +73,23 @@ fn fill(
     bytes: usize,
     child_bytes: usize,
 ) -> BoxFuture<'static, SnapshotTree> {
-    let shown =
-        cell.class.op(SNAPSHOT.name).filter(|_| bus.caller.may(&cell.mount, SNAPSHOT.name, Effect::Read));
-    let asked = shown.map(|op| bus.post(cell.clone(), op, Packet::new(bytes), &Via::Ask));
+    let asked = Pending::from(state(bus, cell.clone(), bytes));
     let hurried = bus.within(bus.patience.map_or(CHILD_PATIENCE, |patience| patience.min(CHILD_PATIENCE)));
     let children =
         join_all(children.into_iter().map(|child| fill(&hurried, child, child_bytes, child_bytes)));
     async move {
-        let state = async {
-            let Some(asked) = asked else { return Ok(None) };
-            match asked?.map_err(|_| cell.stopped_error())?.await? {
-                Output::Value(state) => state.into_reply::<Abridged>().map(Some),
-                Output::Stream(_) => unreachable!("a snapshot is one value"),
-            }
-        };
+        let state = asked.map(|asked| match asked? {
+            Output::Value(state) => Ok(state.downcast::<Abridged>().ok()),
+            Output::Stream(_) => unreachable!("a snapshot is one value"),
+        });
         let (state, children): (Result<_>, _) = join(state, children).await;
         let (state, unavailable) =
             state.map_or_else(|error| (None, Some(error.message)), |state| (state, None));
+        let (component_class, description) = cell.title();
         SnapshotTree {
             mount: cell.mount.clone(),
-            component_class: cell.class.name.into(),
-            description: cell.class.description.into(),
+            component_class,
+            description,
             abridged: state.as_ref().is_some_and(|state| state.was_cut),
             state: state.map(|state| state.json),
             counters: unavailable.is_some().then(|| cell.counters()),

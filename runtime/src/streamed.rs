@@ -82,7 +82,7 @@ pub trait AnyStream: Any + Send {
 impl<Ack: Serialize + Send + 'static, Item: Serialize + Send + 'static> AnyStream for Streamed<Ack, Item> {
     fn tie(self: Box<Self>, open: OpenStream, closed: AbortRegistration) -> Box<dyn AnyStream> {
         let Self { ack, items, feeder } = *self;
-        if open.cell.policy.system {
+        if open.cell.policy.system || open.cell.policy.residence.is_elsewhere() {
             return Box::new(Self { ack, items: until_closed(items, open, closed).boxed(), feeder });
         }
         // A host's code may block, so it stays on its own thread.

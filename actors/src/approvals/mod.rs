@@ -89,6 +89,7 @@ impl Approvals {
             agent,
             mount: card.mount,
             op: card.op,
+            owner: card.owner,
             session_id,
             at: now(),
         };
@@ -109,11 +110,11 @@ impl Approvals {
     /// The tools that are allowed always, or for one chat.
     #[op(read, personal)]
     fn grants(&self, call: &Call) -> Result<approvals::Grants> {
-        let theirs = self
-            .grants
-            .all()?
-            .iter()
-            .filter(|grant| grant.user == call.caller().user && call.caller().reaches(&grant.mount));
+        let theirs = self.grants.all()?.iter().filter(|grant| {
+            grant.user == call.caller().user
+                && call.caller().reaches(&grant.mount)
+                && !has_lapsed(grant, self.scope.bus())
+        });
         Ok(approvals::Grants { grants: theirs.cloned().collect() })
     }
 
@@ -141,8 +142,14 @@ impl Approvals {
     async fn review(&self, review: Review, call: &Call) -> Result<Verdict> {
         let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
         let (Subject { turn, mount, op, .. }, agent) = (&review.subject, agent(call)?);
-        let is_granted = self.grants.all().unwrap_or_default().iter().any(|grant| {
-            (&grant.user, &grant.agent, &grant.mount, &grant.op) == (&call.caller().user, agent, mount, op)
+        let grants = self.grants.all().unwrap_or_default();
+        if grants.iter().any(|grant| grant.mount == *mount && has_lapsed(grant, self.scope.bus())) {
+            _ = self.scope.bus().tell(MOUNT, "drop_lapsed", ());
+        }
+        let is_granted = grants.iter().any(|grant| {
+            grant.owner == review.owner
+                && (&grant.user, &grant.agent, &grant.mount, &grant.op)
+                    == (&call.caller().user, agent, mount, op)
                 && grant.session_id.as_ref().is_none_or(|session| *session == turn.session)
         });
         Ok(review::verdict(&settings.approvals, &review, is_granted))
@@ -161,12 +168,22 @@ impl Approvals {
         self.grants.change(|all| all.retain(|grant| grant.session_id.as_ref() != Some(&session))).await
     }
 
+    #[op(write, internal)]
+    async fn drop_lapsed(&mut self) -> Result<()> {
+        self.grants.change(|all| all.retain(|grant| !has_lapsed(grant, self.scope.bus()))).await
+    }
+
     #[snapshot]
     async fn overview(&self, call: &Call) -> Result<Value> {
         let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
         let (cards, grants) = (self.waiting(call).await?.cards, self.grants(call)?.grants);
         Ok(json!({"policy": settings.approvals, "cards": cards, "grants": grants}))
     }
+}
+
+/// A mount that is only away may come back under the same owner.
+fn has_lapsed(grant: &Grant, bus: &Bus) -> bool {
+    bus.owner_of(&grant.mount).is_some_and(|owner| owner != grant.owner)
 }
 
 fn agent(call: &Call) -> Result<&Mount> {

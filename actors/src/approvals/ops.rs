@@ -47,6 +47,8 @@ pub struct Review {
     pub effect: Effect,
     /// The op is outside the target, and sends its arguments out of the process.
     pub may_leak: bool,
+    /// Who is behind the mount, if it lives in another process.
+    pub owner: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

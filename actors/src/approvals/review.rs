@@ -8,7 +8,11 @@ use mountbus_protocol::{
 use super::ops::{Review, Verdict};
 use crate::config::Policy;
 
-pub fn verdict(policy: &Policy, Review { subject, effect, may_leak }: &Review, is_granted: bool) -> Verdict {
+pub fn verdict(
+    policy: &Policy,
+    Review { subject, effect, may_leak, .. }: &Review,
+    is_granted: bool,
+) -> Verdict {
     let names =
         |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(&subject.mount, &subject.op));
     let ask = |why: &str, choices: &[Decision]| Verdict::Ask { why: why.into(), choices: choices.into() };

@@ -37,7 +37,7 @@ impl Ls {
         if self.json {
             return print_json(&entries);
         }
-        let row = |Entry { mount, component_class, description, health, counters }| {
+        let row = |Entry { mount, component_class, description, health, counters, .. }| {
             let [calls, errors, restarts] =
                 [counters.calls, counters.errors, counters.restarts.into()].map(|count| count.to_string());
             let about = health.detail.unwrap_or(description).lines().next().unwrap_or_default().into();

@@ -5,7 +5,7 @@ use std::pin::pin;
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use mountbus_protocol::Request;
-use mountbus_runtime::{Answers, Bus, Code, Error};
+use mountbus_runtime::{Answers, Bus, Code, Error, remote::Link};
 use tokio::task::JoinSet;
 
 use super::{Shared, guard::Admission};
@@ -68,6 +68,11 @@ async fn converse<P: Peer>(
     // Dropping these when the client leaves cancels its calls. Its turns run on.
     let mut requests = JoinSet::new();
     let (mut stopping, mut messages) = (pin!(shared.stopping.cancelled()), pin!(messages));
+    let (link, calls) = (Link::new(bus.clone()), peer.clone());
+    let mut carrying = pin!(link.carry(move |frame| {
+        let mut peer = calls.clone();
+        async move { peer.text(frame).await }
+    }));
     loop {
         let message = tokio::select! {
             biased;
@@ -77,6 +82,7 @@ async fn converse<P: Peer>(
                 requests.join_all().await;
                 return Closing::Away;
             }
+            () = &mut carrying => return Closing::Away,
             message = messages.next() => message,
         };
         let is_full = requests.len() >= MAX_OPEN_REQUESTS;
@@ -87,7 +93,10 @@ async fn converse<P: Peer>(
             })
         };
         let answers = match message {
-            Some(Received::Frame(frame)) => bus.receive_unless(&frame, objection),
+            Some(Received::Frame(frame)) => match link.receive_unless(&frame, objection) {
+                Some(answers) => answers,
+                None => continue,
+            },
             Some(Received::TooLarge) => Answers::refusal(None, Request::too_large()),
             Some(Received::Ping(bytes)) => {
                 peer.pong(bytes).await;

@@ -42,6 +42,16 @@ impl Mailbox {
         }
     }
 
+    fn cancel(&mut self, key: usize, withdrawn: &mut Withdrawn) {
+        // A write that has started goes on, and its caller should hear how it ended.
+        let stops = self.slots[key].is_harmless();
+        self.withdraw(key, stops.then(|| Error::new(Code::Cancelled, "the call was cancelled")), withdrawn);
+    }
+
+    fn holds(&self, ticket: Ticket) -> bool {
+        self.slots.get(ticket.key).is_some_and(|slot| slot.serial == ticket.serial)
+    }
+
     pub(super) fn keys(&self, wanted: impl Fn(&Slot) -> bool) -> Vec<usize> {
         self.slots.iter().filter(|(_, slot)| wanted(slot)).map(|(key, _)| key).collect()
     }
@@ -73,7 +83,7 @@ impl Cell {
     pub fn forget(&self, ticket: Ticket) {
         let mut withdrawn = Withdrawn::default();
         let mut mailbox = self.mailbox.lock();
-        if mailbox.slots.get(ticket.key).is_some_and(|slot| slot.serial == ticket.serial) {
+        if mailbox.holds(ticket) {
             mailbox.withdraw(ticket.key, None, &mut withdrawn);
         }
     }
@@ -96,14 +106,17 @@ impl Cell {
                 ));
             }
         };
-        // A write that has started goes on, and its caller should hear how it ended.
-        let stops = mailbox.slots[key].is_harmless();
-        mailbox.withdraw(
-            key,
-            stops.then(|| Error::new(Code::Cancelled, "the call was cancelled")),
-            &mut withdrawn,
-        );
+        mailbox.cancel(key, &mut withdrawn);
         Ok(true)
+    }
+
+    /// As `$cancel`, for a caller that holds the call itself.
+    pub fn cancel_ticket(&self, ticket: Ticket) {
+        let mut withdrawn = Withdrawn::default();
+        let mut mailbox = self.mailbox.lock();
+        if mailbox.holds(ticket) {
+            mailbox.cancel(ticket.key, &mut withdrawn);
+        }
     }
 
     /// The alarm has rung.

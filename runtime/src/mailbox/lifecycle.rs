@@ -83,7 +83,10 @@ impl Cell {
     pub fn gone(&self) {
         // Whoever waits on the first sender wakes when this returns.
         let _first = self.mailbox.lock().closing.replace(oneshot::channel().0);
-        self.withdraw_all(|_| true);
+        // A stand-in's streams end by themselves, after what has arrived.
+        self.withdraw_all(|slot| {
+            !(self.policy.residence.is_elsewhere() && matches!(slot.stage, Stage::Streaming(_)))
+        });
     }
 
     fn withdraw_all(&self, wanted: impl Fn(&Slot) -> bool) {

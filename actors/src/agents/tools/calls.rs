@@ -96,7 +96,8 @@ impl Calls {
         let subject =
             Subject { turn, call_id, mount, op: op.name.into(), arguments_sha256: sha256(&payload) };
         let may_leak = op.external && !toolbox.reach.is_in_target(&op.mount);
-        let review = Review { subject: subject.clone(), effect: op.effect, may_leak };
+        let owner = self.bus.owner_of(&op.mount).flatten();
+        let review = Review { subject: subject.clone(), effect: op.effect, may_leak, owner: owner.clone() };
         Ok(match self.bus.ask(approvals::MOUNT, REVIEW, review).await? {
             Verdict::Allow(ground) => {
                 self.note(&subject, ground).await?;
@@ -112,6 +113,7 @@ impl Calls {
                     turn_id,
                     call_id,
                     mount,
+                    owner,
                     op: name,
                     arguments: payload,
                     effect: op.effect,
@@ -137,9 +139,21 @@ impl Calls {
                 "the user denied this call, so it was not run",
             ))));
         }
+        if self.bus.owner_of(&card.mount).is_some_and(|owner| owner != card.owner) {
+            let why = format_args!(
+                "{} has changed hands since the card was shown, so the call was not run",
+                card.mount
+            );
+            return Ok(Next::Answer(Err(Error::new(Code::Denied, why))));
+        }
         let card = Card { arguments: answer.arguments.unwrap_or(card.arguments), ..card };
         // Policy may have changed while the card waited.
-        let review = Review { subject: Subject::from(&card), effect: card.effect, may_leak: false };
+        let review = Review {
+            subject: Subject::from(&card),
+            effect: card.effect,
+            may_leak: false,
+            owner: card.owner.clone(),
+        };
         match self.bus.ask(approvals::MOUNT, REVIEW, review).await? {
             Verdict::Refuse => self.refuse(&Subject::from(&card)).await,
             _ => Ok(Next::Run(Subject::from(&card), card.arguments, card.effect)),

@@ -1,8 +1,7 @@
 //! The runtime as an actor's author and a host program see it.
 
-mod calls;
-mod cancellation;
 mod declared;
+mod in_process;
 mod introspection;
 mod isolation;
 mod links;
@@ -10,8 +9,7 @@ mod mounting;
 mod neighbours;
 mod on_demand;
 mod own_cancel;
-mod probe;
+pub mod probe;
 mod snapshots;
 mod starting;
-mod streams;
 mod supervision;

@@ -20,6 +20,8 @@ pub struct Log {
     lines: Arc<Mutex<Vec<String>>>,
     /// Holds up `write_slowly`.
     pub gate: Gate,
+    /// `write_slowly` has been told of a cancel.
+    pub signalled: Gate,
     /// `block` holds its thread until these are dropped.
     blocked: Arc<Mutex<Vec<mpsc::Sender<()>>>>,
 }
@@ -152,6 +154,10 @@ impl Probe {
     #[op(write, deadline_secs = 600)]
     async fn write_slowly(&mut self, call: &Call) -> bool {
         self.log.note("writing");
+        tokio::select! {
+            () = self.log.gate.opened() => {}
+            () = call.cancelled() => self.log.signalled.open(),
+        }
         self.log.gate.opened().await;
         self.log.note(if call.is_cancelled() { "written, though cancelled" } else { "written" });
         true
@@ -176,6 +182,11 @@ impl Probe {
             }
         });
         Streamed::new("counting".into(), stream::iter([Ok(1), Ok(2)]).chain(ending))
+    }
+
+    #[op(read)]
+    fn count_forever(&self) -> Streamed<(), u64> {
+        Streamed::new((), stream::iter(0..).map(Ok))
     }
 
     #[snapshot]

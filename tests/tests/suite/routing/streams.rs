@@ -5,7 +5,8 @@ use mountbus::{Bus, Code, Streamed};
 use mountbus_tests::{Link, eventually, soon};
 use serde_json::json;
 
-use super::probe::{Probe, call, counters, start};
+use super::start;
+use crate::runtime::probe::{Probe, call, counters};
 
 async fn count(bus: &Bus, then: &str) -> Streamed<String, u64> {
     bus.stream("probe", "count", then.to_owned()).await.unwrap()
@@ -21,7 +22,7 @@ async fn publish(bus: &Bus, event: u64) {
 
 #[tokio::test]
 async fn a_stream_ends_once_whether_it_finishes_fails_or_panics() {
-    let (_runtime, bus, _) = start().await;
+    let (site, bus, _) = start().await;
     for (then, last) in [("end", Ok(3)), ("fail", Err(Code::Failed)), ("panic", Err(Code::Panicked))] {
         let stream = count(&bus, then).await;
         assert_eq!(stream.ack, "counting");
@@ -31,20 +32,20 @@ async fn a_stream_ends_once_whether_it_finishes_fails_or_panics() {
         assert_eq!([frames.item().await, frames.item().await], [1, 2]);
         assert_eq!(frames.outcome().await.error.map(|error| error.code), last.err());
     }
-    eventually("the mailbox to be free", async || counters(&bus, "probe").active == 0).await;
+    eventually("the mailbox to be free", async || counters(&site.bus, "probe").active == 0).await;
 }
 
 #[tokio::test]
 async fn dropping_a_stream_stops_its_producer() {
-    let (_runtime, bus, log) = start().await;
+    let (site, bus, log) = start().await;
     drop(count(&bus, "hang").await);
     log.until("stream dropped").await;
-    eventually("the mailbox to be free", async || counters(&bus, "probe").active == 0).await;
+    eventually("the mailbox to be free", async || counters(&site.bus, "probe").active == 0).await;
 }
 
 #[tokio::test]
 async fn cancel_ends_a_stream_or_a_subscription() {
-    let (_runtime, bus, _) = start().await;
+    let (_site, bus, _) = start().await;
     let link = Link::direct(bus);
     for op in ["count", "$subscribe"] {
         let mut stream = link.send_as("s", "probe", op, json!("hang")).await.acknowledged().await;
@@ -59,40 +60,30 @@ async fn cancel_ends_a_stream_or_a_subscription() {
 
 #[tokio::test]
 async fn unmounting_ends_an_open_stream_with_an_error() {
-    let (_runtime, bus, _) = start().await;
+    let (site, bus, _) = start().await;
     let mut stream = count(&bus, "hang").await;
     assert_eq!([stream.next().await, stream.next().await], [Some(Ok(1)), Some(Ok(2))]);
-    bus.unmount("probe").await.unwrap();
+    site.bus.unmount("probe").await.unwrap();
     assert_eq!(rest(stream).await, [Err(Code::Unavailable)]);
 }
 
 #[tokio::test]
 async fn a_subscription_lasts_through_a_restart_and_a_replacement_until_the_unmount() {
-    let (_runtime, bus, log) = start().await;
+    let (site, bus, log) = start().await;
     publish(&bus, 0).await;
     let events = bus.subscribe("probe").await.unwrap();
     publish(&bus, 1).await;
     call(&bus, "panic").await.unwrap_err();
     publish(&bus, 2).await;
-    Probe::at(&bus, "probe", &log).replace().await.unwrap();
+    Probe::at(&site.bus, "probe", &log).replace().await.unwrap();
     publish(&bus, 3).await;
-    bus.unmount("probe").await.unwrap();
+    site.bus.unmount("probe").await.unwrap();
     assert_eq!(rest(events).await, [Ok(1), Ok(2), Ok(3), Err(Code::Unavailable)]);
 }
 
 #[tokio::test]
-async fn a_subscriber_that_falls_behind_is_told_and_holds_nobody_up() {
-    let (_runtime, bus, _) = start().await;
-    let events = bus.subscribe("probe").await.unwrap();
-    for event in 0..2000 {
-        publish(&bus, event).await;
-    }
-    assert_eq!(rest(events).await, [Err(Code::Overloaded)]);
-}
-
-#[tokio::test]
 async fn a_mount_takes_only_so_many_subscriptions_and_one_that_ends_makes_room() {
-    let (_runtime, bus, _) = start().await;
+    let (_site, bus, _) = start().await;
     let mut open = Vec::new();
     for _ in 0..4096 {
         open.push(bus.subscribe::<u64>("probe").await.unwrap());
@@ -100,5 +91,12 @@ async fn a_mount_takes_only_so_many_subscriptions_and_one_that_ends_makes_room()
     let refusal = async || bus.subscribe::<u64>("probe").await.err().map(|error| error.code);
     assert_eq!(refusal().await, Some(Code::Overloaded));
     open.pop();
-    assert_eq!(refusal().await, None);
+    eventually("room", async || refusal().await.is_none()).await;
+}
+
+#[tokio::test]
+async fn a_stream_with_no_end_goes_at_its_readers_pace_and_loses_nothing() {
+    let (_site, bus, _) = start().await;
+    let numbers: Streamed<(), u64> = bus.stream("probe", "count_forever", ()).await.unwrap();
+    assert_eq!(rest(Streamed::new((), numbers.take(5000))).await, (0..5000).map(Ok).collect::<Vec<_>>());
 }

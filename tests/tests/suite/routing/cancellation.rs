@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use mountbus::{Caller, Code};
-use mountbus_tests::{Link, assert_error, eventually};
+use mountbus_tests::{Link, assert_error, eventually, soon};
 use serde_json::{Value, json};
 
-use super::probe::{add, call, counters, start};
+use super::start;
+use crate::runtime::probe::{add, call, counters};
 
 async fn cancel(link: &Link, id: &str) -> Value {
     link.ask("probe", "$cancel", json!({"requestId": id})).await["cancelled"].clone()
@@ -14,25 +15,26 @@ async fn cancel(link: &Link, id: &str) -> Value {
 
 #[tokio::test]
 async fn cancelling_drops_a_read_handler() {
-    let (_runtime, bus, log) = start().await;
+    let (site, bus, log) = start().await;
     let link = Link::direct(bus.clone());
     let reading = link.send_as("r", "probe", "read_forever", json!(null)).await;
     log.until("reading").await;
     assert_eq!(cancel(&Link::direct(bus.with_caller(Caller::user("bob"))), "r").await, false);
     assert_eq!(cancel(&link, "r").await, true);
     assert_eq!(reading.refusal().await.code, Code::Cancelled);
-    eventually("the call to end", async || counters(&bus, "probe").active == 0).await;
+    eventually("the call to end", async || counters(&site.bus, "probe").active == 0).await;
     assert_eq!(log.lines(), ["reading", "dropped"]);
     assert_eq!(cancel(&link, "r").await, false);
 }
 
 #[tokio::test]
 async fn a_cancelled_write_is_signalled_runs_to_its_end_and_says_how_it_ended() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     let link = Link::direct(bus);
     let writing = link.send_as("w", "probe", "write_slowly", json!(null)).await;
     log.until("writing").await;
     assert_eq!(cancel(&link, "w").await, true);
+soon("the signal", log.signalled.opened()).await;
     log.gate.open();
     assert_eq!(writing.reply().await, true);
     assert_eq!(log.lines(), ["writing", "written, though cancelled"]);
@@ -40,11 +42,11 @@ async fn a_cancelled_write_is_signalled_runs_to_its_end_and_says_how_it_ended() 
 
 #[tokio::test]
 async fn a_caller_that_leaves_ends_a_read_but_not_a_write() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     for (op, started) in [("read_forever", "reading"), ("write_slowly", "writing")] {
         let _asked = call(&bus, op);
-        log.until(started).await;
-    }
+        log.until(started).await; }
+soon("the signal", log.signalled.opened()).await;
     log.gate.open();
     add(&bus, "probe", 0).await.unwrap();
     assert_eq!(log.lines(), ["reading", "dropped", "writing", "written, though cancelled"]);
@@ -52,7 +54,7 @@ async fn a_caller_that_leaves_ends_a_read_but_not_a_write() {
 
 #[tokio::test]
 async fn a_call_that_ends_while_it_waits_in_the_mailbox_never_runs() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     let link = Link::direct(bus.clone());
     let _writing = call(&bus, "write_slowly");
     log.until("writing").await;
@@ -72,7 +74,7 @@ async fn a_call_that_ends_while_it_waits_in_the_mailbox_never_runs() {
 
 #[tokio::test]
 async fn a_read_that_outlasts_its_caller_times_out_and_is_dropped() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     let error = call(&bus.within(Duration::from_secs(2)), "read_forever").await.unwrap_err();
     assert_eq!((error.code, error.retryable), (Code::Timeout, true));
     log.until("dropped").await;
@@ -80,7 +82,7 @@ async fn a_read_that_outlasts_its_caller_times_out_and_is_dropped() {
 
 #[tokio::test]
 async fn a_write_that_outlasts_its_caller_runs_on_and_is_not_safe_to_send_again() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     let error = call(&bus.within(Duration::from_secs(2)), "write_slowly").await.unwrap_err();
     assert_error(&error, Code::Timeout, &["outcome is unknown"]);
     assert!(!error.retryable);
@@ -90,7 +92,7 @@ async fn a_write_that_outlasts_its_caller_runs_on_and_is_not_safe_to_send_again(
 
 #[tokio::test]
 async fn a_write_is_dropped_at_its_own_deadline_and_the_actor_goes_on() {
-    let (_runtime, bus, log) = start().await;
+    let (_site, bus, log) = start().await;
     add(&bus, "probe", 5).await.unwrap();
     assert_eq!(call(&bus, "write_forever").await.unwrap_err().code, Code::Timeout);
     assert_eq!(add(&bus, "probe", 0).await, Ok(5));
@@ -99,7 +101,7 @@ async fn a_write_is_dropped_at_its_own_deadline_and_the_actor_goes_on() {
 
 #[tokio::test]
 async fn two_calls_with_one_id_are_ambiguous() {
-    let (_runtime, bus, _) = start().await;
+    let (_site, bus, _) = start().await;
     let link = Link::direct(bus);
     let read = async || link.send_as("r", "probe", "read_forever", json!(null)).await;
     let _reads = [read().await, read().await];

@@ -1,25 +1,13 @@
-//! `ask` and `tell`.
+//! What holds only when the caller and the actor share a process. The rest is in `routing`.
 
-use futures::{StreamExt, future::join_all};
-use mountbus::{Caller, Code, Streamed, actor};
-use mountbus_tests::{Link, assert_error, eventually};
+use futures::StreamExt;
+use mountbus::{Code, Streamed, actor};
+use mountbus_tests::{Link, assert_error};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::{Value, json};
 
 use super::probe::{Probe, add, call, counters, start};
-
-#[tokio::test]
-async fn asks_and_tells_are_handled_in_the_order_of_sending() {
-    let (_runtime, bus, _) = start().await;
-    let asked: Vec<_> = (0..300)
-        .map(|_| {
-            bus.tell("probe", "add", 10u64).unwrap();
-            bus.ask("probe", "add", 1u64)
-        })
-        .collect();
-    assert_eq!(join_all(asked).await, (1..=300u64).map(|n| Ok(n * 11)).collect::<Vec<_>>());
-}
 
 #[derive(Debug, PartialEq, JsonSchema)]
 struct NeverJson(u8);
@@ -71,52 +59,11 @@ async fn typed_calls_never_pass_through_json() {
 }
 
 #[tokio::test]
-async fn types_that_differ_are_converted_and_types_that_cannot_be_are_refused() {
-    let (_runtime, bus, _) = start().await;
-    assert_eq!(bus.ask("probe", "add", json!(2)).await, Ok(2.0));
-    let wrong_payload: mountbus::Result<u64> = bus.ask("probe", "add", "two").await;
-    assert_error(&wrong_payload.unwrap_err(), Code::BadPayload, &["payload", "expected u64"]);
-    let wrong_reply: mountbus::Result<String> = bus.ask("probe", "add", 0u64).await;
-    assert_error(&wrong_reply.unwrap_err(), Code::BadPayload, &["answer", "expected a string"]);
-}
-
-#[tokio::test]
-async fn an_ops_own_error_is_quoted_and_costs_no_restart() {
-    let (_runtime, bus, _) = start().await;
-    add(&bus, "probe", 5).await.unwrap();
-    let parsed: mountbus::Result<u8> = bus.ask("probe", "parse", "x".to_owned()).await;
-    assert_eq!(parsed, Err(mountbus::Error::failed("invalid digit found in string")));
-    assert_eq!(add(&bus, "probe", 0).await, Ok(5));
-    let counters = counters(&bus, "probe");
-    assert_eq!((counters.calls, counters.errors, counters.restarts), (3, 1, 0));
-}
-
-#[tokio::test]
 async fn an_internal_op_is_out_of_every_links_reach() {
     let (_runtime, bus, _) = start().await;
     bus.mount("mirror", || Mirror).await.unwrap();
     assert_eq!(bus.ask("mirror", "inside", ()).await, Ok(true));
     assert_eq!(Link::direct(bus).refusal("mirror", "inside", json!(null)).await.code, Code::NoSuchOp);
-}
-
-#[tokio::test]
-async fn the_link_stamps_the_caller_and_the_stamp_travels_with_onward_calls() {
-    let (_runtime, bus, log) = start().await;
-    Probe::at(&bus, "other", &log).await.unwrap();
-    assert_eq!(call(&bus, "caller").await, Ok(json!("local")));
-
-    let link = Link::direct(bus.with_caller(Caller::user("ann")));
-    let claim = json!({"id": 1, "to": "probe", "op": "caller", "user": "bob", "caller": {"user": "bob"}});
-    assert_eq!(link.raw(1, claim.to_string()).await.reply().await, "ann");
-    assert_eq!(link.ask("probe", "caller_seen_by", json!("other")).await, "ann");
-}
-
-#[tokio::test]
-async fn async_ops_that_only_read_the_actor_run_side_by_side() {
-    let (_runtime, bus, log) = start().await;
-    let _reads = [call(&bus, "read_forever"), call(&bus, "read_forever")];
-    eventually("both to run", async || log.lines() == ["reading", "reading"]).await;
-    assert_eq!(call(&bus, "caller").await, Ok(json!("local")));
 }
 
 #[tokio::test]
@@ -142,8 +89,12 @@ async fn a_full_mailbox_refuses_at_once_and_loses_nothing_that_it_took() {
 }
 
 #[tokio::test]
-async fn a_result_under_an_alias_is_still_a_result() {
+async fn a_subscriber_that_falls_behind_is_told_and_holds_nobody_up() {
     let (_runtime, bus, _) = start().await;
-    let parse = |text| bus.ask::<_, u8, _>("probe", "parse_under_an_alias", text);
-    assert_eq!((parse("7").await, parse("x").await), (Ok(7), Err(mountbus::Error::failed("no number"))));
+    let mut events = bus.subscribe::<u64>("probe").await.unwrap();
+    for event in 0..2000u64 {
+        bus.ask::<_, (), _>("probe", "publish", event).await.unwrap();
+    }
+    assert_eq!(events.next().await.unwrap().unwrap_err().code, Code::Overloaded);
+    assert_eq!(events.next().await, None);
 }
