@@ -4,11 +4,13 @@
 mod agents;
 mod approvals;
 mod attachments;
+mod briefing;
 mod child;
 mod config;
 mod durable;
 mod excerpt;
 mod host;
+mod identity;
 mod inference;
 mod ledger;
 mod line;
@@ -16,13 +18,16 @@ mod lock;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod mounts;
+mod projects;
 mod redaction;
 mod reply;
+mod roster;
 mod session_state;
 mod steps;
 mod store;
 mod table;
 mod tool_sources;
+mod unprompted;
 
 use std::path::Path;
 
@@ -35,6 +40,7 @@ pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 pub use store::now;
 pub use table::Table;
+pub use unprompted::deliver;
 
 /// Mounts the system actors. They keep their files in the folder `home`, and without one they write nothing.
 pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {
@@ -50,6 +56,9 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     #[cfg(feature = "programs")]
     inference::programs::mount(bus).await?;
     approvals::mount(bus, home).await?;
+    projects::mount(bus, home).await?;
+    identity::mount(bus, home).await?;
+    roster::mount(bus).await?;
     agents::mount(bus).await
 }
 

@@ -6,9 +6,9 @@ use std::{
     sync::Arc,
 };
 
-use futures::{StreamExt, future::join_all};
+use futures::future::join_all;
 use mountbus_protocol::{
-    config::{Changed, MOUNT as CONFIG},
+    config::MOUNT as CONFIG,
     mcp::{self, REFRESH, SOURCES as MOUNT},
 };
 use mountbus_runtime::{Bus, Code, Mount, Result, Scope, actor};
@@ -45,7 +45,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>, brief: bool) -> Result<()> {
 impl ToolSources {
     async fn start(scope: Scope, home: Option<PathBuf>, brief: bool) -> Result<Self> {
         let bus = scope.bus().clone();
-        let following = AbortOnDropHandle::new(tokio::task::spawn_local(follow(bus.clone())));
+        let following = config::follow(bus.clone(), MOUNT, REFRESH.name);
         let mut sources = Self { bus, home, brief, mounted: BTreeMap::new(), _following: following };
         sources.refresh().await?;
         Ok(sources)
@@ -105,11 +105,4 @@ fn wanted(settings: &Settings) -> BTreeMap<Mount, Source> {
     let host = host.into_iter().flatten().filter_map(|(mount, source)| Some((mount.parse().ok()?, source)));
     let servers = settings.mcp.iter().filter(|(_, server)| server.enabled);
     servers.map(|(name, server)| (mcp::mount(name), Source::Mcp(server.clone()))).chain(host).collect()
-}
-
-async fn follow(bus: Bus) {
-    // A subscription that falls behind ends, and a new one starts by catching up.
-    while let Ok(mut changes) = bus.subscribe::<Changed>(CONFIG).await {
-        while bus.tell(MOUNT, REFRESH.name, ()).is_ok() && matches!(changes.next().await, Some(Ok(_))) {}
-    }
 }

@@ -15,6 +15,7 @@ pub use client::{Client, Exchange, Remote, SharedClient, new_id};
 pub use home::{Announcement, Home};
 pub use http;
 pub use logs::RecentLogs;
+pub use mountbus_actors::deliver;
 /// Makes a type an actor. See [`mountbus_runtime::actor`].
 pub use mountbus_macros::mountbus_actor as actor;
 #[doc(hidden)]

@@ -49,6 +49,17 @@ export type Settings = {
     prices: { model: string; input?: number; output?: number }[];
   };
   features: { retargeting: boolean };
-  chat: { target: string; pinned: string[]; transcripts: boolean };
+  chat: { target: string; pinned: string[]; transcripts: boolean; first_run: boolean };
+  agents: Record<string, AgentSettings>;
+  teams: Record<string, { description: string; mounts: string[] }>;
+  grants: { everyone: string[]; roles: Record<string, string[]> };
   export: Record<generated.Format, boolean>;
+};
+
+export type AgentSettings = {
+  role: string[];
+  persona: string;
+  model: string | null;
+  team: string | null;
+  mounts: string[];
 };

@@ -44,6 +44,7 @@ pub enum Code {
     Unavailable,
     NoSuchSession,
     NoSuchTurn,
+    NoSuchProject,
     /// The card has been settled already, or never was.
     NoSuchCard,
     /// A person or a policy did not allow the call.

@@ -57,6 +57,7 @@ fn describe(mut generator: SchemaGenerator) -> Schema {
         sessions::Hits,
         sessions::Import
     );
+    define!(crate::roster::Profile);
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
     define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
     define!(remote::Offer);

@@ -75,7 +75,7 @@ pub struct Transcript {
     /// The model that the user named, and that the session keeps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
-    /// Each turn is a user's message and then the assistant's.
+    /// Each turn is a user's message and then the assistant's, or else one message that is `unprompted`.
     pub messages: Vec<Message>,
 }
 
@@ -84,6 +84,8 @@ pub struct Transcript {
 #[schemars(rename = "TranscriptMessage")]
 pub struct Message {
     pub role: Role,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unprompted: Option<Unprompted>,
     pub text: Arc<str>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
@@ -116,12 +118,24 @@ pub struct Message {
     pub done: Option<Ending>,
 }
 
+/// Why an agent has spoken, when no prompt asked it to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unprompted {
+    /// It is like any reply, and the model sees it in later turns.
+    Greeting,
+    /// From work outside the chat. It is plain text, and no model is sent it.
+    Background,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "ListSessions")]
 pub struct List {
     /// Only sessions aimed at this mount.
     pub target_key: Option<Mount>,
+    /// Only sessions in this project. Blank stands for the scratch threads, which are in none.
+    pub project: Option<String>,
     /// The `next` of the page before.
     pub cursor: Option<String>,
     /// At most 1,000; by default 50.
@@ -186,7 +200,7 @@ pub struct Close {
     pub closed: bool,
 }
 
-fn yes() -> bool {
+pub(crate) fn yes() -> bool {
     true
 }
 
@@ -279,6 +293,7 @@ pub enum ChangeKind {
     Forked,
     Imported,
     Closed,
+    Bound,
     Read,
     Deleted,
 }

@@ -30,6 +30,8 @@ impl Folder {
         let folder = folder
             .variable("MOUNTBUS_PICKER__KEYCHAIN", "false")
             .variable("MOUNTBUS_PICKER__FIND_OLLAMA", "false");
+        // A test of the first-run step turns it on again.
+        let folder = folder.variable("MOUNTBUS_CHAT__FIRST_RUN", "false");
         folder.variable("MOUNTBUS_HOME", home.to_str().expect("a UTF-8 path"))
     }
 

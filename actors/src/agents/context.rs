@@ -1,10 +1,14 @@
 //! Where a prompt goes: its session's target and history, if it may go there.
 
-use mountbus_protocol::{Mount, SessionId, agents::Prompt, builtin::PING, config, sessions};
+use mountbus_protocol::{
+    Mount, SessionId, agents::Prompt, builtin::PING, config, projects, roster, sessions,
+};
 use mountbus_runtime::{Call, Code, Error, Result};
 
 use crate::{
     config::IN_FORCE,
+    projects::{FIND, checked_name, in_use},
+    roster::REFRESH,
     session_state::ops::{CONTEXT, Context},
 };
 
@@ -14,8 +18,8 @@ pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Con
         Some(typed) => Some(canonical(typed, call).await?),
         None => None,
     };
-    let project = prompt.project.as_deref().map(|project| project.trim().to_owned());
-    let context = if prompt.session_id.is_some() {
+    let project = prompt.project.as_deref().map(checked_name).transpose()?.map(String::from);
+    let mut context = if prompt.session_id.is_some() {
         continued(session, target, project, call).await?
     } else {
         let target = target.unwrap_or_else(|| settings.chat.target.clone());
@@ -34,6 +38,15 @@ pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Con
             "the chat is pinned to {pinned} by `features.retargeting`, and cannot be aimed at {other}"
         );
         return Err(Error::new(Code::Forbidden, message));
+    }
+    if roster::name_of(&context.target).is_some() {
+        // The agent may have been made, or removed, a moment ago.
+        call.bus().ask(roster::MOUNT, REFRESH, ()).await?;
+    }
+    if let Some(name) = context.project.clone()
+        && let Some(known) = call.bus().ask(projects::MOUNT, FIND, name).await?
+    {
+        context.project = Some(in_use(known)?);
     }
     Ok(context)
 }
@@ -59,8 +72,12 @@ async fn continued(
             Code::WrongTarget,
             format!("is aimed at {}, not {other}; start a new session to change the target", context.target),
         ),
-        (_, Some(other)) if Some(&other) != context.project.as_ref() => {
-            refuse(Code::BadPayload, format!("is not in the project {other:?}; start a new session there"))
+        (_, Some(other))
+            if Some(projects::folded(&other)) != context.project.as_deref().map(projects::folded) =>
+        {
+            let advice =
+                if context.project.is_none() { "bind it first" } else { "start a new session there" };
+            refuse(Code::BadPayload, format!("is not in the project {other:?}; {advice}"))
         }
         _ if context.closed => refuse(Code::Closed, "is closed; open it again, or start a new one".into()),
         _ => Ok(context),

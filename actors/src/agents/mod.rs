@@ -4,13 +4,14 @@ mod compaction;
 mod context;
 mod disclosure;
 mod feed;
-mod history;
+pub mod history;
 pub mod ops;
 mod parked;
 mod prompt;
 mod recorder;
 mod relay;
 mod resume;
+mod say;
 mod select;
 mod snapshot;
 pub mod tools;
@@ -30,7 +31,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Result, Scope, Streamed, actor};
 use serde_json::{Value, json};
 
-use self::turns::Turns;
+use self::{ops::Say, turns::Turns};
 
 /// How long a shutdown waits for watchers to take their `done`.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -68,6 +69,11 @@ impl Agents {
     #[op(read, open, name = "$resume")]
     async fn resume(&self, resume: Resume, call: &Call) -> Result<Streamed<Ack, Numbered>> {
         resume::resume(&self.turns, resume, call).await
+    }
+
+    #[op(write, internal)]
+    async fn say(&self, say: Say, call: &Call) -> Result<Ack> {
+        say::say(&self.turns, say, call).await
     }
 
     #[op(read, internal)]

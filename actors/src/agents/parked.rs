@@ -14,6 +14,7 @@ use super::{
     work::{Work, until_stopped},
 };
 use crate::{
+    briefing,
     reply::Run,
     session_state::ops::{PARKED, Parked},
     steps,
@@ -24,7 +25,7 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
         let Some(Run::Activity(Activity::Approval(card))) = runs.last().cloned() else { continue };
         // After a restart of this actor alone, the turn is still here.
         let Entry::New(mut turn) = turns.enter(&user, prompt.request.clone()) else { continue };
-        if turn.claim(&id.session).is_err() {
+        if turn.claim(&id.session).await.is_err() {
             continue;
         }
         let (agent, target) = (Some(history::agent_of(&context.target)), context.target);
@@ -49,10 +50,16 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
             target: target.clone(),
             kept_bytes: 0.into(),
         };
-        let work =
-            Work { calls, prompt: history::latest(&prompt), model: prompt.model, history: context.history };
         let carry_on = async move {
-            work.calls.carry_on(*card, answer.await, &later).await?;
+            calls.carry_on(*card, answer.await, &later).await?;
+            let system = briefing::compose(&calls.bus, &calls.target).await?.system;
+            let work = Work {
+                calls,
+                system,
+                prompt: history::latest(&prompt),
+                model: prompt.model,
+                history: context.history,
+            };
             work.run(work.next_step().await?).await
         };
         tokio::spawn(until_stopped(carry_on, ended));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mountbus_protocol::{
     Activity, MAX_FRAME_BYTES, Numbered, Reason, TurnId,
     agents::{Ack, Prompt},
-    sessions,
+    projects, sessions,
 };
 use mountbus_runtime::{Call, Caller, Code, Error, Result, Streamed};
 use tokio::sync::oneshot;
@@ -22,10 +22,10 @@ use super::{
 };
 use crate::{
     attachments,
+    briefing::{self, Briefing},
+    projects::ENSURE,
     session_state::ops::{BEGIN, Begin, Context, Digest, Prompted, RECALL},
 };
-
-const MAX_PROJECT_BYTES: usize = 255;
 
 pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<Streamed<Ack, Numbered>> {
     check(&prompt)?;
@@ -64,15 +64,6 @@ fn check(prompt: &Prompt) -> Result<()> {
             Code::TooLarge,
             format_args!("`text` is larger than {} MiB; send less", MAX_FRAME_BYTES >> 20),
         ))
-    } else if prompt
-        .project
-        .as_ref()
-        .is_some_and(|project| project.trim().is_empty() || project.len() > MAX_PROJECT_BYTES)
-    {
-        Err(Error::new(
-            Code::BadPayload,
-            format_args!("`project` is a name of 1 to {MAX_PROJECT_BYTES} bytes"),
-        ))
     } else {
         Ok(())
     }
@@ -90,7 +81,7 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
             waiting.ended().await;
         }
     }
-    turn.claim(&session)?;
+    turn.claim(&session).await?;
     let Context { target, project, turns, model, history, .. } = context::of(&prompt, &session, call).await?;
     let bus = call.bus().with_caller(Caller {
         agent: Some(history::agent_of(&target)),
@@ -105,6 +96,11 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
         snapshot_tree: snapshot::take(&bus, &target, prompt.snapshot_tree, turn).await?,
         ..Prompted::default()
     };
+    // Naming a project starts it, but only for a prompt that is otherwise sound.
+    if let Some(name) = bus.caller().project.clone().filter(|_| turns == 0) {
+        bus.ask(projects::MOUNT, ENSURE, name).await?;
+    }
+    let Briefing { system, model: agents_own } = briefing::compose(&bus, &target).await?;
     let id = TurnId { session, number: turns + 1 };
     let calls = Calls {
         bus: bus.clone(),
@@ -113,8 +109,8 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
         target: target.clone(),
         kept_bytes: 0.into(),
     };
-    let mut work =
-        Work { calls, model: prompt.model.clone().or(model), history, prompt: history::latest(&prompted) };
+    let model = prompt.model.clone().or(model).or(agents_own);
+    let mut work = Work { calls, model, system, history, prompt: history::latest(&prompted) };
 
     // With no model to ask, the prompt is kept all the same, and the turn says why.
     let step = work.next_step().await;

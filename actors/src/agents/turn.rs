@@ -16,6 +16,8 @@ pub struct Turn {
     pub request: Option<(RequestId, Digest)>,
     pub feed: Feed,
     pub card: Slot,
+    /// No prompt asked for it, and it lasts only as long as one write.
+    pub is_unprompted: bool,
     milestones: watch::Sender<Milestones>,
 }
 
@@ -38,8 +40,13 @@ impl Turn {
             request,
             feed: Feed::default(),
             card: Slot::default(),
+            is_unprompted: false,
             milestones: watch::Sender::default(),
         }
+    }
+
+    pub fn unprompted(user: UserId) -> Self {
+        Self { is_unprompted: true, ..Self::new(user, None) }
     }
 
     pub fn id(&self) -> Option<TurnId> {

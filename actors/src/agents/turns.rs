@@ -58,6 +58,11 @@ impl Turns {
         Entry::New(Registration { turns: self.clone(), turn, session: None })
     }
 
+    /// For a turn that no frame has started.
+    pub fn register(self: &Arc<Self>, turn: Turn) -> Registration {
+        Registration { turns: self.clone(), turn: Arc::new(turn), session: None }
+    }
+
     pub fn find(&self, user: &UserId, select: &Select) -> Result<Option<Arc<Turn>>> {
         let running = self.0.lock();
         let in_session =
@@ -103,14 +108,24 @@ impl Registration {
         self.turn.clone()
     }
 
-    /// The session's turn, if it waits on a card.
-    pub fn waiting_in(&self, session: &SessionId) -> Option<Arc<Turn>> {
-        let running = self.turns.0.lock().by_session.get(&(self.user.clone(), session.clone())).cloned();
-        running.filter(|turn| turn.card.is_shown())
+    fn other_in(&self, session: &SessionId) -> Option<Arc<Turn>> {
+        self.turns.0.lock().by_session.get(&(self.user.clone(), session.clone())).cloned()
     }
 
-    /// Makes this the session's one running turn.
-    pub fn claim(&mut self, session: &SessionId) -> Result<()> {
+    /// The session's turn, if it waits on a card.
+    pub fn waiting_in(&self, session: &SessionId) -> Option<Arc<Turn>> {
+        self.other_in(session).filter(|turn| turn.card.is_shown())
+    }
+
+    /// Makes this the session's one running turn, after any unprompted one: nobody could have seen that coming.
+    pub async fn claim(&mut self, session: &SessionId) -> Result<()> {
+        while let Err(refusal) = self.try_claim(session) {
+            self.other_in(session).filter(|other| other.is_unprompted).ok_or(refusal)?.ended().await;
+        }
+        Ok(())
+    }
+
+    fn try_claim(&mut self, session: &SessionId) -> Result<()> {
         let (mut running, key) = (self.turns.0.lock(), (self.turn.user.clone(), session.clone()));
         if running.by_session.contains_key(&key) {
             let message =

@@ -22,6 +22,7 @@ pub struct Work {
     pub calls: Calls,
     /// It stays for the whole turn, whatever the settings do.
     pub model: Option<String>,
+    pub system: Message,
     pub history: Vec<Arc<Exchange>>,
     pub prompt: Message,
 }
@@ -98,7 +99,7 @@ impl Work {
             )));
         }
 
-        let mut messages = history::for_model(target, history, self.prompt.clone());
+        let mut messages = history::for_model(&self.system, history, self.prompt.clone());
         messages.append(&mut own);
         summary.iter().for_each(|summary| compaction::insert(summary, &mut messages));
         let tokens = estimated_tokens(&messages, &toolbox.tools);

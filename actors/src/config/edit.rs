@@ -61,6 +61,10 @@ pub fn read(text: &str, origin: fn(usize) -> Origin) -> Result<Layer, Problem> {
                 return Err(refuse("cannot be a name: a name is not empty, and holds no dot or slash"));
             }
             if let Some(table) = item.as_table_like() {
+                // An agent needs no setting but its name.
+                if table.is_empty() && prefix == "agents." {
+                    layer.insert(key.clone(), Leaf { value: serde_json::json!({}), origin: origin(line) });
+                }
                 tables.push((format!("{key}."), table));
                 continue;
             }

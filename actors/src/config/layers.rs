@@ -98,7 +98,9 @@ impl Resolved {
         environment::add_presets(&mut given, &sources.environment);
 
         let is_also_a_table = |key: &str| given.range(format!("{key}.")..format!("{key}/")).next().is_some();
-        if let Some((key, leaf)) = given.iter().find(|(key, _)| is_also_a_table(key)) {
+        if let Some((key, leaf)) =
+            given.iter().find(|(key, leaf)| !leaf.value.is_object() && is_also_a_table(key))
+        {
             return Err(bad_config(format_args!(
                 "{}: `{key}`: it must be a table",
                 leaf.origin.describe(sources)
@@ -113,6 +115,7 @@ impl Resolved {
             fault((problem.path().to_string(), without_values(&problem.into_inner().to_string())))
         })?;
         settings.check_programs().map_err(fault)?;
+        settings.check_agents().map_err(fault)?;
         let shown = serde_json::to_value(&settings).expect("settings have only string keys");
         Ok(Self { settings: Arc::new(settings), given, shown })
     }

@@ -1,6 +1,7 @@
 mod edit;
 mod environment;
 mod file;
+mod follow;
 mod forms;
 pub mod host;
 mod layers;
@@ -8,6 +9,7 @@ pub mod local;
 pub mod mcp;
 mod presets;
 pub mod programs;
+pub mod roster;
 mod server;
 mod settings;
 mod spend;
@@ -17,6 +19,7 @@ mod view;
 
 use std::{path::PathBuf, sync::Arc};
 
+pub use follow::follow;
 pub use forms::without_tilde;
 use mountbus_protocol::{
     Effect, Op,

@@ -23,6 +23,9 @@ pub struct Settings {
     pub chat: Chat,
     pub tools: Tools,
     pub approvals: Policy,
+    pub agents: BTreeMap<String, super::roster::Agent>,
+    pub teams: BTreeMap<String, super::roster::Team>,
+    pub grants: super::roster::Grants,
     pub features: Features,
     pub export: Export,
     pub server: super::server::Server,
@@ -84,6 +87,9 @@ pub struct Chat {
     /// How full the model's context is, in percent, when older turns become a summary.
     #[serde(deserialize_with = "percentage")]
     pub compact_at: u8,
+    /// A new user is asked who they and their agent are. The `mountbus` program turns it on, and a host need not.
+    #[serde(deserialize_with = "spelled")]
+    pub first_run: bool,
 }
 
 impl Default for Chat {
@@ -93,6 +99,7 @@ impl Default for Chat {
             pinned: Vec::new(),
             transcripts: true,
             compact_at: 75,
+            first_run: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use mountbus_protocol::{TurnId, agents::Attachment, inference::Message};
+use mountbus_protocol::{TurnId, agents::Attachment, inference::Message, sessions::Unprompted};
 use mountbus_runtime::Result;
 use quick_cache::{Weighter, unsync::Cache};
 use uuid::Uuid;
@@ -20,6 +20,8 @@ use crate::{
 };
 
 const CACHE_BYTES: u64 = 8 << 20;
+/// Many providers demand that the user speak first.
+const BEFORE_THE_GREETING: &str = "(The user opens the chat.)";
 
 /// An entry cannot go stale: it covers turns that have ended, and those never change.
 pub struct Contexts(RefCell<Cache<Uuid, Context, Bytes>>);
@@ -106,10 +108,18 @@ fn load(store: &Store, head: &Head) -> Result<Context> {
 }
 
 fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context> {
+    if head.bound.is_some() && context.project.is_none() {
+        context.project = summarise(store, head)?.project;
+    }
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
         context.is_final = turn.runs.last().is_some_and(Run::is_done);
-        let Prompted { text, attachments, model, host, .. } = turn.prompt;
+        let Prompted { text, attachments, model, host, unprompted, .. } = turn.prompt;
         let (summary, reply) = steps::since_summary(turn.runs, model.as_deref());
+        let (text, reply) = match unprompted {
+            None => (text, reply),
+            Some(Unprompted::Greeting) => (BEFORE_THE_GREETING.into(), reply),
+            Some(Unprompted::Background) => (text, Vec::new()),
+        };
         if let Some(summary) = &summary {
             context.history.retain(|earlier| earlier.turn > summary.turns);
         }

@@ -5,7 +5,7 @@ use mountbus_protocol::{
     Activity, Reason,
     agents::Attachment,
     inference::Role,
-    sessions::{Exported, Format, Message, Transcript},
+    sessions::{Exported, Format, Message, Transcript, Unprompted},
 };
 use pulldown_cmark::{Parser, html::push_html};
 use serde::Serialize;
@@ -70,6 +70,9 @@ fn markdown(transcript: &Transcript) -> String {
 
 /// The text, with each call and its result in their places.
 fn body(message: &Message) -> String {
+    if is_plain(message) {
+        return fenced(&message.text);
+    }
     if message.activity.is_empty() {
         return message.text.to_string();
     }
@@ -93,6 +96,10 @@ fn body(message: &Message) -> String {
         _ => None,
     };
     message.activity.iter().filter_map(block).collect::<Vec<_>>().join("\n\n")
+}
+
+fn is_plain(message: &Message) -> bool {
+    message.unprompted == Some(Unprompted::Background)
 }
 
 fn attachment_as_markdown(attachment: &Attachment) -> String {
@@ -120,7 +127,7 @@ fn html(transcript: &Transcript) -> String {
             );
         }
         match message.role {
-            Role::Assistant => {
+            Role::Assistant if !is_plain(message) => {
                 push_html(&mut page, Parser::new_ext(&inert_markdown(&body(message)), EXTENSIONS))
             }
             _ => page += &format!("<p class=\"plain\">{}</p>\n", escaped(&message.text)),
@@ -152,6 +159,7 @@ fn subtitle(Transcript { session, .. }: &Transcript) -> String {
 
 fn speaker(message: &Message) -> String {
     match (message.role, &message.model) {
+        _ if is_plain(message) => "Assistant, from work in the background".into(),
         (Role::Assistant, Some(model)) => format!("Assistant ({model})"),
         (Role::Assistant, None) => "Assistant".into(),
         _ => "User".into(),

@@ -27,8 +27,11 @@ pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
     let mut messages = messages.into_iter();
     while let Some(prompt) = messages.next() {
         let number = turns.len() as u32 + 1;
-        let reply =
-            messages.next().filter(|reply| (prompt.role, reply.role) == (Role::User, Role::Assistant));
+        let (prompt, reply) = match (prompt.role, prompt.unprompted) {
+            (Role::Assistant, Some(_)) => (Message { text: "".into(), ..prompt.clone() }, Some(prompt)),
+            (Role::User, None) => (prompt, messages.next().filter(|reply| reply.role == Role::Assistant)),
+            _ => (prompt, None),
+        };
         let reply = reply.ok_or_else(|| {
             refusal(format_args!("turn {number} is not a user's message and then the assistant's"))
         })?;
@@ -89,6 +92,7 @@ fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String
     let runs = said.into_iter().chain(rest).chain(reply.done.map(Activity::Done)).filter_map(run).collect();
     let prompted = Prompted {
         text: prompt.text,
+        unprompted: prompt.unprompted,
         attachments: attachments::accept(prompt.attachments)?,
 
         keep_model: kept_model.is_some() && kept_model == reply.model.as_ref(),

@@ -5,6 +5,7 @@ mod fork;
 mod import;
 mod markdown;
 pub mod ops;
+mod post;
 mod search;
 mod stores;
 mod summary;
@@ -16,6 +17,7 @@ use mountbus_protocol::{
     Mount, RequestId, SessionId, TurnId, agents, approvals,
     builtin::{CANCEL, Select},
     config::MOUNT as CONFIG,
+    projects,
     sessions::{
         Branches, Change, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List,
         MOUNT, Named, Page, Read, Rename, Search, Session, Transcript, Unread,
@@ -35,6 +37,7 @@ use crate::{
     approvals::ops::FORGET,
     config::IN_FORCE,
     off_thread,
+    projects::ENSURE,
     reply::Run,
     store::{self, Digest, Event, Head, Opening, Record, Store},
 };
@@ -129,6 +132,10 @@ impl SessionState {
     async fn import(&self, Import { document, ephemeral }: Import, call: &Call) -> Result<Session> {
         let importer = call.caller().clone();
         let mut records = off_thread(move || import::records(&importer, &document)).await?;
+        if let Some(named) = records[0].project.clone() {
+            let project = call.bus().ask(projects::MOUNT, ENSURE, named).await?.name;
+            records.iter_mut().for_each(|record| record.project = Some(project.clone()));
+        }
         if self.stores.of(&records[0].session.into()).has(records[0].session)? {
             let copy = Uuid::now_v7();
             records.iter_mut().for_each(|record| record.session = copy);
@@ -237,6 +244,31 @@ impl SessionState {
         let opened = opening.map(|opening| Record { turn: 0, ..record(call, &turn, Event::Opened(opening)) });
         let records = opened.into_iter().chain([record(call, &turn, Event::Prompted(prompt))]).collect();
         self.commit(&store, records, &target, ChangeKind::Prompted).await
+    }
+
+    #[op(write, internal)]
+    async fn post(&self, (begin, runs): (Begin, Vec<Run>), call: &Call) -> Result<()> {
+        let store = match begin.is_new {
+            true => self.stores.for_new_session(is_ephemeral(begin.ephemeral, call).await?)?,
+            false => self.stores.of(&begin.turn.session),
+        };
+        let target = begin.target.clone();
+        self.commit(&store, post::records(begin, runs, call), &target, ChangeKind::Answered).await
+    }
+
+    #[op(write, internal)]
+    async fn bind(&self, session: SessionId, call: &Call) -> Result<Session> {
+        let found = self.with_session(call, &session, summary::summarise).await?;
+        match &found.project {
+            None => self.amend(&session, Event::Bound, ChangeKind::Bound, call).await,
+            same if *same == call.caller().project => Ok(found),
+            Some(other) => Err(Error::new(
+                Code::BadPayload,
+                format_args!(
+                    "session {session} is in the project {other:?}; only a scratch thread can be bound"
+                ),
+            )),
+        }
     }
 
     #[op(write, internal)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mountbus_protocol::{
     Mount, Op, RequestId, SessionId, Summary, TurnId, UserId, agents::Attachment, builtin::Select,
-    inference::Message,
+    inference::Message, sessions::Session,
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,10 @@ pub const TARGET: Op<SessionId, Mount> = Op::new("target");
 /// Answers once the prompt is on disk.
 pub const BEGIN: Op<Begin, ()> = Op::new("begin");
 pub const APPEND: Op<Append, ()> = Op::new("append");
+/// Stores a whole turn that no prompt asked for. Its session has been claimed.
+pub const POST: Op<(Begin, Vec<Run>), ()> = Op::new("post");
+/// Puts a scratch thread in the caller's project.
+pub const BIND: Op<SessionId, Session> = Op::new("bind");
 pub const FIND: Op<Select, Stored> = Op::new("find");
 /// The turn that the same frame has started in the last ten minutes.
 pub const RECALL: Op<(RequestId, Digest), Option<Stored>> = Op::new("recall");

@@ -27,7 +27,7 @@ pub fn search(store: &Store, caller: &Caller, Search { query, among }: &Search) 
     let (words, (limit, mut before)) = (words(query)?, bounds(among)?);
     let (began, mut hits) = (Instant::now(), Vec::new());
     loop {
-        let heads = store.list(caller, among.target_key.as_ref(), before, SESSIONS_AT_ONCE)?;
+        let heads = store.list(caller, among, before, SESSIONS_AT_ONCE)?;
         if heads.is_empty() {
             return Ok(Hits { hits, next: None });
         }

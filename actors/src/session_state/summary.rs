@@ -31,6 +31,9 @@ pub fn summarise(store: &Store, head: &Head) -> Result<Session> {
     {
         session.title = title;
     }
+    if let Some(span) = head.bound {
+        session.project = store.record(head, span)?.project;
+    }
     Ok(session)
 }
 
@@ -59,7 +62,7 @@ fn default_agent() -> Mount {
 
 pub fn list(store: &Store, caller: &Caller, query: &List) -> Result<Page> {
     let (limit, before) = bounds(query)?;
-    let heads = store.list(caller, query.target_key.as_ref(), before, limit + 1)?;
+    let heads = store.list(caller, query, before, limit + 1)?;
     let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
     Ok(Page { sessions: heads.iter().take(limit).filter_map(|head| listed(store, head)).collect(), next })
 }
@@ -90,7 +93,11 @@ pub fn first_title(prompt: &Prompted) -> String {
         }
         _ => &*prompt.text,
     };
-    let mut title = one_line(prompt.trim_start().lines().next().unwrap_or_default(), FIRST_TITLE_CHARS + 1);
+    title_from(prompt)
+}
+
+pub fn title_from(text: &str) -> String {
+    let mut title = one_line(text.trim_start().lines().next().unwrap_or_default(), FIRST_TITLE_CHARS + 1);
     if let Some((cut, _)) = title.char_indices().nth(FIRST_TITLE_CHARS) {
         title.truncate(title[..cut].trim_end().len());
         title.push('…');

@@ -87,11 +87,12 @@ pub fn read(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result<
     Ok(Transcript { messages: messages.collect(), session, model: head.model.clone() })
 }
 
-fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
+fn messages(turn_id: TurnId, turn: Turn) -> impl Iterator<Item = Message> {
     let answer = turn.answer();
     let Turn { at, prompt, runs, .. } = turn;
     let blank = Message {
         role: Role::User,
+        unprompted: prompt.unprompted,
         text: prompt.text,
         attachments: Vec::new(),
         turn: turn_id.number,
@@ -126,15 +127,13 @@ fn messages(turn_id: TurnId, turn: Turn) -> [Message; 2] {
             Run::Tokens(_) | Run::Activity(_) => {}
         }
     }
-    [
-        Message {
-            request_id: prompt.request.map(|(id, _)| id),
-            snapshot_tree: prompt.snapshot_tree,
-            attachments: prompt.attachments,
-            ..blank
-        },
-        reply,
-    ]
+    let asked = Message {
+        request_id: prompt.request.map(|(id, _)| id),
+        snapshot_tree: prompt.snapshot_tree,
+        attachments: prompt.attachments,
+        ..blank
+    };
+    prompt.unprompted.is_none().then_some(asked).into_iter().chain([reply])
 }
 
 /// With each stretch of text as one piece.

@@ -1,10 +1,10 @@
 //! What the index knows of a session. It holds no text.
 
-use mountbus_protocol::{Activity, Mount, Reason, UserId, agents};
+use mountbus_protocol::{Activity, Mount, Reason, UserId, agents, projects, sessions::List};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Event, Lineage, Record, record::Span};
+use super::{Digest, Event, Lineage, Record, record::Span};
 use crate::reply::Run;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -18,6 +18,12 @@ pub struct Head {
     pub place: u64,
     pub opened: Span,
     pub renamed: Option<Span>,
+    /// See [`project_key`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Digest>,
+    /// The record that names its project, if it began as a scratch thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bound: Option<Span>,
     /// The model that the user last named.
     pub model: Option<String>,
     pub closed: bool,
@@ -42,6 +48,8 @@ impl Head {
             place: span.at,
             opened: span,
             renamed: None,
+            project: record.project.as_deref().and_then(project_key),
+            bound: None,
             model: None,
             closed: false,
             unread: 0,
@@ -79,6 +87,9 @@ impl Head {
             Event::Read => self.unread = 0,
             Event::Renamed(_) => self.renamed = Some(span),
             Event::Closed(closed) => self.closed = *closed,
+            Event::Bound => {
+                (self.project, self.bound) = (record.project.as_deref().and_then(project_key), Some(span))
+            }
             Event::Opened(opening) => {
                 (self.target, self.lineage) = (opening.target.clone(), opening.lineage.clone())
             }
@@ -86,10 +97,20 @@ impl Head {
         }
     }
 
+    pub fn is_among(&self, List { target_key, project, .. }: &List) -> bool {
+        target_key.as_ref().is_none_or(|target| *target == self.target)
+            && project.as_deref().is_none_or(|name| project_key(name) == self.project)
+    }
+
     /// The session that its family of forks began with.
     pub(super) fn root(&self) -> Uuid {
         self.lineage.first().map_or(self.session, |&(root, _)| root)
     }
+}
+
+/// Stands for a project's name in the index. A blank name is no project.
+pub fn project_key(name: &str) -> Option<Digest> {
+    Some(projects::folded(name)).filter(|name| !name.is_empty()).map(|name| Digest::of(&name))
 }
 
 /// Whoever cancels a reply is looking at it.

@@ -5,7 +5,7 @@
 //! | `c` | how much of the journal is indexed |
 //! | `h` session | its [`Head`] |
 //! | `r` session, turn, offset | the record's length |
-//! | `l` digest of user and target (or of the user alone), place | the session |
+//! | `l` digest of user, target and project (each of the last two may be left out), place | the session |
 //! | `u` digest of user, session | its target and its unread count, unless that is 0 |
 //! | `f` first ancestor, fork | nothing |
 //! | `w` session | nothing: it waits on a card |
@@ -18,6 +18,7 @@ use std::{
 };
 
 use mountbus_protocol::{Mount, UserId};
+use serde::Serialize;
 use uuid::Uuid;
 
 use super::{Digest, Head, Medium, record::Span};
@@ -32,8 +33,12 @@ pub fn record_key(session: Uuid, turn: u32, at: u64) -> Vec<u8> {
     [b"r", &session.as_bytes()[..], &turn.to_be_bytes(), &at.to_be_bytes()].concat()
 }
 
-fn list_key(user: &UserId, target: Option<&Mount>, place: u64) -> Vec<u8> {
-    [b"l", &Digest::of(&(user, target)).0.as_bytes()[..], &place.to_be_bytes()].concat()
+/// One list of sessions: a user's, and perhaps only those of one target, or of one project.
+#[derive(Clone, Copy, Serialize)]
+pub struct Shelf<'a>(pub &'a UserId, pub Option<&'a Mount>, pub Option<Digest>);
+
+fn list_key(shelf: Shelf, place: u64) -> Vec<u8> {
+    [b"l", &Digest::of(&shelf).0.as_bytes()[..], &place.to_be_bytes()].concat()
 }
 
 fn member_key(kind: u8, group: Uuid, member: Uuid) -> Vec<u8> {
@@ -47,8 +52,11 @@ fn members(kind: u8, group: Uuid) -> Range<Vec<u8>> {
 /// Every entry that follows from a head.
 pub fn entries(head: &Head) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
     let mut entries = vec![(head_key(head.session), serde_json::to_vec(head)?)];
-    let listed = |target| (list_key(&head.user, target, head.place), head.session.as_bytes().into());
-    entries.extend([None, Some(&head.target)].map(listed));
+    for project in [None].into_iter().chain(head.project.map(Some)) {
+        let key = |target| list_key(Shelf(&head.user, target, project), head.place);
+        entries
+            .extend([None, Some(&head.target)].map(|target| (key(target), head.session.as_bytes().into())));
+    }
     if head.unread > 0 {
         let key = member_key(b'u', Digest::of(&head.user).0, head.session);
         entries.push((key, serde_json::to_vec(&(&head.target, head.unread))?));
@@ -99,15 +107,9 @@ pub fn spans(
     Ok(spans)
 }
 
-pub fn list(
-    medium: &dyn Medium,
-    user: &UserId,
-    target: Option<&Mount>,
-    before: u64,
-    limit: usize,
-) -> io::Result<Vec<Head>> {
+pub fn list(medium: &dyn Medium, shelf: Shelf, before: u64, limit: usize) -> io::Result<Vec<Head>> {
     let mut sessions = Vec::new();
-    medium.scan_back(list_key(user, target, 0)..list_key(user, target, before), &mut |_, session| {
+    medium.scan_back(list_key(shelf, 0)..list_key(shelf, before), &mut |_, session| {
         sessions.push(Uuid::from_bytes(tail(session)));
         sessions.len() < limit
     })?;

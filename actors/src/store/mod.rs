@@ -25,12 +25,12 @@ use std::{
 };
 
 pub use head::Head;
-use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId};
+use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId, sessions::List};
 use mountbus_runtime::{Caller, Code, Error, Result};
 pub use record::{Digest, Event, Lineage, Opening, Prompted, Record};
 use tokio::sync::oneshot;
 
-use self::{recent::Recent, record::Span, writer::Request};
+use self::{index::Shelf, recent::Recent, record::Span, writer::Request};
 
 /// The layout of a store and of its records. A newer one is refused, untouched.
 pub const FORMAT: u32 = 1;
@@ -161,18 +161,15 @@ impl Store {
     }
 
     /// The user's sessions that come before `place` in the order of their latest prompts, newest first.
-    pub fn list(
-        &self,
-        caller: &Caller,
-        target: Option<&Mount>,
-        mut place: u64,
-        limit: usize,
-    ) -> Result<Vec<Head>> {
-        let mut heads = Vec::new();
+    pub fn list(&self, caller: &Caller, among: &List, mut place: u64, limit: usize) -> Result<Vec<Head>> {
+        // Scratch threads are sifted from the whole list, so that a plain turn has no more entries to write.
+        let project = among.project.as_deref().and_then(head::project_key);
+        let (shelf, mut heads) = (Shelf(&caller.user, among.target_key.as_ref(), project), Vec::new());
         while heads.len() < limit {
-            let page = self.checked(index::list(&*self.medium, &caller.user, target, place, limit))?;
+            let page = self.checked(index::list(&*self.medium, shelf, place, limit))?;
             let next = page.last().filter(|_| page.len() == limit).map(|last| last.place);
-            heads.extend(page.into_iter().filter(|head| caller.reaches(&head.target)));
+            heads
+                .extend(page.into_iter().filter(|head| caller.reaches(&head.target) && head.is_among(among)));
             let Some(next) = next else { break };
             place = next;
         }

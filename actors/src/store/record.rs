@@ -4,7 +4,9 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::{Mount, RequestId, TurnId, UserId, access::Rights, agents::Attachment};
+use mountbus_protocol::{
+    Mount, RequestId, TurnId, UserId, access::Rights, agents::Attachment, sessions::Unprompted,
+};
 use mountbus_runtime::Caller;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -35,6 +37,8 @@ pub enum Event {
     Streamed(Vec<Run>),
     Renamed(String),
     Closed(bool),
+    /// The session joins the record's project.
+    Bound,
     Read,
     Deleted,
 }
@@ -57,6 +61,9 @@ pub struct Opening {
 #[serde(rename_all = "camelCase")]
 pub struct Prompted {
     pub text: Arc<str>,
+    /// Then there is no text, and the turn is its reply alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unprompted: Option<Unprompted>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
     /// The frame's id, and the digest of its payload.

@@ -45,7 +45,7 @@ impl Attachment {
 
 /// The app that this program is, whichever command starts it.
 pub fn builder(home: &Home) -> Builder {
-    App::builder().home(home.clone()).environment().terminal()
+    App::builder().home(home.clone()).settings("chat.first_run = true").environment().terminal()
 }
 
 /// Connects to the owner that the home announces, if it answers.

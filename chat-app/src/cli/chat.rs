@@ -14,6 +14,7 @@ use super::{
     environment::own_model,
     output::note,
     pane::{needs_tmux, own_pane},
+    projects::for_new_chat,
 };
 use crate::terminal::{Opening, connect, prepare, run};
 
@@ -25,6 +26,9 @@ pub struct Chat {
     /// The session to continue [default: a new one]
     #[arg(long, short, value_name = "ID")]
     session: Option<SessionId>,
+    /// The project of new chats; "" for scratch threads [default: the one that you have switched to]
+    #[arg(long, short)]
+    project: Option<String>,
     /// The model, which the session then keeps [default: the default_model setting]
     #[arg(long, value_name = "PROVIDER/MODEL")]
     model: Option<String>,
@@ -41,7 +45,7 @@ pub struct Chat {
 
 impl Chat {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let Self { mount, session, model, ephemeral, dock, pane } = self;
+        let Self { mount, session, project, model, ephemeral, dock, pane } = self;
         let pane = if dock { own_pane().map(|own| own.id) } else { pane };
         let mount = if dock || pane.is_some() { Some(Mount::parse(terminal::MOUNT)?) } else { mount };
         if dock && pane.is_none() {
@@ -57,12 +61,14 @@ impl Chat {
         // A docked chat's server is started from here, because a new pane lacks this shell's variables.
         let (mut client, owner) = connect(home).await?;
         let model = model.or(own_model(&mut client).await?);
-        let opening = Opening { mount, session, model, ephemeral, pane };
+        let project = for_new_chat(&mut client, project).await?;
+        let opening = Opening { mount, session, project, model, ephemeral, pane };
         if dock {
             // Here its errors can still be read. A pane would close on them.
             prepare(client, opening.clone()).await?;
             let named = [
                 opening.session.map(|id| format!("--session={id}")),
+                Some(format!("--project={}", opening.project.unwrap_or_default())),
                 opening.model.map(|model| format!("--model={model}")),
             ];
             let arguments = named.into_iter().flatten().chain(ephemeral.then(|| "--ephemeral".into()));

@@ -1,5 +1,6 @@
 //! The command line. Each command that does not serve is a client that speaks only frames.
 
+pub mod agents;
 mod approvals;
 pub mod attach;
 mod call;
@@ -13,6 +14,7 @@ pub mod dock;
 mod environment;
 mod export;
 pub mod follow;
+mod identity;
 mod import;
 pub mod input;
 mod interrupts;
@@ -26,6 +28,7 @@ mod on_demand;
 mod open;
 pub mod output;
 pub mod pane;
+pub mod projects;
 mod send;
 mod serve;
 mod sessions;
@@ -88,6 +91,12 @@ enum ClientCommand {
     Ls(ls::Ls),
     /// List, search or change stored sessions
     Sessions(sessions::Sessions),
+    /// List, make or change named agents, and grant them mounts
+    Agents(agents::Agents),
+    /// List, create, switch or archive projects
+    Projects(projects::Projects),
+    /// Show or set your name, and the default agent's name and personality
+    Identity(identity::Identity),
     /// Write a session as a document
     Export(export::Export),
     /// Store a JSON export as a session, and print its id
@@ -151,6 +160,9 @@ impl ClientCommand {
         match self {
             Self::Send(send) => send.read_input(),
             Self::Call(call) => call.read_input(),
+            Self::Agents(agents) => agents.read_input(),
+            Self::Projects(projects) => projects.read_input(),
+            Self::Identity(_) => Ok(()),
             Self::Import(import) => import.read_input(),
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
@@ -169,6 +181,9 @@ impl ClientCommand {
             Self::Approvals(approvals) => return approvals.run(client, interrupts).await,
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
+            Self::Agents(agents) => interrupts.unless(agents.run(client)).await?,
+            Self::Projects(projects) => interrupts.unless(projects.run(client)).await?,
+            Self::Identity(identity) => interrupts.unless(identity.run(client)).await?,
             Self::Export(export) => interrupts.unless(export.run(client)).await?,
             Self::Import(import) => interrupts.unless(import.run(client)).await?,
             Self::Config(config) => interrupts.unless(config.run(client)).await?,

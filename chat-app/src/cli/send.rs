@@ -20,6 +20,7 @@ use super::{
     model::picker,
     output::{note, print},
     pane::{needs_tmux, own_pane, snapshot_of},
+    projects::for_new_chat,
     view::View,
 };
 
@@ -31,7 +32,7 @@ pub struct Send {
     /// The session to continue [default: a new one]
     #[arg(long, short, value_name = "ID")]
     session: Option<SessionId>,
-    /// The project that a new session belongs to
+    /// The project of a new session; "" for a scratch thread [default: the one that you have switched to]
     #[arg(long, short)]
     project: Option<String>,
     /// The model, which the session then keeps [default: the default_model setting]
@@ -69,9 +70,13 @@ impl Send {
             None
         };
         let model = match model.or(own_model(client).await?) {
-            None if !json => picker::if_needed(client, interrupts, session.as_ref()).await?,
+            None if !json => {
+                picker::if_needed(client, interrupts, mount.as_deref(), session.as_ref()).await?
+            }
             model => model,
         };
+        let project =
+            if session.is_none() { interrupts.unless(for_new_chat(client, project)).await? } else { project };
         let prompt = Prompt {
             text: text.join("\n\n").into(),
             target: mount,

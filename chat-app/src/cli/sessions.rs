@@ -15,6 +15,9 @@ pub struct Sessions {
     /// Only sessions aimed at this mount
     #[arg(long, short, value_name = "M", global = true)]
     mount: Option<Mount>,
+    /// Only sessions in this project; with "", only scratch threads
+    #[arg(long, short, global = true)]
+    project: Option<String>,
     /// How many to list, the most recent first
     #[arg(long, short = 'n', default_value_t = 50, global = true)]
     limit: usize,
@@ -81,7 +84,8 @@ impl Sessions {
     async fn list(self, client: &mut Client, query: Option<String>) -> Result<()> {
         let (mut cursor, mut rows) = (None, Vec::new());
         while rows.len() < self.limit {
-            let among = List { target_key: self.mount.clone(), cursor, limit: Some(self.limit - rows.len()) };
+            let (target_key, project) = (self.mount.clone(), self.project.clone());
+            let among = List { target_key, project, cursor, limit: Some(self.limit - rows.len()) };
             cursor = if let Some(query) = query.clone() {
                 let found = client.ask(MOUNT, sessions::SEARCH, Search { query, among }).await?;
                 rows.extend(found.hits.into_iter().map(|Hit { session, snippet, .. }| (snippet, session)));

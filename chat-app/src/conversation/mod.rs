@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use mountbus_protocol::{
     Activity, Answer, Ending, Numbered, Reason, RequestId, SessionId, TurnId,
     agents::{Ack, Attachment},
-    sessions::{Message, Session, Transcript},
+    sessions::{Message, Session, Transcript, Unprompted},
 };
 
 pub use self::reply::{Part, Reply, ToolState, ToolUse};
@@ -32,6 +32,8 @@ pub struct Turn {
     /// Absent until the prompt is stored.
     pub id: Option<TurnId>,
     pub prompt: Question,
+    /// Then the prompt is blank.
+    pub unprompted: Option<Unprompted>,
     pub reply: Reply,
     /// While this stays the same, the reply's text has only grown, so what was drawn of it still holds.
     pub edition: u64,
@@ -52,6 +54,11 @@ impl Conversation {
         &self.turns
     }
 
+    /// The turns that began with a prompt.
+    pub fn asked(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.turns.iter().filter(|turn| turn.unprompted.is_none())
+    }
+
     pub fn running(&self) -> Option<&Turn> {
         self.turns.last().filter(|turn| turn.reply.done.is_none())
     }
@@ -65,7 +72,14 @@ impl Conversation {
         self.refused();
         self.pending = Some(id);
         let edition = self.next_edition();
-        self.push_pending(Turn { number: 0, id: None, prompt, reply: Reply::default(), edition });
+        self.push_pending(Turn {
+            number: 0,
+            id: None,
+            prompt,
+            unprompted: None,
+            reply: Reply::default(),
+            edition,
+        });
     }
 
     /// Takes back the pending prompt.
@@ -115,10 +129,11 @@ impl Conversation {
     /// Folds in any page of the stored transcript.
     pub fn read(&mut self, Transcript { session, model, messages, .. }: Transcript) {
         let mut stored = Vec::new();
-        for [asked, answered] in messages.as_chunks().0 {
+        for turn in messages.chunk_by(|a, b| a.turn == b.turn) {
+            let Some((answered, asked)) = turn.split_last() else { continue };
             // The pending prompt's own stream will deliver that turn, from its start.
-            if self.pending.is_none() || asked.request_id != self.pending {
-                stored.push(Turn::stored(asked, answered, self.next_edition()));
+            if self.pending.is_none() || turn[0].request_id != self.pending {
+                stored.push(Turn::stored(asked.first(), answered, self.next_edition()));
             }
         }
         let pending = self.pop_pending();
@@ -162,9 +177,17 @@ fn unfinished<'a>(turns: &'a mut [Turn], id: &TurnId) -> Option<&'a mut Reply> {
 }
 
 impl Turn {
-    fn stored(asked: &Message, answered: &Message, edition: u64) -> Self {
-        let prompt = Question { text: asked.text.clone(), attachments: asked.attachments.clone() };
-        Self { number: asked.turn, id: Some(asked.turn_id.clone()), prompt, reply: answered.into(), edition }
+    fn stored(asked: Option<&Message>, answered: &Message, edition: u64) -> Self {
+        let prompt =
+            asked.map(|asked| Question { text: asked.text.clone(), attachments: asked.attachments.clone() });
+        Self {
+            number: answered.turn,
+            id: Some(answered.turn_id.clone()),
+            prompt: prompt.unwrap_or_default(),
+            unprompted: answered.unprompted,
+            reply: answered.into(),
+            edition,
+        }
     }
 
     /// A reply on screen belongs to its stream until the store has all of it. But `interrupted` is the store's to

@@ -24,6 +24,8 @@ pub struct Chat {
     pub problem: Option<Error>,
     /// A model that the next prompt switches the session to.
     pub picked_model: Option<String>,
+    /// The project that its session is to start in.
+    pub project: Option<String>,
     pub spent: Option<Spent>,
     /// What the probe found when the reply fell silent: nothing wrong, or this.
     pub silence: Option<Option<Error>>,
@@ -48,6 +50,7 @@ impl Chat {
             conversation: Conversation::of(session),
             problem: None,
             picked_model: None,
+            project: None,
             spent: None,
             silence: None,
             ephemeral,
@@ -61,6 +64,10 @@ impl Chat {
 
     pub fn own_model(&self) -> Option<&String> {
         self.picked_model.as_ref().or(self.conversation.model.as_ref())
+    }
+
+    pub fn project(&self) -> Option<&String> {
+        self.conversation.session.as_ref().map_or(&self.project, |session| &session.project).as_ref()
     }
 
     pub fn open_card(&self) -> Option<&Card> {
@@ -120,6 +127,7 @@ impl Chat {
             target: Some(self.mount.to_string()),
             session_id: self.conversation.session_id.clone(),
             model: self.picked_model.clone(),
+            project: self.project.clone().filter(|_| self.conversation.session_id.is_none()),
             ephemeral: self.ephemeral,
             ..Prompt::default()
         }

@@ -5,7 +5,10 @@ use mountbus::{Error, Result};
 
 use super::{
     chat::ChatId,
-    flows::{chats, files, help, inspect, models, permissions, sessions, settings, setup, turns},
+    flows::{
+        agents, chats, files, help, identity, inspect, models, permissions, projects, sessions, settings,
+        setup, turns,
+    },
     ui::Ui,
 };
 
@@ -33,6 +36,11 @@ pub static COMMANDS: &[Command] = commands! {
     "new" "" "Start a new chat beside this one" => chats::new,
     "clear" "" "Start a new conversation in this chat" => chats::clear,
     "search" "[WORDS]" "Open or search conversations" => sessions::search,
+    "history" "" "Open an earlier chat with this agent or mount" => sessions::history,
+    "agents" "[NAME]" "Talk to, make or change a named agent" => agents::browse,
+    "project" "[NAME]" "Switch, make or change a project" => projects::browse,
+    "bind" "[PROJECT]" "Put this scratch thread in a project" => projects::bind,
+    "identity" "" "Set your name, and your agent's personality" => identity::edit,
     "edit" "" "Edit an earlier message, in a copy" => turns::edit,
     "retry" "" "Ask the last question again, in a copy" => turns::retry,
     "fork" "" "Continue in a copy" => sessions::fork,

@@ -44,7 +44,11 @@ impl History {
 
     /// The latest first, and then the open conversation's own prompts.
     pub fn with<'a>(&'a self, turns: &'a [Turn]) -> impl Iterator<Item = &'a Arc<str>> {
-        let stored = turns.iter().rev().map(|turn| &turn.prompt.text).filter(|text| !self.0.contains(text));
+        let stored = turns
+            .iter()
+            .rev()
+            .map(|turn| &turn.prompt.text)
+            .filter(|text| !text.is_empty() && !self.0.contains(text));
         self.0.iter().rev().chain(stored)
     }
 }

@@ -18,6 +18,8 @@ pub struct Dialog {
     pub choices: Vec<(String, String)>,
     /// The chosen one of the choices; if there are none, the first row of the text that is shown.
     pub place: usize,
+    /// Nobody asked for it, so typing shuts it, and goes to the message box.
+    pub gives_way: bool,
     entry: watch::Sender<Entry>,
 }
 
@@ -76,7 +78,15 @@ impl Ui {
     pub fn show(&self, title: &str, text: Vec<Row>, field: Option<Field>) -> Shown {
         let typed = field.as_ref().map(Field::text).unwrap_or_default();
         let (entry, shown) = watch::channel(Entry { typed, entered: 0 });
-        let dialog = Dialog { title: title.into(), text, field, choices: Vec::new(), place: 0, entry };
+        let dialog = Dialog {
+            title: title.into(),
+            text,
+            field,
+            choices: Vec::new(),
+            place: 0,
+            gives_way: false,
+            entry,
+        };
         self.with(|state| state.dialog = Some(dialog));
         Shown(shown)
     }
@@ -85,9 +95,18 @@ impl Ui {
         self.show(title, text, Some(field)).entered().await
     }
 
+    /// The field has one line, so a line break is shown as `↵`.
+    pub async fn edit_text(&self, title: &str, hint: &str, text: &str) -> Result<String> {
+        let field = Field::line(&text.replace('\n', "↵"));
+        Ok(self.question(title, vec![Row::of(hint, FAINT)], field).await?.replace('↵', "\n"))
+    }
+
     /// One of a few choices, under a text.
-    pub async fn choose<T>(&self, title: &str, text: Vec<Row>, mut choices: Vec<Choice<T>>) -> Result<T> {
-        let mut shown = self.show(title, text, None);
+    pub async fn choose<T>(&self, title: &str, text: Vec<Row>, choices: Vec<Choice<T>>) -> Result<T> {
+        self.choose_in(self.show(title, text, None), choices).await
+    }
+
+    pub async fn choose_in<T>(&self, mut shown: Shown, mut choices: Vec<Choice<T>>) -> Result<T> {
         self.offer(&choices)?;
         shown.entered().await?;
         Ok(choices.swap_remove(self.dialog(|dialog| dialog.place)?).value)

@@ -45,6 +45,9 @@ struct Handler<'a> {
 
 impl Handler<'_> {
     fn event(&mut self, event: Event) {
+        if matches!(event, Event::Paste(_)) || matches!(event, Event::Key(key) if typed(key).is_some()) {
+            self.state.dialog.take_if(|dialog| dialog.gives_way);
+        }
         match event {
             Event::Key(key) => {
                 self.state.message = None;

@@ -56,6 +56,7 @@ const ENDINGS: [i32; 12] = {
 pub struct Opening {
     pub mount: Option<Mount>,
     pub session: Option<SessionId>,
+    pub project: Option<String>,
     pub model: Option<String>,
     pub ephemeral: bool,
     /// The pane that `host.terminal` is to watch.

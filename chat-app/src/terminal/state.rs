@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
-use mountbus::Mount;
+use mountbus::{Mount, protocol::roster::Roster};
 use ratatui::{layout::Rect, style::Style};
 use serde::Deserialize;
 
@@ -29,6 +29,11 @@ pub struct State {
     pub settings: Settings,
     /// The model that answers unless a chat has its own.
     pub default_model: Option<String>,
+    pub roster: Roster,
+    /// The default agent's, or blank.
+    pub agent_name: String,
+    /// New chats start in it.
+    pub project: Option<String>,
     /// What can be clicked in the last frame, the topmost last.
     pub clickable: Vec<(Rect, Click)>,
     pub is_offline: bool,
@@ -57,6 +62,7 @@ pub struct Settings {
 pub struct ChatSettings {
     pub target: Option<Mount>,
     pub transcripts: bool,
+    pub first_run: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,11 +79,22 @@ pub struct TerminalSettings {
 
 impl State {
     pub fn new(opening: &super::Opening) -> Self {
-        Self { ephemeral: opening.ephemeral, pane: opening.pane.clone(), ..Self::default() }
+        Self {
+            ephemeral: opening.ephemeral,
+            pane: opening.pane.clone(),
+            project: opening.project.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn chat(&mut self) -> &mut Chat {
         &mut self.chats[self.current]
+    }
+
+    /// The model that answers at a mount, unless the chat has its own.
+    pub fn model_at(&self, mount: &Mount) -> Option<&String> {
+        let agent = self.roster.agents.iter().find(|agent| agent.mount == *mount);
+        agent.and_then(|agent| agent.model.as_ref()).or(self.default_model.as_ref())
     }
 
     /// Whether new conversations are kept off the disk.

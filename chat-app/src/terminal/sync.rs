@@ -195,7 +195,9 @@ async fn probe_when_silent(ui: &Ui, id: ChatId, client: &SharedClient) -> Result
         chat.conversation.running().is_some_and(|turn| turn.reply.tools().any(|tool| tool.result.is_none()))
     };
     while !ui.chat(id, awaits_tool)? {
-        let fault = probe(client, ui.chat(id, |chat| chat.own_model().cloned())?).await.err();
+        let (own, mount) = ui.chat(id, |chat| (chat.own_model().cloned(), chat.mount.clone()))?;
+        let fault =
+            probe(client, own.or_else(|| ui.quietly(|state| state.model_at(&mount).cloned()))).await.err();
         if ui.chat(id, |chat| chat.silence.insert(fault).is_none())? {
             break;
         }

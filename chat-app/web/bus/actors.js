@@ -89,3 +89,9 @@ export const mounts = new Publisher("system.mounts");
 export const sessions = new Publisher("system.session_state");
 /** @type {Publisher<ApprovalsOps>} */
 export const approvals = new Publisher("system.approvals");
+/** @type {Publisher<import("../protocol.js").OpsOf<"system.projects">>} */
+export const projects = new Publisher("system.projects");
+/** @type {Publisher<import("../protocol.js").OpsOf<"system.identity">>} */
+export const identity = new Publisher("system.identity");
+/** @type {Actor<import("../protocol.js").OpsOf<"system.roster">>} */
+export const roster = new Actor("system.roster");

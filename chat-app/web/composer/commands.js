@@ -5,8 +5,16 @@ import { chat, startNewChat } from "../conversation/current.js";
 import { fork } from "../conversation/forks.js";
 import { confirmDelete, rename, setClosed } from "../sessions/actions.js";
 import { enabledFormats, exportSession, importSession } from "../sessions/transfer.js";
-import { openHelp, openPermissions, openSearch } from "../shell/dialogs.js";
+import {
+  bindToProject,
+  openHelp,
+  openHistory,
+  openIdentity,
+  openPermissions,
+  openSearch,
+} from "../shell/dialogs.js";
 import { inspectorPanel, theme, THEMES } from "../state/appearance.js";
+import { projectsInUse, switchProject } from "../state/projects.js";
 import { navigate, route } from "../state/route.js";
 import { canRetarget, models } from "../state/settings.js";
 
@@ -42,6 +50,31 @@ export const COMMANDS = [
     run: (model) => (chat.value.pickedModel.value = model),
   },
   { name: "search", argument: "[WORDS]", summary: "Search every conversation", run: openSearch },
+  {
+    name: "history",
+    summary: "List the chats with this agent or mount",
+    run: () => openHistory(chat.value.mount),
+  },
+  {
+    name: "agents",
+    summary: "Make or change named agents",
+    run: () => navigate({ ...route.value, view: "agents" }),
+  },
+  {
+    name: "project",
+    argument: "[NAME]",
+    summary: "Switch to a project, or list them",
+    complete: matchProjects,
+    run: (name) => (name ? switchProject(name) : navigate({ ...route.value, view: "projects" })),
+  },
+  {
+    name: "bind",
+    argument: "[PROJECT]",
+    summary: "Move this scratch thread to a project",
+    complete: matchProjects,
+    run: onSession(bindToProject),
+  },
+  { name: "identity", summary: "Set your name, and your agent's personality", run: openIdentity },
   {
     name: "rename",
     argument: "[TITLE]",
@@ -108,6 +141,14 @@ function onSession(run) {
 function among(values, typed) {
   const matches = values.filter((value) => value.toLowerCase().includes(typed.toLowerCase()));
   return matches.slice(0, MAX_CHOICES).map((value) => ({ value }));
+}
+
+/** @param {string} typed */
+function matchProjects(typed) {
+  return among(
+    projectsInUse.value.map(({ name }) => name),
+    typed,
+  );
 }
 
 /** @param {string} search */

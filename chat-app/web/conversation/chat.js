@@ -6,6 +6,8 @@ import { agents, sessions } from "../bus/actors.js";
 import { connection, link, whenOnline } from "../bus/connection.js";
 import { isDisconnection, newId } from "../bus/link.js";
 import { track } from "../bus/live.js";
+import { agentAt } from "../state/agents.js";
+import { activeProject } from "../state/projects.js";
 import { defaultModel } from "../state/settings.js";
 import { fold, runningTurn } from "./fold.js";
 import { openCard } from "./reply.js";
@@ -39,7 +41,11 @@ export class Chat {
   });
   isBlank = computed(() => !this.sessionId.value && !this.isBusy.value);
   ownModel = computed(() => this.pickedModel.value ?? this.session.value?.model);
-  model = computed(() => this.ownModel.value ?? defaultModel.value);
+  model = computed(() => this.ownModel.value ?? agentAt(this.mount)?.model ?? defaultModel.value);
+  /** The session's own, or the one that it is to start in. */
+  project = computed(() =>
+    this.sessionId.value ? (this.session.value?.project ?? undefined) : activeProject.value,
+  );
 
   /** @type {Conversation} */
   #conversation;
@@ -87,6 +93,7 @@ export class Chat {
         target: this.mount,
         sessionId: this.#conversation.sessionId,
         model: this.pickedModel.value,
+        project: this.#conversation.sessionId ? undefined : activeProject.value,
       },
     };
     this.#apply({ type: "sent", id: request.id, prompt });

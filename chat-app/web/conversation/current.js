@@ -5,6 +5,7 @@ import { config, inference, sessions } from "../bus/actors.js";
 import { connection } from "../bus/connection.js";
 import { live } from "../bus/live.js";
 import { openPicker } from "../models/open.js";
+import { projectNamed } from "../state/projects.js";
 import { navigate, redirect, route } from "../state/route.js";
 import { absence } from "../state/target.js";
 import { attempt } from "../ui/toasts.js";
@@ -19,8 +20,9 @@ export const draft = signal(draftOf(chat.value));
 
 /** Whether a prompt could be sent now. */
 export const canPrompt = computed(() => {
-  const { isBusy, isAsking, session, problem } = chat.value;
-  return (!isBusy.value || isAsking.value) && !session.value?.closed && !problem.value && !absence.value;
+  const { isBusy, isAsking, session, problem, project } = chat.value;
+  const isShut = session.value?.closed || projectNamed(project.value)?.archived;
+  return (!isBusy.value || isAsking.value) && !isShut && !problem.value && !absence.value;
 });
 
 export const startNewChat = () => navigate({ mount: chat.value.mount });

@@ -15,6 +15,7 @@ import { NO_REPLY, storedReply, withActivity } from "./reply.js";
  * @property {string} [turnId]
  * @property {Prompt} prompt
  * @property {Reply} reply
+ * @property {Message["unprompted"]} [unprompted] Then the prompt is blank.
  *
  * @typedef {object} Conversation
  * @property {string} [sessionId] A new conversation has none until its first `$ack`.
@@ -90,11 +91,12 @@ function withTranscript(conversation, { messages, ...session }) {
   const renumber = (turn) =>
     turn.isNumberGuessed ? { ...turn, number: Math.max(turn.number, afterThese) } : turn;
   const turns = new Map(conversation.turns.map((turn) => [turn.turnId, renumber(turn)]));
-  for (let index = 0; index + 1 < messages.length; index += 2) {
-    const [asked, answered] = [messages[index], messages[index + 1]];
+  for (const [index, answered] of messages.entries()) {
+    if (answered.role !== "assistant") continue;
+    const asked = answered.unprompted ? undefined : messages[index - 1];
     // The pending prompt's own stream will deliver that turn, from its start.
-    if (conversation.pending && asked.requestId === conversation.pending.id) continue;
-    turns.set(asked.turnId, mergeTurn(turns.get(asked.turnId), storedTurn(asked, answered)));
+    if (conversation.pending && asked?.requestId === conversation.pending.id) continue;
+    turns.set(answered.turnId, mergeTurn(turns.get(answered.turnId), storedTurn(asked, answered)));
   }
   const ordered = [...turns.values()].sort((a, b) => a.number - b.number);
   const afterGap = ordered.findLastIndex((turn, index) => ordered[index - 1]?.number !== turn.number - 1);
@@ -110,12 +112,17 @@ function mergeTurn(shown, stored) {
   return { ...stored, reply: { ...shown.reply, model: stored.reply.model } };
 }
 
-/** @param {Message} asked @param {Message} answered @returns {Turn} */
+/** @param {Message | undefined} asked @param {Message} answered @returns {Turn} */
 function storedTurn(asked, answered) {
   return {
-    number: asked.turn,
-    turnId: asked.turnId,
-    prompt: { text: asked.text, attachments: asked.attachments ?? [], snapshotTree: asked.snapshotTree },
+    number: answered.turn,
+    turnId: answered.turnId,
+    prompt: {
+      text: asked?.text ?? "",
+      attachments: asked?.attachments ?? [],
+      snapshotTree: asked?.snapshotTree,
+    },
+    ...(answered.unprompted && { unprompted: answered.unprompted }),
     reply: storedReply(answered),
   };
 }

@@ -3,6 +3,7 @@
 import { html } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { Draft } from "../conversation/draft.js";
+import { bindToProject } from "../shell/dialogs.js";
 import { redirect, route } from "../state/route.js";
 import { askFirst } from "../ui/dialog.js";
 import { enabledFormats, exportSession } from "./transfer.js";
@@ -13,8 +14,10 @@ import { enabledFormats, exportSession } from "./transfer.js";
 /** @param {Session} session @returns {MenuItem[]} */
 export function sessionMenu(session) {
   const exporting = { icon: "download", label: "Export", action: () => exportSession(session) };
+  const binding = { icon: "folder", label: "Move to a project", action: () => bindToProject(session) };
   return [
     { icon: "pencil", label: "Rename", action: () => rename(session) },
+    ...(session.project ? [] : [binding]),
     ...(enabledFormats.value.length > 0 ? [exporting] : []),
     session.closed
       ? { icon: "archive-arrow-up", label: "Reopen", action: () => setClosed(session, false) }

@@ -17,6 +17,8 @@ import { ChatPage } from "./chat-page.js";
 const VIEWS = new Map([
   ["settings", lazy(() => import("../settings/settings-page.js"), "SettingsPage")],
   ["usage", lazy(() => import("../usage/page.js"), "UsagePage")],
+  ["agents", lazy(() => import("../agents/page.js"), "AgentsPage")],
+  ["projects", lazy(() => import("../projects/page.js"), "ProjectsPage")],
 ]);
 
 export function App() {

@@ -1,18 +1,24 @@
 import { html, useSignal } from "../vendor/preact.js";
+import { isFirstRunDue } from "../agents/greeting.js";
+import { projects } from "../bus/actors.js";
 import { attach } from "../composer/attach.js";
 import { Composer } from "../composer/composer.js";
 import { chat, draft, isDraftHeld, lacksModel, startNewChat } from "../conversation/current.js";
 import { Picker } from "../models/open.js";
 import { setClosed } from "../sessions/actions.js";
+import { projectNamed } from "../state/projects.js";
 import { href } from "../state/route.js";
 import { about, absence } from "../state/target.js";
 import { Transcript } from "../transcript/transcript.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
+import { lazy } from "../ui/lazy.js";
 import { Header } from "./header.js";
 
 /** @import { BusError } from "../bus/link.js" */
+
+const FirstRun = lazy(() => import("../agents/identity.js"), "FirstRun");
 
 export function ChatPage() {
   const { isDragging, ...dropHandlers } = useFileDrop();
@@ -31,6 +37,7 @@ function Conversation() {
     return html`<${MissingMount} mount=${mount} error=${absence.value} />`;
   }
   if (isBlank.value && lacksModel.value) return html`<${NoModel} />`;
+  if (isFirstRunDue.value) return html`<${FirstRun} />`;
   return html`<${Transcript} key=${chat.value} chat=${chat.value} />`;
 }
 
@@ -83,6 +90,16 @@ function Obstacle() {
       icon="info"
       title="Your message is sent once a model is ready"
       action=${letGo}
+    />`;
+  }
+  const project = projectNamed(chat.value.project.value);
+  if (project?.archived) {
+    const restore = () => projects.ask("archive", { name: project.name, archived: false });
+    const action = html`<${Button} onClick=${restore}>Restore<//>`;
+    return html`<${Callout}
+      icon="archive"
+      title="The project ${project.name} is archived"
+      action=${action}
     />`;
   }
   if (!session?.closed) return null;

@@ -1,18 +1,20 @@
 import { html } from "../vendor/preact.js";
 import { connection } from "../bus/connection.js";
-import { chat } from "../conversation/current.js";
+import { chat, startNewChat } from "../conversation/current.js";
+import { ProjectChip } from "../projects/switcher.js";
 import { sessionMenu } from "../sessions/actions.js";
 import { enabledFormats, exportSession } from "../sessions/transfer.js";
+import { describeAgent } from "../state/agents.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { canRetarget, pinned, togglePin } from "../state/settings.js";
-import { about, absence, health, targetMount } from "../state/target.js";
+import { about, absence, health, isAgent, targetMount } from "../state/target.js";
 import { grants, waitingCards } from "../tools/standing.js";
 import { HealthBadge } from "../ui/badges.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
 import { SessionCost } from "../usage/session-cost.js";
-import { openPermissions } from "./dialogs.js";
+import { openHistory, openPermissions } from "./dialogs.js";
 import { ModelSelect } from "./model-select.js";
 
 export function Header() {
@@ -25,12 +27,14 @@ export function Header() {
     <${SidebarButton} />
     <div class="target">
       <h1>${targetMount.value}</h1>
-      <span class="component-class">${about.value?.componentClass}</span>
+      <span class="component-class">${describeAgent(targetMount.value) || about.value?.componentClass}</span>
       <${TargetHealth} />
       <${PinButton} />
+      <${ProjectChip} />
     </div>
     <${SessionCost} />
     <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
+    ${isAgent(targetMount.value) && html`<${AgentButtons} />`}
     <${PermissionsButton} />
     ${
       session &&
@@ -54,6 +58,13 @@ export function SidebarButton() {
     data-calling=${isCalledElsewhere || undefined}
     onClick=${sidebarPanel.toggle}
   />`;
+}
+
+function AgentButtons() {
+  return html`
+    <${IconButton} icon="clock" label="History" onClick=${() => openHistory(targetMount.value)} />
+    <${IconButton} icon="square-pen" label="New chat" onClick=${startNewChat} />
+  `;
 }
 
 function PermissionsButton() {

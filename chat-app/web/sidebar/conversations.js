@@ -1,6 +1,7 @@
 import { html } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { sessionMenu } from "../sessions/actions.js";
+import { activeProject } from "../state/projects.js";
 import { href, route } from "../state/route.js";
 import { absence } from "../state/target.js";
 import { waitingCards } from "../tools/standing.js";
@@ -14,10 +15,12 @@ import { Pages } from "../ui/pages.js";
 const PAGE_SESSIONS = 30;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** One target's sessions, the latest first. @param {{ mount: string }} props */
+/** One target's sessions in the active project, the latest first. @param {{ mount: string }} props */
 export function Conversations({ mount }) {
+  const project = activeProject.value ?? "";
   /** @param {string} [cursor] */
-  const load = (cursor) => sessions.watch().ask("list", { targetKey: mount, cursor, limit: PAGE_SESSIONS });
+  const load = (cursor) =>
+    sessions.watch().ask("list", { targetKey: mount, project, cursor, limit: PAGE_SESSIONS });
   /** @param {{ sessions: Session[] }} page @param {boolean} isFirst */
   const draw = (page, isFirst) =>
     isFirst && page.sessions.length === 0
@@ -25,7 +28,7 @@ export function Conversations({ mount }) {
       : page.sessions.map((session) => html`<${SessionRow} key=${session.sessionId} session=${session} />`);
 
   if (absence.value?.code === "bad_mount") return null;
-  return html`<div class="rows"><${Pages} key=${mount} load=${load} draw=${draw} /></div>`;
+  return html`<div class="rows"><${Pages} key="${mount} ${project}" load=${load} draw=${draw} /></div>`;
 }
 
 /** @param {{ session: Session }} props */

@@ -1,11 +1,12 @@
 import { html } from "../vendor/preact.js";
 import { mounts } from "../bus/actors.js";
 
+import { ProjectSelect } from "../projects/switcher.js";
 import { importSession } from "../sessions/transfer.js";
 import { countUnread } from "../sessions/unread.js";
 import { openHelp, openSearch } from "../shell/dialogs.js";
 import { sidebarPanel } from "../state/appearance.js";
-import { href, route } from "../state/route.js";
+import { href, navigate, route } from "../state/route.js";
 import { canRetarget, pinned } from "../state/settings.js";
 import { isAgent, targetMount } from "../state/target.js";
 import { waitingCards } from "../tools/standing.js";
@@ -33,8 +34,10 @@ export function Sidebar() {
       <${IconButton} icon="panel-left" label="Hide the sidebar" onClick=${sidebarPanel.close} />
     </div>
     <div class="sidebar-rows">
+      <${ProjectSelect} />
       <a class="row" href=${href({ mount })}><${Icon} name="square-pen" />New conversation</a>
       <${Button} class="row" onClick=${() => openSearch()}><${Icon} name="search" />Search<//>
+      ${viewLink("projects", "folder", "Projects")}
     </div>
     <${WaitingElsewhere} />
     ${canRetarget.value && html`<${Favourites} />`}
@@ -95,8 +98,11 @@ function Favourites() {
   /** @param {{ mounts: MountEntry[] }} page */
   const draw = (page) => page.mounts.map(({ mount }) => isAgent(mount) && targetLink(mount, "bot"));
 
+  const manage = () => navigate({ ...route.value, view: "agents" });
+  const managing = html`<${IconButton} icon="settings" label="Manage agents" onClick=${manage} />`;
+
   return html`<div class="favourites">
-    <${Section} title="Agents">
+    <${Section} title="Agents" action=${managing}>
       ${targetLink("system.agents", "bot")}<${Pages} load=${namedAgents} draw=${draw} />
     <//>
     ${

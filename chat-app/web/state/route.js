@@ -2,9 +2,9 @@
 
 import { signal } from "../vendor/preact.js";
 
-/** @typedef {{ mount?: string, session?: string, turn?: string, view?: string }} Route */
+/** @typedef {{ mount?: string, session?: string, turn?: string, view?: string, project?: string }} Route */
 
-const FIELDS = /** @type {const} */ (["mount", "session", "turn", "view"]);
+const FIELDS = /** @type {const} */ (["mount", "session", "turn", "view", "project"]);
 
 /** @param {string} search @returns {Route} */
 function parse(search) {
@@ -13,6 +13,9 @@ function parse(search) {
 }
 
 export const route = signal(parse(location.search));
+
+/** The page was opened on nothing in particular. */
+export const wasOpenedBare = !route.peek().mount && !route.peek().session;
 
 /** Relative, so that it also works under a proxy's sub-path. @param {Route} to */
 export function href(to) {

@@ -20,7 +20,8 @@ import { BranchStepper } from "./branches.js";
 const editing = signal(/** @type {string | undefined} */ (undefined));
 chat.subscribe(() => (editing.value = undefined));
 
-export const editLastPrompt = () => (editing.value = chat.value.drawn.value.turns.at(-1)?.turnId);
+export const editLastPrompt = () =>
+  (editing.value = chat.value.drawn.value.turns.findLast((turn) => !turn.unprompted)?.turnId);
 
 function stopEditing() {
   editing.value = undefined;

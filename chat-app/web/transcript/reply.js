@@ -21,6 +21,7 @@ const Text = memo(Markdown);
 
 /** The model's half of a turn. @param {{ turn: Turn }} props */
 export function ReplyRow({ turn }) {
+  if (turn.unprompted === "background") return html`<${BackgroundRow} text=${answerText(turn.reply)} />`;
   const { parts, done } = turn.reply;
   const card = openCard(turn.reply);
   return html`<article class="reply" aria-label="Reply">
@@ -28,6 +29,15 @@ export function ReplyRow({ turn }) {
     ${card && html`<${ApprovalCard} key=${card.approvalId} card=${card} />`}
     ${done && html`<${EndingNote} turn=${turn} ending=${done} />`}
     ${done ? html`<${ReplyActions} turn=${turn} />` : html`<${Waiting} turn=${turn} />`}
+  </article>`;
+}
+
+/** @param {{ text: string }} props */
+function BackgroundRow({ text }) {
+  return html`<article class="reply" aria-label="Message from work in the background">
+    <p class="note"><${Icon} name="bot" /><span>From work in the background</span></p>
+    <p class="as-written" dir="auto">${text}</p>
+    <div class="actions on-hover"><${CopyButton} text=${() => text} /></div>
   </article>`;
 }
 
@@ -67,7 +77,7 @@ function ReplyActions({ turn }) {
     usage && `${usage.inputTokens.toLocaleString()} in, ${usage.outputTokens.toLocaleString()} out`;
   return html`<div class="actions on-hover">
     <${CopyButton} text=${() => answerText(turn.reply)} />
-    <${IconButton} icon="refresh-cw" label="Regenerate" onClick=${() => askAgain(turn)} />
+    ${!turn.unprompted && html`<${IconButton} icon="refresh-cw" label="Regenerate" onClick=${() => askAgain(turn)} />`}
     <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => fork(turn.number)} />
     <span class="byline"
       >${[model, tokens, usage && describeReplyCost(usage)].filter(Boolean).join(" · ")}</span

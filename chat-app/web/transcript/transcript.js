@@ -57,10 +57,7 @@ export function Transcript({ chat }) {
           ${turns.map(
             (turn) =>
               html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">
-                <${StillPrompt}
-                  turn=${turn}
-                  branch=${branches.find((branch) => branch.turn === turn.number)}
-                />
+                ${!turn.unprompted && html`<${StillPrompt} turn=${turn} branch=${branches.find((branch) => branch.turn === turn.number)} />`}
                 <${StillReply} turn=${turn} />
               </div>`,
           )}

@@ -24,6 +24,8 @@ pub fn define(generator: &mut SchemaGenerator) {
             events approvals::Change;
         browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];
         config::MOUNT => [config::GET, config::SET, config::LIST] events config::Changed;
+        identity::MOUNT => [identity::GET, identity::PRESETS, identity::SET, identity::SKIP, identity::RESET, identity::GREET]
+            events identity::Standing;
         inference::MOUNT => [
             inference::STATUS, inference::MODELS, picker::CHOOSE, picker::OFFERS, picker::CONNECT, picker::DISCONNECT,
             usage::USAGE
@@ -35,6 +37,11 @@ pub fn define(generator: &mut SchemaGenerator) {
             memory::STATUS, memory::SET_DEPTH
         ] events memory::Change;
         mounts::MOUNT => [mounts::LIST, mounts::CHILDREN, mounts::FRAMES] events mounts::Change;
+        projects::MOUNT => [
+            projects::LIST, projects::GET, projects::CREATE, projects::INSTRUCT, projects::SWITCH, projects::ARCHIVE,
+            projects::PAUSE, projects::BIND
+        ] events projects::Change;
+        roster::MOUNT => [roster::LIST];
         sessions::MOUNT => [
             sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,
             sessions::DELETE, sessions::MARK_READ, sessions::UNREAD, sessions::SEARCH, sessions::IMPORT, sessions::EXPORT

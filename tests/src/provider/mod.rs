@@ -213,6 +213,10 @@ impl Received {
         self.messages().iter().map(|message| text(&message["content"]).len() / 2 + 4).sum()
     }
 
+    pub fn system_prompt(&self) -> String {
+        text(&self.messages()[0]["content"])
+    }
+
     /// The text of the last message.
     pub fn prompt(&self) -> String {
         text(&self.messages().last().expect("a message")["content"])

@@ -2,6 +2,7 @@
 //! most of them do.
 
 mod access;
+mod agents;
 mod attachments;
 mod bad_input;
 mod browsers;

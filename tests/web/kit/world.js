@@ -26,15 +26,17 @@ export class World {
   /**
    * `host` is a key of COMMANDS, `config` is more lines for config.toml, and `device` is Playwright's options.
    * With `hasModel: false`, no provider is set up. With `hasOllama`, the provider stands in for a running Ollama.
+   * The first-run step is off, unless `hasFirstRun` leaves it to the host.
    */
   static async create(
     browser,
-    { host = "mountbus", config = "", hasModel = true, hasOllama, mounts, device } = {},
+    { host = "mountbus", config = "", hasModel = true, hasOllama, hasFirstRun, mounts, device } = {},
   ) {
     const world = new World();
     const provider = (world.provider = await Provider.start());
     const model = `default_model = "test/small"\nproviders.test.base_url = "${provider.url}"\n`;
-    const settings = (hasModel && host !== "shop" ? model : "") + config;
+    const firstRun = hasFirstRun ? "" : "chat.first_run = false\n";
+    const settings = (hasModel && host !== "shop" ? model : "") + firstRun + config;
     world.server = await Server.start(
       COMMANDS[host]({ provider, mounts }),
       settings,

@@ -23,7 +23,7 @@ use super::{
     invoke::invoke,
     output::{self, Bounds, MAX_KEPT_BYTES},
     search::search,
-    toolbox::Plan,
+    toolbox::{Plan, Reach},
 };
 use crate::{
     agents::turn::Turn,
@@ -147,7 +147,13 @@ impl Calls {
             return Ok(Next::Answer(Err(Error::new(Code::Denied, why))));
         }
         let card = Card { arguments: answer.arguments.unwrap_or(card.arguments), ..card };
-        // Policy may have changed while the card waited.
+        // Grants and policy may have changed while the card waited. A program's own requests need no grant.
+        let reach = Reach::now(&self.bus, &self.target).await?;
+        if !reach.holds(&card.mount, &card.op) && !card.mount.is_within("programs") {
+            self.note(&Subject::from(&card), Audited::RefusedByPolicy).await?;
+            let why = "this op is no longer granted to the agent, so it was not run";
+            return Ok(Next::Answer(Err(Error::new(Code::Denied, why))));
+        }
         let review = Review {
             subject: Subject::from(&card),
             effect: card.effect,

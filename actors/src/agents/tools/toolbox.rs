@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{arguments, names::tool_name, search, standing};
 use crate::{
-    agents::history::is_agent,
+    agents::history::{agent_of, is_agent},
     config::{IN_FORCE, Settings},
 };
 
@@ -47,11 +47,17 @@ pub enum Plan {
 }
 
 impl Reach {
+    pub async fn now(bus: &Bus, target: &Mount) -> Result<Self> {
+        let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let patterns = standing::patterns(&settings, &agent_of(target));
+        Ok(Self { target: (!is_agent(target)).then(|| target.clone()), patterns, settings })
+    }
+
     pub fn is_in_target(&self, mount: &Mount) -> bool {
         self.target.as_ref().is_some_and(|target| mount.is_within(target))
     }
 
-    fn holds(&self, mount: &Mount, op: &str) -> bool {
+    pub fn holds(&self, mount: &Mount, op: &str) -> bool {
         self.is_in_target(mount) || self.patterns.iter().any(|pattern| pattern.matches(mount, op))
     }
 
@@ -79,12 +85,7 @@ impl Reach {
 
 impl Toolbox {
     pub async fn gather(bus: &Bus, target: &Mount) -> Result<Self> {
-        let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
-        let reach = Reach {
-            target: (!is_agent(target)).then(|| target.clone()),
-            patterns: standing::patterns(&settings),
-            settings,
-        };
+        let reach = Reach::now(bus, target).await?;
         let within = reach.clone();
         let is_wanted = move |mount: &Mount| {
             within.is_in_target(mount) || within.patterns.iter().any(|pattern| pattern.matches_mount(mount))

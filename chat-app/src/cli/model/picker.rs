@@ -2,12 +2,13 @@
 
 use indicatif::DecimalBytes;
 use mountbus::{
-    Client, Code, Result,
+    Client, Code, Mount, Result,
     protocol::{
         SessionId,
         config::{self, Get},
         inference::{CheckModel, MODELS, MOUNT},
         picker::{CHOOSE, Connect, OFFERS, Offers, Preset},
+        roster,
         sessions::{self, Read, ReadKey},
     },
 };
@@ -28,15 +29,20 @@ enum Choice {
 pub async fn if_needed(
     client: &mut Client,
     interrupts: &mut Interrupts,
+    target: Option<&str>,
     session: Option<&SessionId>,
 ) -> Result<Option<String>> {
     if !ask::is_possible() {
         return Ok(None);
     }
-    let mut own = None;
+    let (mut own, mut target) = (None, target.and_then(|typed| Mount::parse(typed).ok()));
     if let Some(session_id) = session.cloned() {
         let read = Read { session_id, key: ReadKey::Transcript, limit: Some(1), before: None };
-        own = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?.model;
+        let transcript = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?;
+        (own, target) = (transcript.model, Some(transcript.session.target_key));
+    }
+    if let Some(agent) = target.filter(|target| own.is_none() && roster::name_of(target).is_some()) {
+        own = client.ask(&agent, roster::PROFILE, ()).await.ok().and_then(|profile| profile.member.model);
     }
     match client.ask(MOUNT, CHOOSE, CheckModel { model: own.clone() }).await {
         Err(error) if error.code == Code::NoModel => {

@@ -10,7 +10,7 @@ use mountbus::{
     },
 };
 
-use super::start::watch_pane;
+use super::{identity, start::watch_pane};
 use crate::terminal::{
     chat::{Chat, ChatId},
     dialog::Choice,
@@ -105,7 +105,12 @@ pub fn open(ui: &Ui, state: &mut State, session: Session, in_place: bool) {
 
 fn start(ui: &Ui, state: &mut State, mount: Mount, in_place: bool) {
     let mut chat = Chat::open(ui, mount, None, state.is_ephemeral());
-    chat.picked_model = state.chat().own_model().cloned();
+    // An agent's own model is not to be overridden by a choice that was made for another.
+    let carries_over =
+        chat.mount == state.chat().mount || state.model_at(&chat.mount) == state.default_model.as_ref();
+    chat.picked_model = state.chat().own_model().filter(|_| carries_over).cloned();
+    chat.project.clone_from(&state.project);
+    ui.spawn(|ui| identity::greet(ui, chat.id));
     place(state, chat, in_place);
 }
 

@@ -53,6 +53,19 @@ pub async fn search(ui: Ui, _: ChatId, words: String) -> Result<()> {
     Ok(())
 }
 
+/// The chats with this one's target, in its project.
+pub async fn history(ui: Ui, id: ChatId, _: String) -> Result<()> {
+    let (mount, project) = ui.chat(id, |chat| (chat.mount.clone(), chat.project().cloned()))?;
+    let title = format!("History with {mount}");
+    let project = Some(project.unwrap_or_default());
+    let among = List { target_key: Some(mount), project, limit: Some(10 * MOST_CHOICES), ..List::default() };
+    let sessions = ui.ask(MOUNT, sessions::LIST, among).await?.sessions;
+    let session =
+        ui.pick(&title, &Vec::from_iter(sessions.into_iter().map(|session| choice(session, "")))).await?;
+    ui.with(|state| chats::open(&ui, state, session, false));
+    Ok(())
+}
+
 pub fn when(milliseconds: u64) -> String {
     let moment = Timestamp::from_millisecond(milliseconds as i64).unwrap_or_default();
     TimeZone::system().to_datetime(moment).strftime("%b %-d %H:%M").to_string()
@@ -61,7 +74,9 @@ pub fn when(milliseconds: u64) -> String {
 fn choice(session: Session, found: &str) -> Choice<Session> {
     let updated = when(session.updated_at);
     let unread = if session.unread > 0 { "unread" } else { "" };
-    let hints = [unread, &updated, &session.target_key, if found == session.title { "" } else { found }];
+    let project = session.project.as_deref().unwrap_or_default();
+    let hints =
+        [unread, &updated, &session.target_key, project, if found == session.title { "" } else { found }];
     let hint = hints.into_iter().filter(|hint| !hint.is_empty()).collect::<Vec<_>>().join(" · ");
     Choice::new(session.title.clone(), hint, session)
 }

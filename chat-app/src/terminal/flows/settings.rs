@@ -4,6 +4,7 @@ use mountbus::{
         config::{self, Get, MOUNT, Set},
         inference::{self, CheckModel},
         picker::CHOOSE,
+        roster,
     },
 };
 use serde_json::Value;
@@ -20,7 +21,8 @@ use crate::terminal::{
 };
 
 pub async fn load(ui: &Ui) -> Result<()> {
-    let (settings, model) = tokio::join!(
+    let (roster, settings, model) = tokio::join!(
+        ui.ask(roster::MOUNT, roster::LIST, ()),
         ui.ask(MOUNT, config::GET, Get::default()),
         ui.ask(inference::MOUNT, CHOOSE, CheckModel::default())
     );
@@ -30,6 +32,7 @@ pub async fn load(ui: &Ui) -> Result<()> {
     ui.with(|state| {
         (state.settings, state.keymap, state.default_model) =
             (settings, keymap, model.ok().map(|chosen| chosen.model));
+        state.roster = roster.unwrap_or_default();
         if !complaints.is_empty() {
             state.say(complaints.join("\n"), WARNING);
         }

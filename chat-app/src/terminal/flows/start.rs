@@ -2,10 +2,10 @@
 
 use mountbus::{
     Code, Error, Mount, Result,
-    protocol::{config, mounts, sessions, terminal},
+    protocol::{self, config, mounts, sessions, terminal},
 };
 
-use super::{chats, settings, setup};
+use super::{chats, identity, settings, setup};
 use crate::cli::{dock, pane::needs_tmux};
 use crate::terminal::{Opening, chat::Chat, sync::page, ui::Ui};
 
@@ -38,15 +38,26 @@ pub async fn first_target(ui: &Ui, Opening { mount, session, ephemeral, .. }: Op
     })
 }
 
-pub fn open_first_chat(ui: &Ui, mount: Mount, Opening { session, model, .. }: Opening) {
+pub fn open_first_chat(
+    ui: &Ui,
+    mount: Mount,
+    Opening { mount: named, session, project, model, .. }: Opening,
+) {
     let is_new = session.is_none();
+    let needs_model = is_new && model.is_none() && ui.quietly(|state| state.model_at(&mount).is_none());
     let mut chat = Chat::open(ui, mount, session, ui.quietly(|state| state.ephemeral));
-    chat.picked_model = model;
-    let (id, needs_model) = (chat.id, is_new && chat.picked_model.is_none());
+    (chat.picked_model, chat.project) = (model, project.filter(|_| is_new));
+    let id = chat.id;
     ui.with(|state| state.chats.push(chat));
-    if needs_model && ui.quietly(|state| state.default_model.is_none()) {
-        ui.spawn(|ui| setup::run(ui, id, String::new()));
-    }
+    ui.spawn(async move |ui| {
+        if needs_model {
+            setup::run(ui.clone(), id, String::new()).await?;
+        }
+        if named.is_none() {
+            identity::first_run(&ui, id).await?;
+        }
+        identity::greet(ui, id).await
+    });
     listen(ui);
 }
 
@@ -68,6 +79,10 @@ fn listen(ui: &Ui) {
             refresh(&ui, |chat| change.as_ref().is_none_or(|change| change.mount == chat.mount));
         };
         ui.listen(mounts::MOUNT, hear).await
+    });
+    ui.spawn(async |ui| {
+        let hear = |_: Option<protocol::identity::Standing>| _ = ui.spawn(identity::load);
+        ui.listen(protocol::identity::MOUNT, hear).await
     });
     ui.spawn(async |ui| {
         ui.listen(config::MOUNT, |_: Option<config::Changed>| {

@@ -37,7 +37,7 @@ pub async fn decide(ui: Ui, card: Rc<str>, decision: Decision) -> Result<()> {
 
 pub async fn edit(ui: Ui, id: ChatId, _: String) -> Result<()> {
     let choice = |turn: &Turn| Choice::new(&turn.prompt.text, "", (turn.number, turn.prompt.clone()));
-    let choices: Vec<_> = ui.chat(id, |chat| chat.conversation.turns().iter().rev().map(choice).collect())?;
+    let choices: Vec<_> = ui.chat(id, |chat| chat.conversation.asked().rev().map(choice).collect())?;
     let (number, question) = ui.pick("Edit a message", &choices).await?;
     ui.chat(id, |chat| {
         chat.composer.restore(question);
@@ -52,8 +52,9 @@ pub async fn send_edited(ui: Ui, id: ChatId, number: u32) -> Result<()> {
 }
 
 pub async fn retry(ui: Ui, id: ChatId, _: String) -> Result<()> {
-    let last =
-        ui.chat(id, |chat| chat.conversation.turns().last().map(|turn| (turn.number, turn.prompt.clone())))?;
+    let last = ui.chat(id, |chat| {
+        chat.conversation.asked().next_back().map(|turn| (turn.number, turn.prompt.clone()))
+    })?;
     let (number, question): (_, Question) =
         last.ok_or_else(|| Error::failed("Nothing has been asked yet."))?;
     fork_before(&ui, id, number).await?;

@@ -1,6 +1,6 @@
 //! The header, the row of open chats, and the status line.
 
-use mountbus::protocol::terminal;
+use mountbus::protocol::{agents, roster, terminal};
 
 use crate::terminal::{
     chat::Chat,
@@ -15,19 +15,32 @@ const LONGEST_TAB: usize = 24;
 pub fn header(state: &State, width: usize) -> Row {
     let chat = &state.chats[state.current];
     let class = match &chat.target {
+        Some(Ok(_)) if *chat.mount == *agents::MOUNT && !state.agent_name.is_empty() => {
+            Row::of(format!("  {}", state.agent_name), PLAIN)
+        }
         Some(Ok(target)) => Row::of(format!("  {}", target.component_class), FAINT),
         Some(Err(_)) => Row::of("  not mounted", DANGER),
         None => Row::default(),
     };
     let mut left = Row::of(&*chat.mount, CHOSEN).on_click(Click::Do(Action::Command("retarget")));
     left.append(class.on_click(Click::Do(Action::Command("inspect"))));
+    if let Some(project) = chat.project() {
+        left.append(
+            Row::of(format!("  in {project}"), ACCENT).on_click(Click::Do(Action::Command("project"))),
+        );
+    }
+    if roster::name_of(&chat.mount).is_some() {
+        for (label, command) in [("  History", "history"), ("  New chat", "new")] {
+            left.append(Row::of(label, PLAIN).on_click(Click::Do(Action::Command(command))));
+        }
+    }
     if let Some(pane) = state.pane.as_ref().filter(|_| *chat.mount == *terminal::MOUNT) {
         left = left.and(format!("  pane {pane}"), FAINT);
     }
     if chat.conversation.session.as_ref().map_or_else(|| state.is_ephemeral(), |session| session.ephemeral) {
         left = left.and("  ephemeral", WARNING);
     }
-    let model = match chat.own_model().or(state.default_model.as_ref()) {
+    let model = match chat.own_model().or(state.model_at(&chat.mount)) {
         Some(model) => Row::of(model, PLAIN),
         None => Row::of("no model", WARNING),
     };

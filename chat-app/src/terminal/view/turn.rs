@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use mountbus::{
     Code, Error,
     conversation::{Part, Reply, ToolState, Turn},
-    protocol::{Ending, Reason, agents::Attachment},
+    protocol::{Ending, Reason, agents::Attachment, sessions::Unprompted},
 };
 
 use super::{SPIN, bars::hint, tool, transcript::Unfolded};
@@ -43,7 +43,7 @@ struct PartView {
 
 impl TurnView {
     pub fn update(&mut self, turn: &Turn, is_last: bool, setting: &Setting) {
-        if self.prompt.is_empty() {
+        if self.prompt.is_empty() && turn.unprompted.is_none() {
             self.prompt = prompt(turn, setting.width);
         }
         self.parts.resize_with(turn.reply.parts.len(), PartView::default);
@@ -66,17 +66,22 @@ impl TurnView {
 impl PartView {
     fn update(
         &mut self,
-        Turn { number, reply, .. }: &Turn,
+        Turn { number, reply, unprompted, .. }: &Turn,
         place: usize,
         Setting { width, unfolded, .. }: &Setting,
     ) {
         let (part, is_unfolded) = (&reply.parts[place], unfolded.has(*number, place));
+        let is_plain = *unprompted == Some(Unprompted::Background);
         let state = if let Part::Tool(tool) = part { Some(reply.state_of(tool)) } else { None };
         if self.made_for.replace((is_unfolded, state)) != Some((is_unfolded, state)) {
             let follows_a_tool = place > 0 && matches!(reply.parts[place - 1], Part::Tool(_));
             self.heading = Vec::from_iter((!follows_a_tool || state.is_none()).then(Row::default));
             let unfold = Click::Unfold(*number, place);
             match part {
+                Part::Text(text) if is_plain => {
+                    self.heading.push(Row::of("  From work in the background", FAINT));
+                    self.heading.extend(Row::of(text, PLAIN).marked("  ", PLAIN, *width));
+                }
                 Part::Text(_) => {}
                 Part::Notice(text) => {
                     self.heading.extend(Row::of(text, FAINT).marked("  ! ", WARNING, *width))
@@ -94,7 +99,7 @@ impl PartView {
             }
         }
         match part {
-            Part::Text(text) => self.text.update(text, &Row::of("  ", PLAIN), PLAIN, *width),
+            Part::Text(text) if !is_plain => self.text.update(text, &Row::of("  ", PLAIN), PLAIN, *width),
             Part::Summary(summary) if is_unfolded => {
                 self.text.update(&summary.text, &Row::of("  │ ", FAINT), FAINT, *width)
             }

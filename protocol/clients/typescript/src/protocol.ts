@@ -37,6 +37,15 @@ export type AnyPayload =
   | Listing
   | Setting
   | Source
+  | IdentityStanding
+  | FirstRunStage
+  | Identity
+  | PersonalityPreset
+  | TraitLevel
+  | PersonalityPresets
+  | Personality
+  | Greet
+  | Greeted
   | CheckModel
   | ModelStatus
   | Models
@@ -70,6 +79,7 @@ export type AnyPayload =
   | Tool
   | Activity
   | ToolResult
+  | Summary
   | Usage
   | Reason
   | Ending
@@ -113,14 +123,27 @@ export type AnyPayload =
   | RecentFrame
   | MountChange
   | MountChangeKind
+  | Projects
+  | Project
+  | NamedProject
+  | InstructedProject
+  | SwitchProject
+  | ArchiveProject
+  | PauseProject
+  | BindSession
+  | Session
+  | ProjectChange
+  | Roster
+  | RosterMember
+  | Team
   | Read
   | ReadKey
   | Transcript
   | TranscriptMessage
+  | Unprompted
   | Attachment
   | ListSessions
   | SessionPage
-  | Session
   | Rename
   | Fork
   | NamedSession
@@ -157,6 +180,7 @@ export type AnyPayload =
   | BeginLogin
   | LoginPage
   | FinishLogin
+  | AgentProfile
   | Failure
   | ThinkingActivity
   | TokenActivity
@@ -165,6 +189,7 @@ export type AnyPayload =
   | DecisionActivity
   | ToolResultActivity
   | SealActivity
+  | SummaryActivity
   | UsageActivity
   | NoticeActivity
   | ItemActivity
@@ -219,6 +244,7 @@ export type Code =
   | "panicked"
   | "no_such_session"
   | "no_such_turn"
+  | "no_such_project"
   | "ambiguous"
   | "bad_config"
   | "storage"
@@ -240,6 +266,7 @@ export type Code =
   | "closed"
   | "cap_reached"
   | "price_unknown"
+  | "context_too_long"
   | "failed";
 /**
  * Sent only to the user whose cards or grants have changed.
@@ -255,6 +282,12 @@ export type ApprovalsChange =
  * Where a value came from. Each overrides those before it.
  */
 export type Source = "default" | "file" | "environment" | "detected" | "host";
+/**
+ * How far a user has come with the first run.
+ */
+export type FirstRunStage = "new" | "skipped" | "greeted" | "introduced";
+export type PersonalityPreset = "balanced" | "friendly" | "direct" | "mentor" | "professional";
+export type TraitLevel = "low" | "medium" | "high";
 export type Key = string;
 export type KeyStore = "keychain" | "file" | "memory";
 export type Facet = "day" | "agent" | "model" | "session";
@@ -279,6 +312,7 @@ export type Activity =
   | DecisionActivity
   | ToolResultActivity
   | SealActivity
+  | SummaryActivity
   | UsageActivity
   | NoticeActivity
   | ItemActivity
@@ -303,6 +337,12 @@ export type DecisionActivity = CardAnswer & {
 };
 export type ToolResultActivity = ToolResult & {
   kind: "tool_result";
+};
+/**
+ * From here on, the model is sent this in place of the conversation's start.
+ */
+export type SummaryActivity = Summary & {
+  kind: "summary";
 };
 /**
  * Of one step of the model. A turn with tools has several.
@@ -354,6 +394,10 @@ export type MemoryChange =
 export type Status = "starting" | "ok" | "restarting" | "stopping" | "stuck" | "failed";
 export type MountChangeKind = "mounted" | "unmounted" | "restarted" | "failed" | "changed";
 export type ReadKey = "transcript";
+/**
+ * Why an agent has spoken, when no prompt asked it to.
+ */
+export type Unprompted = "greeting" | "background";
 export type Attachment =
   | {
       name: string;
@@ -368,7 +412,7 @@ export type Attachment =
       data: string;
     };
 export type SessionChangeKind =
-  "prompted" | "answered" | "renamed" | "forked" | "imported" | "closed" | "read" | "deleted";
+  "prompted" | "answered" | "renamed" | "forked" | "imported" | "closed" | "bound" | "read" | "deleted";
 export type Schema =
   | {
       [k: string]: unknown;
@@ -633,6 +677,60 @@ export interface Failure {
    */
   nearest?: Mount[];
 }
+export interface IdentityStanding {
+  stage: FirstRunStage;
+  identity?: Identity;
+}
+/**
+ * Any of its texts may be blank.
+ */
+export interface Identity {
+  agentName?: string;
+  preset?: PersonalityPreset;
+  /**
+   * The traits that differ from the preset's.
+   */
+  overrides?: {
+    detail?: TraitLevel;
+    formality?: TraitLevel;
+    humour?: TraitLevel;
+    warmth?: TraitLevel;
+  };
+  userName?: string;
+  /**
+   * What the user knows, in their own words.
+   */
+  expertise?: string;
+}
+export interface PersonalityPresets {
+  presets: Personality[];
+}
+export interface Personality {
+  preset: PersonalityPreset;
+  summary: string;
+  traits: {
+    detail?: TraitLevel;
+    formality?: TraitLevel;
+    humour?: TraitLevel;
+    warmth?: TraitLevel;
+  };
+}
+export interface Greet {
+  /**
+   * The project of the chat that has been opened.
+   */
+  project?: string | null;
+  /**
+   * `provider/model`; by default, `default_model`.
+   */
+  model?: string | null;
+}
+export interface Greeted {
+  /**
+   * The session that the greeting opens. Absent if none was due.
+   */
+  sessionId?: SessionId | null;
+}
 export interface CheckModel {
   /**
    * `provider/model`; without it, the `default_model` setting.
@@ -670,6 +768,10 @@ export interface Chosen {
    * The host that the messages go to, unless they stay on this machine.
    */
   host?: string;
+  /**
+   * How much it takes at once, if a setting or a refusal has said so.
+   */
+  contextTokens?: number;
 }
 export interface Offers {
   /**
@@ -1021,6 +1123,17 @@ export interface ToolResult {
 export interface SealActivity {
   kind: "seal";
   value: unknown;
+}
+export interface Summary {
+  text: string;
+  /**
+   * It stands for this many of the session's first turns.
+   */
+  turns: number;
+  /**
+   * And for this many tool steps of the turn that it is in.
+   */
+  steps?: number;
 }
 export interface Usage {
   inputTokens: number;
@@ -1380,6 +1493,125 @@ export interface MountChange {
   mount: Mount;
   change: MountChangeKind;
 }
+export interface Projects {
+  /**
+   * In the order of their names.
+   */
+  projects: Project[];
+  /**
+   * The one that the user has switched to, in which their clients start new chats.
+   */
+  current?: string | null;
+}
+export interface Project {
+  /**
+   * As it was first typed. It matches in any letter case.
+   */
+  name: string;
+  /**
+   * Part of the system prompt of each of its sessions.
+   */
+  instructions: string;
+  /**
+   * Its sessions can be read, and take no prompt.
+   */
+  archived: boolean;
+  /**
+   * Its runs are held. Its chats go on.
+   */
+  paused: boolean;
+  createdAt: number;
+}
+export interface NamedProject {
+  name: string;
+}
+export interface InstructedProject {
+  name: string;
+  instructions?: string;
+}
+export interface SwitchProject {
+  /**
+   * Without it, new chats are scratch threads.
+   */
+  name?: string | null;
+}
+export interface ArchiveProject {
+  name: string;
+  /**
+   * False restores it.
+   */
+  archived?: boolean;
+}
+export interface PauseProject {
+  name: string;
+  /**
+   * False resumes it.
+   */
+  paused?: boolean;
+}
+export interface BindSession {
+  name: string;
+  sessionId: SessionId;
+}
+export interface Session {
+  sessionId: SessionId;
+  title: string;
+  targetKey: Mount;
+  user: UserId;
+  agent: Mount;
+  project?: string | null;
+  turns: number;
+  closed: boolean;
+  /**
+   * Replies that have ended since it was last marked as read.
+   */
+  unread: number;
+  /**
+   * Milliseconds since 1970, like every time here.
+   */
+  createdAt: number;
+  /**
+   * When it was last prompted.
+   */
+  updatedAt: number;
+  forkedFrom?: TurnId;
+  /**
+   * It is in memory only, and in no list.
+   */
+  ephemeral?: boolean;
+}
+/**
+ * Sent only to the project's user.
+ */
+export interface ProjectChange {
+  /**
+   * Absent when only the current project has changed.
+   */
+  name?: string | null;
+}
+export interface Roster {
+  agents: RosterMember[];
+  teams: Team[];
+}
+export interface RosterMember {
+  name: string;
+  mount: Mount;
+  roles: string[];
+  team?: string;
+  /**
+   * Without it, `default_model` answers.
+   */
+  model?: string;
+  /**
+   * All that is granted to it, to its roles, to its team and to everyone.
+   */
+  mayUse: Pattern[];
+}
+export interface Team {
+  name: string;
+  description: string;
+  members: string[];
+}
 export interface Read {
   sessionId: SessionId;
   key?: ReadKey;
@@ -1423,12 +1655,13 @@ export interface Transcript {
    */
   model?: string;
   /**
-   * Each turn is a user's message and then the assistant's.
+   * Each turn is a user's message and then the assistant's, or else one message that is `unprompted`.
    */
   messages: TranscriptMessage[];
 }
 export interface TranscriptMessage {
   role: Role;
+  unprompted?: Unprompted;
   text: string;
   attachments?: Attachment[];
   turnId: TurnId;
@@ -1450,7 +1683,7 @@ export interface TranscriptMessage {
   notices?: string[];
   usage?: Usage;
   /**
-   * Only if the reply called tools or was signed: its text, thinking, calls, cards and results in order, to fold as if live.
+   * Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live.
    */
   activity?: Activity[];
   /**
@@ -1468,6 +1701,10 @@ export interface ListSessions {
    */
   targetKey?: Mount | null;
   /**
+   * Only sessions in this project. Blank stands for the scratch threads, which are in none.
+   */
+  project?: string | null;
+  /**
    * The `next` of the page before.
    */
   cursor?: string | null;
@@ -1482,33 +1719,6 @@ export interface SessionPage {
    */
   sessions: Session[];
   next?: string;
-}
-export interface Session {
-  sessionId: SessionId;
-  title: string;
-  targetKey: Mount;
-  user: UserId;
-  agent: Mount;
-  project?: string | null;
-  turns: number;
-  closed: boolean;
-  /**
-   * Replies that have ended since it was last marked as read.
-   */
-  unread: number;
-  /**
-   * Milliseconds since 1970, like every time here.
-   */
-  createdAt: number;
-  /**
-   * When it was last prompted.
-   */
-  updatedAt: number;
-  forkedFrom?: TurnId;
-  /**
-   * It is in memory only, and in no list.
-   */
-  ephemeral?: boolean;
 }
 export interface Rename {
   sessionId: SessionId;
@@ -1572,6 +1782,10 @@ export interface Search {
    * Only sessions aimed at this mount.
    */
   targetKey?: Mount | null;
+  /**
+   * Only sessions in this project. Blank stands for the scratch threads, which are in none.
+   */
+  project?: string | null;
   /**
    * The `next` of the page before.
    */
@@ -1846,6 +2060,37 @@ export interface SystemOps {
       item: Changed;
     };
   };
+  "system.identity": {
+    get: {
+      input: null;
+      output: IdentityStanding;
+    };
+    presets: {
+      input: null;
+      output: PersonalityPresets;
+    };
+    set: {
+      input: Identity;
+      output: IdentityStanding;
+    };
+    skip: {
+      input: null;
+      output: IdentityStanding;
+    };
+    reset: {
+      input: null;
+      output: IdentityStanding;
+    };
+    greet: {
+      input: Greet;
+      output: Greeted;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: IdentityStanding;
+    };
+  };
   "system.inference": {
     "status.get": {
       input: CheckModel;
@@ -1969,6 +2214,51 @@ export interface SystemOps {
       input: null;
       ack: null;
       item: MountChange;
+    };
+  };
+  "system.projects": {
+    list: {
+      input: null;
+      output: Projects;
+    };
+    get: {
+      input: NamedProject;
+      output: Project;
+    };
+    create: {
+      input: InstructedProject;
+      output: Project;
+    };
+    instruct: {
+      input: InstructedProject;
+      output: Project;
+    };
+    switch: {
+      input: SwitchProject;
+      output: Projects;
+    };
+    archive: {
+      input: ArchiveProject;
+      output: Project;
+    };
+    pause: {
+      input: PauseProject;
+      output: Project;
+    };
+    bind: {
+      input: BindSession;
+      output: Session;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: ProjectChange;
+    };
+  };
+  "system.roster": {
+    list: {
+      input: null;
+      output: Roster;
     };
   };
   "system.session_state": {
@@ -2131,4 +2421,19 @@ export interface FinishLogin {
    * The whole address that the browser was sent back to.
    */
   callbackUrl: string;
+}
+export interface AgentProfile {
+  name: string;
+  mount: Mount;
+  roles: string[];
+  team?: string;
+  /**
+   * Without it, `default_model` answers.
+   */
+  model?: string;
+  /**
+   * All that is granted to it, to its roles, to its team and to everyone.
+   */
+  mayUse: Pattern[];
+  persona: string;
 }

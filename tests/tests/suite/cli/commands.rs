@@ -49,11 +49,15 @@ async fn ls_lists_the_mounts() {
             "system.approvals",
             "system.browsers",
             "system.config",
+            "system.identity",
             "system.inference",
             "system.inference.local",
             "system.inference.programs",
             "system.mounts",
+            "system.projects",
+            "system.roster",
             "system.session_state",
+            "system.tokens",
             "system.tools",
         ];
         assert_eq!(first_column(table.success())[1..], system);

@@ -42,6 +42,8 @@ impl Scene {
         let (card, running) = calling("vault_plum__empty").await;
         let grant = ann.ask(APPROVALS, "grants", json!({})).await["grants"][0]["grantId"].take();
         ann.turn(json!({"text": ANNS, "target": "shop.till"})).await;
+        ann.ask("system.projects", "create", json!({"name": "garden", "instructions": ANNS})).await;
+        ann.ask("system.identity", "set", json!({"expertise": ANNS})).await;
         Self { session: ended.session(), running, card, grant, ann, chat, server }
     }
 }

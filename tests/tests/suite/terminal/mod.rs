@@ -1,5 +1,6 @@
 //! `mountbus chat`, the real binary, in tmux.
 
+mod agents;
 mod cards;
 mod commands;
 mod dock;
@@ -23,8 +24,11 @@ struct Scene {
 impl Scene {
     /// With the shell's prompt on the screen, and nothing started.
     async fn at_shell(settings: &str) -> Self {
+        Self::at(Folder::empty(), settings).await
+    }
+
+    async fn at(folder: Folder, settings: &str) -> Self {
         let provider = Provider::start().await;
-        let folder = Folder::empty();
         folder.write("config.toml", provider.settings() + settings);
         Self { tmux: Tmux::start(&folder, 80, 24).await, provider, folder }
     }

@@ -100,8 +100,7 @@ async fn always_belongs_to_one_user_and_one_agent_until_it_is_revoked() {
 
     let chat = chat.restart().await;
     desk.mount(&chat, "desk").await;
-    Desk::at(&chat, "agents.other").await;
-    chat.set("tools.mounts", "desk").await;
+    chat.set("agents.other.mounts", "desk").await;
     assert!(!asks(&chat, &chat, json!({"target": "desk"})).await);
     assert!(asks(&chat, &chat.as_user("stranger"), json!({"target": "desk"})).await);
     assert!(asks(&chat, &chat, json!({"target": "agents.other"})).await);

@@ -2,6 +2,7 @@
 
 mod cards;
 mod command_line;
+mod grants;
 mod history;
 mod leaks;
 mod offers;

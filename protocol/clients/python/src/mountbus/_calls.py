@@ -144,6 +144,60 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.identity"],
+        op: Literal["get"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.IdentityStanding: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.identity"],
+        op: Literal["presets"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.PersonalityPresets: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.identity"],
+        op: Literal["set"],
+        payload: protocol.Identity = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.IdentityStanding: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.identity"],
+        op: Literal["skip"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.IdentityStanding: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.identity"],
+        op: Literal["reset"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.IdentityStanding: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.identity"],
+        op: Literal["greet"],
+        payload: protocol.Greet = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Greeted: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.inference"],
         op: Literal["status.get"],
         payload: protocol.CheckModel = ...,
@@ -348,6 +402,87 @@ class Calls(Protocol):
         *,
         deadline: float | None = ...,
     ) -> protocol.RecentFrames: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Projects: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["get"],
+        payload: protocol.NamedProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Project: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["create"],
+        payload: protocol.InstructedProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Project: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["instruct"],
+        payload: protocol.InstructedProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Project: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["switch"],
+        payload: protocol.SwitchProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Projects: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["archive"],
+        payload: protocol.ArchiveProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Project: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["pause"],
+        payload: protocol.PauseProject = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Project: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.projects"],
+        op: Literal["bind"],
+        payload: protocol.BindSession = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Session: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.roster"],
+        op: Literal["list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Roster: ...
     @overload
     async def __call__(
         self,

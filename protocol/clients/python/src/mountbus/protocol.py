@@ -98,6 +98,7 @@ Code: TypeAlias = Literal[
     "panicked",
     "no_such_session",
     "no_such_turn",
+    "no_such_project",
     "ambiguous",
     "bad_config",
     "storage",
@@ -119,6 +120,7 @@ Code: TypeAlias = Literal[
     "closed",
     "cap_reached",
     "price_unknown",
+    "context_too_long",
     "failed",
 ]
 
@@ -168,6 +170,41 @@ Source: TypeAlias = Literal["default", "file", "environment", "detected", "host"
 """Where a value came from. Each overrides those before it."""
 
 
+FirstRunStage: TypeAlias = Literal["new", "skipped", "greeted", "introduced"]
+"""How far a user has come with the first run."""
+
+
+PersonalityPreset: TypeAlias = Literal["balanced", "friendly", "direct", "mentor", "professional"]
+
+
+TraitLevel: TypeAlias = Literal["low", "medium", "high"]
+
+
+class Traits(TypedDict):
+    detail: NotRequired[TraitLevel]
+    formality: NotRequired[TraitLevel]
+    humour: NotRequired[TraitLevel]
+    warmth: NotRequired[TraitLevel]
+
+
+class Personality(TypedDict):
+    preset: PersonalityPreset
+    summary: str
+    traits: Traits
+
+
+class Greet(TypedDict):
+    project: NotRequired[str | None]
+    """The project of the chat that has been opened."""
+    model: NotRequired[str | None]
+    """`provider/model`; by default, `default_model`."""
+
+
+class Greeted(TypedDict):
+    sessionId: NotRequired[SessionId | None]
+    """The session that the greeting opens. Absent if none was due."""
+
+
 class CheckModel(TypedDict):
     model: NotRequired[str | None]
     """`provider/model`; without it, the `default_model` setting."""
@@ -180,6 +217,8 @@ class Chosen(TypedDict):
     """How the model was chosen, when no setting named it."""
     host: NotRequired[str]
     """The host that the messages go to, unless they stay on this machine."""
+    contextTokens: NotRequired[int]
+    """How much it takes at once, if a setting or a refusal has said so."""
 
 
 class Offer(TypedDict):
@@ -303,6 +342,14 @@ class Tool(TypedDict):
     description: str
     parameters: Any
     """The JSON Schema of an object."""
+
+
+class Summary(TypedDict):
+    text: str
+    turns: int
+    """It stands for this many of the session's first turns."""
+    steps: NotRequired[int]
+    """And for this many tool steps of the turn that it is in."""
 
 
 class Usage(TypedDict):
@@ -583,7 +630,98 @@ class RecentFrame(TypedDict):
 MountChangeKind: TypeAlias = Literal["mounted", "unmounted", "restarted", "failed", "changed"]
 
 
+class Project(TypedDict):
+    name: str
+    """As it was first typed. It matches in any letter case."""
+    instructions: str
+    """Part of the system prompt of each of its sessions."""
+    archived: bool
+    """Its sessions can be read, and take no prompt."""
+    paused: bool
+    """Its runs are held. Its chats go on."""
+    createdAt: int
+
+
+class NamedProject(TypedDict):
+    name: str
+
+
+class InstructedProject(TypedDict):
+    name: str
+    instructions: NotRequired[str]
+
+
+class SwitchProject(TypedDict):
+    name: NotRequired[str | None]
+    """Without it, new chats are scratch threads."""
+
+
+class ArchiveProject(TypedDict):
+    name: str
+    archived: NotRequired[bool]
+    """False restores it."""
+
+
+class PauseProject(TypedDict):
+    name: str
+    paused: NotRequired[bool]
+    """False resumes it."""
+
+
+class BindSession(TypedDict):
+    name: str
+    sessionId: SessionId
+
+
+class Session(TypedDict):
+    sessionId: SessionId
+    title: str
+    targetKey: Mount
+    user: UserId
+    agent: Mount
+    project: NotRequired[str | None]
+    turns: int
+    closed: bool
+    unread: int
+    """Replies that have ended since it was last marked as read."""
+    createdAt: int
+    """Milliseconds since 1970, like every time here."""
+    updatedAt: int
+    """When it was last prompted."""
+    forkedFrom: NotRequired[TurnId]
+    ephemeral: NotRequired[bool]
+    """It is in memory only, and in no list."""
+
+
+class ProjectChange(TypedDict):
+    """Sent only to the project's user."""
+
+    name: NotRequired[str | None]
+    """Absent when only the current project has changed."""
+
+
+class RosterMember(TypedDict):
+    name: str
+    mount: Mount
+    roles: list[str]
+    team: NotRequired[str]
+    model: NotRequired[str]
+    """Without it, `default_model` answers."""
+    mayUse: list[Pattern]
+    """All that is granted to it, to its roles, to its team and to everyone."""
+
+
+class Team(TypedDict):
+    name: str
+    description: str
+    members: list[str]
+
+
 ReadKey: TypeAlias = Literal["transcript"]
+
+
+Unprompted: TypeAlias = Literal["greeting", "background"]
+"""Why an agent has spoken, when no prompt asked it to."""
 
 
 class Attachment1(TypedDict):
@@ -606,30 +744,18 @@ Attachment: TypeAlias = Attachment1 | Attachment2
 class ListSessions(TypedDict):
     targetKey: NotRequired[Mount | None]
     """Only sessions aimed at this mount."""
+    project: NotRequired[str | None]
+    """Only sessions in this project. Blank stands for the scratch threads, which are in none."""
     cursor: NotRequired[str | None]
     """The `next` of the page before."""
     limit: NotRequired[int | None]
     """At most 1,000; by default 50."""
 
 
-class Session(TypedDict):
-    sessionId: SessionId
-    title: str
-    targetKey: Mount
-    user: UserId
-    agent: Mount
-    project: NotRequired[str | None]
-    turns: int
-    closed: bool
-    unread: int
-    """Replies that have ended since it was last marked as read."""
-    createdAt: int
-    """Milliseconds since 1970, like every time here."""
-    updatedAt: int
-    """When it was last prompted."""
-    forkedFrom: NotRequired[TurnId]
-    ephemeral: NotRequired[bool]
-    """It is in memory only, and in no list."""
+class SessionPage(TypedDict):
+    sessions: list[Session]
+    """The most recently prompted first."""
+    next: NotRequired[str]
 
 
 class Rename(TypedDict):
@@ -677,6 +803,8 @@ class Search(TypedDict):
     """Words that must all be in the title and one turn, in any letter case. Part of a word matches."""
     targetKey: NotRequired[Mount | None]
     """Only sessions aimed at this mount."""
+    project: NotRequired[str | None]
+    """Only sessions in this project. Blank stands for the scratch threads, which are in none."""
     cursor: NotRequired[str | None]
     """The `next` of the page before."""
     limit: NotRequired[int | None]
@@ -703,7 +831,15 @@ class Export(TypedDict):
 
 
 SessionChangeKind: TypeAlias = Literal[
-    "prompted", "answered", "renamed", "forked", "imported", "closed", "read", "deleted"
+    "prompted",
+    "answered",
+    "renamed",
+    "forked",
+    "imported",
+    "closed",
+    "bound",
+    "read",
+    "deleted",
 ]
 
 
@@ -851,6 +987,18 @@ class FinishLogin(TypedDict):
     """The whole address that the browser was sent back to."""
 
 
+class AgentProfile(TypedDict):
+    name: str
+    mount: Mount
+    roles: list[str]
+    team: NotRequired[str]
+    model: NotRequired[str]
+    """Without it, `default_model` answers."""
+    mayUse: list[Pattern]
+    """All that is granted to it, to its roles, to its team and to everyone."""
+    persona: str
+
+
 class Failure(TypedDict):
     """Why a request failed."""
 
@@ -882,6 +1030,12 @@ class SealActivity(TypedDict):
 
     kind: Literal["seal"]
     value: Any
+
+
+class SummaryActivity(Summary):
+    """From here on, the model is sent this in place of the conversation's start."""
+
+    kind: Literal["summary"]
 
 
 class UsageActivity(Usage):
@@ -1018,6 +1172,31 @@ class Setting(TypedDict):
     source: Source
     variable: NotRequired[str]
     """The environment variable that it came from."""
+
+
+class Overrides(TypedDict):
+    """The traits that differ from the preset's."""
+
+    detail: NotRequired[TraitLevel]
+    formality: NotRequired[TraitLevel]
+    humour: NotRequired[TraitLevel]
+    warmth: NotRequired[TraitLevel]
+
+
+class Identity(TypedDict):
+    """Any of its texts may be blank."""
+
+    agentName: NotRequired[str]
+    preset: NotRequired[PersonalityPreset]
+    overrides: NotRequired[Overrides]
+    """The traits that differ from the preset's."""
+    userName: NotRequired[str]
+    expertise: NotRequired[str]
+    """What the user knows, in their own words."""
+
+
+class PersonalityPresets(TypedDict):
+    presets: list[Personality]
 
 
 class ModelStatus(TypedDict):
@@ -1185,6 +1364,18 @@ class MountChange(TypedDict):
     change: MountChangeKind
 
 
+class Projects(TypedDict):
+    projects: list[Project]
+    """In the order of their names."""
+    current: NotRequired[str | None]
+    """The one that the user has switched to, in which their clients start new chats."""
+
+
+class Roster(TypedDict):
+    agents: list[RosterMember]
+    teams: list[Team]
+
+
 class Read(TypedDict):
     sessionId: SessionId
     key: NotRequired[ReadKey]
@@ -1192,12 +1383,6 @@ class Read(TypedDict):
     """Only this many turns, the latest ones."""
     before: NotRequired[TurnId | None]
     """Only turns before this one."""
-
-
-class SessionPage(TypedDict):
-    sessions: list[Session]
-    """The most recently prompted first."""
-    next: NotRequired[str]
 
 
 class Branches(TypedDict):
@@ -1290,6 +1475,11 @@ class Listing(TypedDict):
     """What is wrong with the file as it is now. The last good settings stay in force."""
 
 
+class IdentityStanding(TypedDict):
+    stage: FirstRunStage
+    identity: NotRequired[Identity]
+
+
 class Offers(TypedDict):
     builtIn: Catalogue
     """It is empty where models cannot be run in this process."""
@@ -1328,6 +1518,7 @@ Activity: TypeAlias = (
     | DecisionActivity
     | ToolResultActivity
     | SealActivity
+    | SummaryActivity
     | UsageActivity
     | NoticeActivity
     | ItemActivity
@@ -1348,6 +1539,7 @@ class Level(TypedDict):
 
 class TranscriptMessage(TypedDict):
     role: Role
+    unprompted: NotRequired[Unprompted]
     text: str
     attachments: NotRequired[list[Attachment]]
     turnId: TurnId
@@ -1363,7 +1555,7 @@ class TranscriptMessage(TypedDict):
     notices: NotRequired[list[str]]
     usage: NotRequired[Usage]
     activity: NotRequired[list[Activity]]
-    """Only if the reply called tools or was signed: its text, thinking, calls, cards and results in order, to fold as if live."""
+    """Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live."""
     seq: NotRequired[int]
     """The last activity that this reply holds: `$resume` after it."""
     done: NotRequired[Ending]
@@ -1420,4 +1612,4 @@ class Transcript(TypedDict):
     model: NotRequired[str]
     """The model that the user named, and that the session keeps."""
     messages: list[TranscriptMessage]
-    """Each turn is a user's message and then the assistant's."""
+    """Each turn is a user's message and then the assistant's, or else one message that is `unprompted`."""
