@@ -3,12 +3,14 @@
 mod actors;
 mod chat;
 mod clean_build;
+mod clients;
 mod growth;
 mod host;
 mod http;
 mod interfaces;
 mod link;
 mod local;
+mod npm;
 mod page;
 mod plan;
 mod process;
@@ -94,6 +96,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "chat" => chat::run(plan, &rows, &provider).await?,
             "actors" => actors::run(plan, &rows).await,
             "interfaces" => interfaces::run(plan, &rows, &provider).await?,
+            "clients" => clients::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
             "local" => local::run(plan, &rows, &provider).await?,
             "terminal" => terminal::run(plan, &rows, &provider).await?,

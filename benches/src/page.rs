@@ -1,10 +1,10 @@
 //! The web page has a benchmark of its own, which needs a browser.
 
 use anyhow::ensure;
-use tokio::process::Command;
 
 use crate::{
-    process::{mountbus_binary, output_of, repository},
+    npm,
+    process::{mountbus_binary, repository},
     report::Report,
 };
 
@@ -14,18 +14,10 @@ pub fn exists() -> bool {
 
 pub async fn run() -> Report {
     let (mut report, mut table) = (Report::default(), String::new());
-    let npm = || {
-        let mut npm = Command::new("npm");
-        npm.current_dir(repository());
-        npm
-    };
     let measurement = async {
-        if !repository().join("node_modules").exists() {
-            output_of(npm().args(["ci", "--no-audit", "--no-fund"])).await?;
-        }
         let binaries = mountbus_binary()?.with_file_name("");
-        let mut bench = npm();
-        bench.args(["run", "--silent", "bench:page"]).env("MOUNTBUS_BINARIES", binaries).kill_on_drop(true);
+        let mut bench = npm::script("bench:page").await?;
+        bench.env("MOUNTBUS_BINARIES", binaries).kill_on_drop(true);
         let output = bench.output().await?;
         table = String::from_utf8(output.stdout)?;
         // It also exits with a failure for a missed target, which here is a result like any other.

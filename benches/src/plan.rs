@@ -3,12 +3,13 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{actors, chat, clean_build, growth, interfaces, local, page, terminal};
+use crate::{actors, chat, clean_build, clients, growth, interfaces, local, npm, page, terminal};
 
-const SECTIONS: [(&str, &[&str]); 8] = [
+const SECTIONS: [(&str, &[&str]); 9] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
+    ("clients", clients::ROWS),
     ("growth", growth::ROWS),
     ("local", local::ROWS),
     ("terminal", terminal::ROWS),
@@ -58,6 +59,7 @@ impl Plan {
         match section {
             _ if !self.picks.is_empty() => self.picks.iter().any(|pick| pick == section),
             "build" => false,
+            "clients" => !self.quick || npm::is_installed(),
             "local" => self.only.is_empty() && (!self.quick || local::is_installed()),
             "page" => !self.quick && self.only.is_empty() && page::exists(),
             _ => true,

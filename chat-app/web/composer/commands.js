@@ -3,6 +3,7 @@
 import { mounts, sessions } from "../bus/actors.js";
 import { chat, startNewChat } from "../conversation/current.js";
 import { fork } from "../conversation/forks.js";
+import { embedding } from "../embed/embedding.js";
 import { confirmDelete, rename, setClosed } from "../sessions/actions.js";
 import { enabledFormats, exportSession, importSession } from "../sessions/transfer.js";
 import {
@@ -31,9 +32,11 @@ import { canRetarget, models } from "../state/settings.js";
  */
 
 const MAX_CHOICES = 20;
+/** In a host's page there is only the conversation. */
+const EMBEDDED = "clear model search history rename fork export close delete permissions help".split(" ");
 
 /** @type {Command[]} */
-export const COMMANDS = [
+const ALL = [
   {
     name: "retarget",
     argument: "MOUNT",
@@ -112,6 +115,8 @@ export const COMMANDS = [
   },
   { name: "help", summary: "List commands and shortcuts", run: openHelp },
 ];
+
+export const COMMANDS = ALL.filter(({ name }) => !embedding.isOn || EMBEDDED.includes(name));
 
 /** Text that only starts with a slash, such as a path, is no command. @param {string} text */
 export function parseCommand(text) {

@@ -1,15 +1,13 @@
 import { html, useLayoutEffect, useRef } from "../vendor/preact.js";
-import { connection } from "../bus/connection.js";
 import { Inspector } from "../inspector/inspector.js";
 
 import { Sidebar } from "../sidebar/sidebar.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { route } from "../state/route.js";
 import { settings } from "../state/settings.js";
-import { Dialog } from "../ui/dialog.js";
 import { lazy } from "../ui/lazy.js";
-import { Toasts } from "../ui/toasts.js";
 import { ChatPage } from "./chat-page.js";
+import { Overlays } from "./overlays.js";
 
 /** @import { ComponentChildren } from "preact" */
 /** @import { Panel } from "../state/appearance.js" */
@@ -24,11 +22,7 @@ const VIEWS = new Map([
 export function App() {
   return html`
     ${settings.value && html`<${Workspace} />`}
-    <div class="offline" role="status">
-      ${connection.value === "offline" && "Connection lost. Reconnecting…"}
-    </div>
-    <${Dialog} />
-    <${Toasts} />
+    <${Overlays} />
   `;
 }
 

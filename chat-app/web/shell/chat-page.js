@@ -20,10 +20,10 @@ import { Header } from "./header.js";
 
 const FirstRun = lazy(() => import("../agents/identity.js"), "FirstRun");
 
-export function ChatPage() {
+export function ChatPage({ header = Header }) {
   const { isDragging, ...dropHandlers } = useFileDrop();
   return html`<div class="chat-page" ...${dropHandlers}>
-    <${Header} />
+    <${header} />
     <${Conversation} />
     <div class="column dock"><${Obstacle} /><${Composer} /></div>
     ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop files to attach them</div>`}

@@ -34,7 +34,7 @@ export function Header() {
     </div>
     <${SessionCost} />
     <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
-    ${isAgent(targetMount.value) && html`<${AgentButtons} />`}
+    ${isAgent(targetMount.value) && html`<${ChatButtons} />`}
     <${PermissionsButton} />
     ${
       session &&
@@ -60,14 +60,14 @@ export function SidebarButton() {
   />`;
 }
 
-function AgentButtons() {
+export function ChatButtons() {
   return html`
     <${IconButton} icon="clock" label="History" onClick=${() => openHistory(targetMount.value)} />
     <${IconButton} icon="square-pen" label="New chat" onClick=${startNewChat} />
   `;
 }
 
-function PermissionsButton() {
+export function PermissionsButton() {
   const count = grants.value.length;
   const label = count > 0 ? `Permissions: ${count} allowed` : "Permissions";
   return html`<${Button}
@@ -80,7 +80,7 @@ function PermissionsButton() {
   <//>`;
 }
 
-function TargetHealth() {
+export function TargetHealth() {
   if (connection.value !== "online") return html`<${HealthBadge} status="offline" />`;
   if (absence.value) {
     const hasExisted = about.value || chat.value.session.value;

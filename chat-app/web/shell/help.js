@@ -1,5 +1,6 @@
 import { html } from "../vendor/preact.js";
 import { COMMANDS } from "../composer/commands.js";
+import { embedding } from "../embed/embedding.js";
 import { openDialog } from "../ui/dialog.js";
 import { IS_APPLE } from "../ui/keys.js";
 import { loadStyles } from "../ui/lazy.js";
@@ -8,6 +9,10 @@ import { loadStyles } from "../ui/lazy.js";
 
 const MOD = IS_APPLE ? "⌘" : "Ctrl";
 
+const PANEL_KEYS = [
+  [`${MOD} B`, "Show or hide the sidebar"],
+  [`${MOD} I`, "Show or hide the inspector"],
+];
 const KEYS = [
   ["Enter", "Send"],
   ["Shift Enter", "Break the line"],
@@ -17,8 +22,7 @@ const KEYS = [
   ["↑", "Edit your last message"],
   [`${MOD} K`, "Search every conversation"],
   [`${MOD} Shift O`, "Start a new conversation"],
-  [`${MOD} B`, "Show or hide the sidebar"],
-  [`${MOD} I`, "Show or hide the inspector"],
+  ...(embedding.isOn ? [] : PANEL_KEYS),
   [`${MOD} /`, "Show this help"],
 ];
 

@@ -1,6 +1,7 @@
 // The address bar is the one record of what is on screen.
 
 import { signal } from "../vendor/preact.js";
+import { embedding } from "../embed/embedding.js";
 
 /** @typedef {{ mount?: string, session?: string, turn?: string, view?: string, project?: string }} Route */
 
@@ -15,7 +16,7 @@ function parse(search) {
 export const route = signal(parse(location.search));
 
 /** The page was opened on nothing in particular. */
-export const wasOpenedBare = !route.peek().mount && !route.peek().session;
+export const wasOpenedBare = !embedding.isOn && !route.peek().mount && !route.peek().session;
 
 /** Relative, so that it also works under a proxy's sub-path. @param {Route} to */
 export function href(to) {
@@ -26,6 +27,8 @@ export function href(to) {
 
 /** @param {Route} to */
 export function navigate(to) {
+  // A frame's steps would be steps of the host's Back button.
+  if (embedding.isOn) return redirect(to);
   if (href(to) !== location.search) history.pushState(null, "", href(to));
   route.value = to;
 }

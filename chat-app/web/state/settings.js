@@ -1,6 +1,7 @@
 import { computed, signal } from "../vendor/preact.js";
 import { config, inference } from "../bus/actors.js";
 import { live, track } from "../bus/live.js";
+import { embedding } from "../embed/embedding.js";
 
 /** @import { Settings } from "../protocol.js" */
 
@@ -11,7 +12,7 @@ track(
   ({ value }) => value && (settings.value = value),
 );
 
-export const canRetarget = computed(() => settings.value?.features.retargeting ?? false);
+export const canRetarget = computed(() => !embedding.isOn && !!settings.value?.features.retargeting);
 export const pinned = computed(() => settings.value?.chat.pinned ?? []);
 export const defaultModel = computed(() => settings.value?.default_model ?? undefined);
 

@@ -3,6 +3,7 @@ import { draft, sendDraft } from "../conversation/current.js";
 
 import { isGreeting } from "../agents/greeting.js";
 import { agentAt, describeAgent } from "../state/agents.js";
+import { canRetarget } from "../state/settings.js";
 import { about, isAgent } from "../state/target.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -29,7 +30,8 @@ function AgentHeading({ mount }) {
   const [agent, said] = [agentAt(mount), describeAgent(mount)];
   const line = agent
     ? [said, agent.team && `team ${agent.team}`].filter(Boolean).join(" · ")
-    : html`Ask anything, or aim the chat at a live part of the program with <code>/retarget</code>.`;
+    : canRetarget.value &&
+      html`Ask anything, or aim the chat at a live part of the program with <code>/retarget</code>.`;
   return html`<${Icon} name="bot" />
     <h2>${agent ? `Talk to ${agent.name}` : "How can I help?"}</h2>
     ${isGreeting.value ? html`<p role="status">${said || "Your agent"} is writing to you…</p>` : html`<p>${line}</p>`}`;

@@ -148,7 +148,13 @@ export class Host {
       if (call.signal.aborted) break;
       length += answer("$activity", { kind: "item", value: value ?? null });
       if (++items < PACE.items && length < PACE.length) continue;
-      await this.#link.request({ to, op: "$drained", payload: { requestId: id } });
+      await new Promise((resolve, reject) => {
+        call.signal.addEventListener("abort", resolve);
+        this.#link
+          .request({ to, op: "$drained", payload: { requestId: id } })
+          .then(resolve, reject)
+          .finally(() => call.signal.removeEventListener("abort", resolve));
+      });
       [items, length] = [0, 0];
     }
     return answer("$activity", { kind: "done", reason: call.signal.aborted ? "cancelled" : "complete" });

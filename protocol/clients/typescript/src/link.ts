@@ -4,6 +4,7 @@ import { BusError, unreachable } from "./error.js";
 import type { Frame, Request } from "./frames.js";
 
 const MAX_FRAME_BYTES = 16 << 20;
+const OPEN = 1;
 const HEARTBEAT_MS = 10_000;
 const FIRST_RETRY_MS = 200;
 const SLOWEST_RETRY_MS = 3000;
@@ -12,6 +13,7 @@ export type LinkStatus = "connecting" | "online" | "offline" | "signed-out" | "c
 
 /** The part of a WebSocket that browsers and Node have in common. */
 export interface Socket {
+  readonly readyState: number;
   readonly bufferedAmount: number;
   onmessage: ((event: any) => void) | null;
   onclose: ((event: any) => void) | null;
@@ -112,7 +114,8 @@ export class Link {
     if (text.length > MAX_FRAME_BYTES / 3 && new Blob([text]).size > MAX_FRAME_BYTES) {
       throw new BusError({ code: "too_large", message: "That is larger than 16 MiB. Send less." });
     }
-    this.#socket.send(text);
+    // One that is closing fails its requests once it has closed.
+    if (this.#socket.readyState === OPEN) this.#socket.send(text);
     return text.length;
   }
 

@@ -1,4 +1,5 @@
 # Written by `scripts/generate`. Do not edit.
+# mypy: disable-error-code="performance-limit"
 
 from typing import Any, Literal, Protocol, overload
 

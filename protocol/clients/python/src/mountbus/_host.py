@@ -66,7 +66,7 @@ class Mounted:
             if name == SNAPSHOT:
                 return answer("$reply", {})
             raise BusError(f"{self.mount} has no op `{name}`", "no_such_op")
-        arguments = handler.arguments(request.get("payload"), call)
+        arguments = handler.arguments(None if name == SNAPSHOT else request["payload"], call)
         if not handler.is_stream:
             reply = await self._runner.reply(handler, arguments, call)
             return answer("$reply", {"state": reply} if name == SNAPSHOT else reply)
@@ -156,7 +156,7 @@ class Host:
         def cancel() -> None:
             call.cancelled = True
             handler = mounted._handlers.get(request["op"])
-            if not handler or handler.options["effect"] == "read":
+            if not handler or handler.is_stream or handler.options["effect"] == "read":
                 task.cancel()
 
         task = self._spawn(run())
