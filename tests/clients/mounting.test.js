@@ -146,5 +146,6 @@ staged("events reach their users, and go on when the mount is back", async (stag
   relay.mend();
   await becomes(() => gaps, 1);
   bell.publish("again");
+  frail.close();
   assert.deepEqual(await take(owners, 1), ["again"]);
 });

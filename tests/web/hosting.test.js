@@ -16,7 +16,8 @@ function proxied(name, body) {
     } finally {
       await proxy.stop();
     }
-    const isOutside = (url) => !url.startsWith(proxy.url.slice(0, -1));
+    const isOutside = (url) =>
+      !url.startsWith(proxy.url.slice(0, -1)) && url !== new URL("/", proxy.url).href;
     assert.deepEqual(requested.filter(isOutside), []);
   });
 }
@@ -77,12 +78,10 @@ proxied("a reply streams, and the page outlives its server", async (world, base)
 
 proxied("a host's page has the element and the client", async (world, base) => {
   const tab = await world.open({}, { base });
-  const body = '<script type="module" src="mountbus-chat.js"></script><mountbus-chat mount="shop.stock">';
-  await tab.page.route(`${base}host`, (route) => route.fulfill({ contentType: "text/html", body }));
-  await tab.page.goto(`${base}host`);
+  await tab.page.goto(new URL("/", base).href);
   await new Tab(tab.page.frameLocator("mountbus-chat iframe")).ask("From the element");
   const reply = await tab.page.evaluate(async () => {
-    const { connect } = await import("./vendor/mountbus.js");
+    const { connect } = await import("/tools/chat/vendor/mountbus.js");
     const bus = await connect({ url: "/tools/chat" });
     return (await bus.prompt("From the client")).text();
   });

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { findProgram } from "./programs.js";
 import { until } from "./until.js";
 
-/** A reverse proxy that serves `upstream` under `path`. */
+/** A reverse proxy that serves `upstream` under `path`, and a host's own page, with the chat in it, at `/`. */
 export async function startNginx(path, upstream) {
   const program = findProgram("nginx");
   const folder = await mkdtemp(join(tmpdir(), "mountbus-nginx-"));
@@ -23,6 +23,10 @@ export async function startNginx(path, upstream) {
       access_log off; ${temporaryPaths.join(" ")}
       server {
         listen 127.0.0.1:${port};
+        location = / {
+          default_type text/html;
+          return 200 '<link rel=icon href=data:,><script type=module src=${path}mountbus-chat.js></script><mountbus-chat>';
+        }
         location ${path} {
           proxy_pass ${new URL("/", upstream)};
           proxy_http_version 1.1;

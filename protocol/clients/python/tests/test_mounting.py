@@ -212,3 +212,7 @@ async def test_events_reach_their_users_and_go_on_when_the_mount_is_back(
     await is_back.wait()
     bell.publish("again")
     assert await following == "again"
+
+    bell.publish("last words")
+    await frail.close()
+    assert await anext(events) == "last words"

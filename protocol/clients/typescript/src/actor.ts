@@ -2,7 +2,7 @@
 
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import { BusError } from "./error.js";
-import type { Effect } from "./protocol.js";
+import type { Effect, MountOffer, OfferedOp } from "./protocol.js";
 
 /** A schema from Zod, ArkType or any other library that follows Standard Schema and gives JSON Schema. */
 export type Schema<Value = unknown> = StandardSchemaV1<unknown, Value> & StandardJSONSchemaV1<unknown, Value>;
@@ -51,12 +51,11 @@ export interface Actor<Inputs = Record<string, any>> {
   ops?: { [Name in keyof Inputs]: Op<Inputs[Name]> };
 }
 
-/** The payload of `$mount`. */
-export function declare({ description, componentClass, ops = {} }: Actor) {
+export function declare({ description, componentClass, ops = {} }: Actor): MountOffer {
   return { description, componentClass, ops: Object.entries(ops).map(([name, op]) => declareOp(name, op)) };
 }
 
-function declareOp(name: string, op: Op) {
+function declareOp(name: string, op: Op): OfferedOp {
   if (!op.run === !op.stream) throw new TypeError(`The op \`${name}\` needs one of \`run\` and \`stream\`.`);
   function describe(side: "input" | "output") {
     if (!op[side]) return undefined;

@@ -4,6 +4,7 @@ import { type Actor, type Call, type Caller, declare, readInput } from "./actor.
 import { BusError, isDisconnection } from "./error.js";
 import type { Link } from "./link.js";
 import { pause } from "./pause.js";
+import type { MountOffer } from "./protocol.js";
 
 const REMOUNT_MS = 1000;
 /** A program that was only just stopped may still hold the mount. One that holds it longer is alive. */
@@ -22,7 +23,7 @@ export interface Mounted extends Pick<Call, "publish"> {
 
 interface Entry {
   actor: Actor;
-  declaration: object;
+  declaration: MountOffer;
   subscribers: Map<Answer, Caller>;
 }
 

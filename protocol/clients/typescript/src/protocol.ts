@@ -181,6 +181,8 @@ export type AnyPayload =
   | LoginPage
   | FinishLogin
   | AgentProfile
+  | MountOffer
+  | OfferedOp
   | Failure
   | ThinkingActivity
   | TokenActivity
@@ -544,6 +546,10 @@ export interface Card {
   turnId: TurnId;
   callId: string;
   mount: Mount;
+  /**
+   * Who is behind the mount, if it lives in another process. The card holds for them alone.
+   */
+  owner?: string;
   op: string;
   arguments: unknown;
   effect: Effect;
@@ -571,6 +577,10 @@ export interface Grant {
   agent: Mount;
   mount: Mount;
   op: string;
+  /**
+   * Who was behind the mount, if it lived in another process. The grant lapses when that changes.
+   */
+  owner?: string;
   /**
    * It holds in this session only. Without it, always.
    */
@@ -1410,6 +1420,14 @@ export interface MountEntry {
    */
   detail?: string;
   counters: Counters;
+  /**
+   * Who is behind it, if it lives in another process.
+   */
+  owner?: string;
+  /**
+   * The nodes of a cluster that export it.
+   */
+  nodes?: string[];
 }
 /**
  * Totals since the actor was mounted, and its load now.
@@ -2436,4 +2454,35 @@ export interface AgentProfile {
    */
   mayUse: Pattern[];
   persona: string;
+}
+export interface MountOffer {
+  componentClass?: string;
+  description?: string;
+  ops?: OfferedOp[];
+  /**
+   * What `$ping` answers while the actor is in trouble.
+   */
+  trouble?: Pong;
+}
+export interface OfferedOp {
+  name: string;
+  effect: Effect;
+  description?: string;
+  /**
+   * No agent may call it, and it is never offered as a tool.
+   */
+  peopleOnly?: boolean;
+  /**
+   * By default, any object.
+   */
+  inputSchema?: Schema;
+  outputSchema?: Schema;
+  /**
+   * Present when the op answers with a stream.
+   */
+  itemSchema?: Schema;
+  /**
+   * By default 30,000.
+   */
+  deadlineMs?: number;
 }

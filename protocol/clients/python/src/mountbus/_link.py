@@ -16,6 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from ._error import BusError, unreachable
 
 MAX_FRAME_BYTES = 16 << 20
+FLUSH_SECONDS = 5
 FIRST_RETRY_SECONDS = 0.2
 SLOWEST_RETRY_SECONDS = 3.0
 
@@ -149,8 +150,8 @@ class Link:
             seconds = min(seconds * 2, SLOWEST_RETRY_SECONDS)
 
     async def _converse(self, socket: ClientConnection, callee: Callee) -> None:
-        self._outbox = asyncio.Queue()
-        writing = asyncio.create_task(_write(socket, self._outbox))
+        outbox = self._outbox = asyncio.Queue()
+        writing = asyncio.create_task(_write(socket, outbox))
         self._online_or_ended.set()
         callee.connected()
         try:
@@ -162,16 +163,18 @@ class Link:
                     elif exchange := self.exchanges.get(frame["id"]):
                         exchange.receive(frame)
         finally:
-            writing.cancel()
+            outbox.put_nowait(b"")
             self._outbox = None
             self._online_or_ended.clear()
             for exchange in list(self.exchanges.values()):
                 exchange.fail(BusError("The connection was lost before the answer came.", "disconnected"))
             callee.disconnected()
+            await asyncio.wait([writing], timeout=FLUSH_SECONDS)
+            writing.cancel()
             await socket.close()
 
 
 async def _write(socket: ClientConnection, outbox: asyncio.Queue[bytes]) -> None:
     with suppress(ConnectionClosed):
-        while True:
-            await socket.send(await outbox.get(), text=True)
+        while frame := await outbox.get():
+            await socket.send(frame, text=True)

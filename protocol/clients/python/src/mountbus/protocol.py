@@ -66,6 +66,8 @@ class Grant(TypedDict):
     agent: Mount
     mount: Mount
     op: str
+    owner: NotRequired[str]
+    """Who was behind the mount, if it lived in another process. The grant lapses when that changes."""
     sessionId: NotRequired[SessionId]
     """It holds in this session only. Without it, always."""
     at: int
@@ -999,6 +1001,21 @@ class AgentProfile(TypedDict):
     persona: str
 
 
+class OfferedOp(TypedDict):
+    name: str
+    effect: Effect
+    description: NotRequired[str]
+    peopleOnly: NotRequired[bool]
+    """No agent may call it, and it is never offered as a tool."""
+    inputSchema: NotRequired[Schema]
+    """By default, any object."""
+    outputSchema: NotRequired[Schema]
+    itemSchema: NotRequired[Schema]
+    """Present when the op answers with a stream."""
+    deadlineMs: NotRequired[int]
+    """By default 30,000."""
+
+
 class Failure(TypedDict):
     """Why a request failed."""
 
@@ -1132,6 +1149,8 @@ class Card(TypedDict):
     turnId: TurnId
     callId: str
     mount: Mount
+    owner: NotRequired[str]
+    """Who is behind the mount, if it lives in another process. The card holds for them alone."""
     op: str
     arguments: Any
     effect: Effect
@@ -1345,6 +1364,10 @@ class MountEntry(TypedDict):
     detail: NotRequired[str]
     """Why the status is not `ok`."""
     counters: Counters
+    owner: NotRequired[str]
+    """Who is behind it, if it lives in another process."""
+    nodes: NotRequired[list[str]]
+    """The nodes of a cluster that export it."""
 
 
 class Node(TypedDict):
@@ -1420,6 +1443,14 @@ class OpDescription(TypedDict):
 
 class Snapshot(TypedDict):
     snapshotTree: SnapshotTree
+
+
+class MountOffer(TypedDict):
+    componentClass: NotRequired[str]
+    description: NotRequired[str]
+    ops: NotRequired[list[OfferedOp]]
+    trouble: NotRequired[Pong]
+    """What `$ping` answers while the actor is in trouble."""
 
 
 class ToolCallActivity(ToolCall):
