@@ -32,10 +32,13 @@ mod unprompted;
 use std::path::Path;
 
 pub use agents::ops::AT_REST;
-pub use agents::tools::tool_name;
+pub use agents::tools::{arguments as tool_arguments, tool_name};
+pub use attachments::fenced;
 pub use config::{HOLD, Sources};
 pub use durable::write_durably;
 pub use host::terminal::mount as mount_terminal;
+#[cfg(feature = "mcp")]
+pub use inference::is_loopback;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 pub use store::now;

@@ -39,8 +39,11 @@ impl Connection {
     }
 
     pub async fn post(&mut self, path: &str, json: String) -> Result<Lines> {
-        let response =
-            self.send(Request::post(path).header(header::CONTENT_TYPE, "application/json"), json).await?;
+        self.post_with(Request::post(path), json).await
+    }
+
+    pub async fn post_with(&mut self, request: hyper::http::request::Builder, json: String) -> Result<Lines> {
+        let response = self.send(request.header(header::CONTENT_TYPE, "application/json"), json).await?;
         let (status, body) = (response.status(), response.into_body());
         if !status.is_success() {
             bail!("{status}: {:.300}", String::from_utf8_lossy(&body.collect().await?.to_bytes()));
@@ -72,6 +75,11 @@ pub struct Lines {
 }
 
 impl Lines {
+    pub async fn rest(mut self) -> Result<BytesMut> {
+        self.unread.extend_from_slice(&self.body.collect().await?.to_bytes());
+        Ok(self.unread)
+    }
+
     pub async fn next(&mut self) -> Result<Option<BytesMut>> {
         loop {
             if let Some(offset) = self.unread[self.searched..].iter().position(|&byte| byte == b'\n') {

@@ -4,6 +4,7 @@ mod actors;
 mod chat;
 mod clean_build;
 mod clients;
+mod gateways;
 mod growth;
 mod host;
 mod http;
@@ -97,6 +98,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "actors" => actors::run(plan, &rows).await,
             "interfaces" => interfaces::run(plan, &rows, &provider).await?,
             "clients" => clients::run(plan, &rows, &provider).await?,
+            "gateways" => gateways::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
             "local" => local::run(plan, &rows, &provider).await?,
             "terminal" => terminal::run(plan, &rows, &provider).await?,

@@ -3,13 +3,14 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{actors, chat, clean_build, clients, growth, interfaces, local, npm, page, terminal};
+use crate::{actors, chat, clean_build, clients, gateways, growth, interfaces, local, npm, page, terminal};
 
-const SECTIONS: [(&str, &[&str]); 9] = [
+const SECTIONS: [(&str, &[&str]); 10] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
     ("clients", clients::ROWS),
+    ("gateways", gateways::ROWS),
     ("growth", growth::ROWS),
     ("local", local::ROWS),
     ("terminal", terminal::ROWS),

@@ -106,7 +106,7 @@ fn frame(id: &RequestId, to: &str, op: &str, payload: impl Serialize) -> Result<
     if frame.len() > MAX_FRAME_BYTES { Err(Request::too_large()) } else { Ok(Message::text(frame)) }
 }
 
-fn reply<O: DeserializeOwned>(answer: Answer) -> Result<O> {
+pub(crate) fn reply<O: DeserializeOwned>(answer: Answer) -> Result<O> {
     match answer {
         Answer::Reply(reply) => serde_json::from_str(reply.get())
             .map_err(|cause| Error::new(Code::BadPayload, format_args!("unexpected reply: {cause}"))),

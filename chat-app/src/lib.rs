@@ -4,6 +4,8 @@ mod app;
 mod browsers;
 mod client;
 pub mod conversation;
+#[cfg(feature = "gateways")]
+pub mod gateways;
 mod home;
 mod logs;
 mod scripted;

@@ -128,7 +128,7 @@ impl SessionState {
     }
 
     /// Stores a JSON export as a session. It keeps its id, unless that is taken.
-    #[op(write, personal)]
+    #[op(write, open)]
     async fn import(&self, Import { document, ephemeral }: Import, call: &Call) -> Result<Session> {
         let importer = call.caller().clone();
         let mut records = off_thread(move || import::records(&importer, &document)).await?;

@@ -12,11 +12,12 @@ use mountbus::{
 use super::{
     dock,
     environment::own_model,
+    on_demand::connect,
     output::note,
     pane::{needs_tmux, own_pane},
     projects::for_new_chat,
 };
-use crate::terminal::{Opening, connect, prepare, run};
+use crate::terminal::{Opening, prepare, run};
 
 #[derive(Args)]
 pub struct Chat {

@@ -14,6 +14,8 @@ pub mod dock;
 mod environment;
 mod export;
 pub mod follow;
+#[cfg(feature = "gateways")]
+mod gateway;
 mod identity;
 mod import;
 pub mod input;
@@ -23,8 +25,8 @@ mod man;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod model;
-#[cfg(feature = "terminal")]
-mod on_demand;
+#[cfg(any(feature = "terminal", feature = "gateways"))]
+pub mod on_demand;
 mod open;
 pub mod output;
 pub mod pane;
@@ -68,7 +70,10 @@ enum Command {
     /// Chat in the terminal
     #[cfg(feature = "terminal")]
     Chat(chat::Chat),
-    #[cfg(feature = "terminal")]
+    /// Be an editor's agent, speaking ACP on standard input and output
+    #[cfg(feature = "gateways")]
+    Acp(gateway::Gateway),
+    #[cfg(any(feature = "terminal", feature = "gateways"))]
     #[command(hide = true)]
     ServeOnDemand,
     #[command(flatten)]
@@ -109,7 +114,7 @@ enum ClientCommand {
     Usage(usage::Usage),
     /// Make, list or revoke tokens for other users and programs
     Token(token::Token),
-    /// List, add or sign in to MCP servers
+    /// List, add or sign in to MCP servers, or be one
     #[cfg(feature = "mcp")]
     Mcp(mcp::Mcp),
 }
@@ -127,7 +132,13 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
         Some(Command::Serve(serve)) => return serve.run(&home, |_| Ok(())).await.map(|()| ExitCode::SUCCESS),
         #[cfg(feature = "terminal")]
         Some(Command::Chat(chat)) => return chat.run(&home).await,
-        #[cfg(feature = "terminal")]
+        #[cfg(feature = "gateways")]
+        Some(Command::Acp(gateway)) => gateway::exit(gateway.acp(&home).await),
+        #[cfg(feature = "gateways")]
+        Some(Command::Client(ClientCommand::Mcp(ref mcp))) if let Some(gateway) = mcp.gateway() => {
+            gateway::exit(gateway.mcp(&home).await)
+        }
+        #[cfg(any(feature = "terminal", feature = "gateways"))]
         Some(Command::ServeOnDemand) => return on_demand::serve(&home).await.map(|()| ExitCode::SUCCESS),
         Some(Command::Completions(completions)) => return completions.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Man(man)) => return man.run().map(|()| ExitCode::SUCCESS),

@@ -59,7 +59,7 @@ async fn take_over(home: &Home) -> Result<App> {
     let began = Instant::now();
     if home.running_server().is_some_and(|owner| owner.on_demand) {
         note(
-            "Waiting for the server that `mountbus chat` started. It stops once its chats and replies have ended.",
+            "Waiting for the server that `mountbus chat` or a gateway started. It stops once nothing uses it.",
         );
     }
     loop {

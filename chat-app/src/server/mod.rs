@@ -2,7 +2,7 @@
 //! for them, and `port` runs the first on a port of its own.
 
 mod frames;
-mod guard;
+pub(crate) mod guard;
 pub(crate) mod message;
 mod on_actix;
 #[cfg(feature = "axum")]
@@ -46,6 +46,8 @@ struct Shared {
     sign_in: Option<SignIn>,
     /// Each open socket, and each request that is being answered for a caller.
     links: TaskTracker,
+    #[cfg(feature = "gateways")]
+    gateways: crate::gateways::Gateways,
     arrivals: AtomicU64,
     turning_away: CancellationToken,
     stopping: CancellationToken,
@@ -56,6 +58,8 @@ struct Shared {
 pub(crate) struct Settings {
     public_url: Option<Url>,
     allowed_origins: Vec<String>,
+    #[cfg(feature = "gateways")]
+    pub card_wait_secs: u64,
 }
 
 impl Settings {
@@ -70,7 +74,18 @@ impl Site {
         let (links, arrivals, turning_away, stopping): (TaskTracker, _, _, _) = <_>::default();
         // Closing lets `wait` return when it is empty. It still counts new links.
         links.close();
-        Self(Arc::new(Shared { bus, token, sign_ins, sign_in, links, arrivals, turning_away, stopping }))
+        Self(Arc::new(Shared {
+            #[cfg(feature = "gateways")]
+            gateways: crate::gateways::Gateways::until(&stopping),
+            bus,
+            token,
+            sign_ins,
+            sign_in,
+            links,
+            arrivals,
+            turning_away,
+            stopping,
+        }))
     }
 
     /// The owner's token.
@@ -127,6 +142,10 @@ impl Shared {
             (&Method::POST, "frames") => Ok(frames::post(self.admit(request).await?, body).await),
             (&Method::GET, "ws") => {
                 Ok(respond(StatusCode::SWITCHING_PROTOCOLS, [], Body::Socket(self.admit(request).await?)))
+            }
+            #[cfg(feature = "gateways")]
+            (_, path) if path == "mcp" || path.starts_with("v1/") => {
+                Ok(self.gateways.answer(self.admit(request).await, request, body).await)
             }
             (&Method::POST, "signout") => page::sign_out(self, request).await,
             (_, "frames" | "signout") => only("POST"),

@@ -1,36 +1,14 @@
-//! Reaches the process that owns the home, starts one if there is none, and reconnects.
+//! Reconnects to the process that owns the home.
 
-use std::{
-    process::Stdio,
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
-use mountbus::{Announcement, Client, Code, Error, Home, Result, SharedClient};
-use tokio::{
-    process::Command,
-    time::{sleep, timeout},
-};
+use mountbus::{Announcement, Home, Result, SharedClient};
+use tokio::time::{sleep, timeout};
 
 use super::ui::Ui;
-use crate::cli::attach::{PATIENCE, RETRY_EVERY, reach};
+use crate::cli::{attach::reach, on_demand::start_server};
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(500);
-
-pub async fn connect(home: &Home) -> Result<(Client, Announcement)> {
-    let began = Instant::now();
-    loop {
-        if let Some(reached) = reach(home).await {
-            return Ok(reached);
-        }
-        match start_server(home).await {
-            // Another owner is on its way in, or out.
-            Err(error) if error.code == Code::Busy && began.elapsed() < PATIENCE => {
-                sleep(10 * RETRY_EVERY).await
-            }
-            started => return started,
-        }
-    }
-}
 
 /// A host or a `mountbus serve` that has gone is waited for, since a server of ours would take its home.
 pub async fn keep(ui: Ui, home: Home, mut owner: Announcement) -> Result<()> {
@@ -56,28 +34,4 @@ pub async fn keep(ui: Ui, home: Home, mut owner: Announcement) -> Result<()> {
 /// The wait before a request is tried again. It is over when the connection is, which then sets the pace.
 pub async fn pause(client: &SharedClient) {
     _ = timeout(Duration::from_secs(1), client.lost()).await;
-}
-
-async fn start_server(home: &Home) -> Result<(Client, Announcement)> {
-    let cannot = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::Unavailable, format_args!("cannot start a server: {cause}; try `mountbus serve`"))
-    };
-    let mut server = Command::new(std::env::current_exe().map_err(|cause| cannot(&cause))?);
-    server.arg("--home").arg(home.path()).arg("serve-on-demand");
-    // In a group of its own, it outlives the terminal.
-    server.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let server = server.spawn().map_err(|cause| cannot(&cause))?;
-    let failed = async {
-        let said = server.wait_with_output().await.map(|output| output.stdout).unwrap_or_default();
-        serde_json::from_slice::<Error>(&said).unwrap_or_else(|_| cannot(&"it stopped at once"))
-    };
-    let reached = async {
-        loop {
-            match reach(home).await {
-                Some(reached) => return reached,
-                None => sleep(RETRY_EVERY).await,
-            }
-        }
-    };
-    tokio::select! { error = failed => Err(error), reached = reached => Ok(reached) }
 }

@@ -32,7 +32,6 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-pub use self::connection::connect;
 use self::{
     screen::Screen,
     state::{Leaving, State},

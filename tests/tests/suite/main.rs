@@ -16,6 +16,7 @@ mod embedding;
 mod ephemeral;
 mod exports;
 mod faults;
+mod gateways;
 mod history;
 mod host;
 mod linked;

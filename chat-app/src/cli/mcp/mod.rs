@@ -47,6 +47,9 @@ enum Action {
     Login(login::Login),
     /// Forget a server's tokens
     Logout { name: String },
+    /// Be an MCP server, on standard input and output
+    #[cfg(feature = "gateways")]
+    Serve(super::gateway::Gateway),
 }
 
 #[derive(Args)]
@@ -68,6 +71,11 @@ struct Add {
 }
 
 impl Mcp {
+    #[cfg(feature = "gateways")]
+    pub fn gateway(&self) -> Option<&super::gateway::Gateway> {
+        if let Some(Action::Serve(gateway)) = &self.action { Some(gateway) } else { None }
+    }
+
     pub fn read_input(&mut self) -> Result<()> {
         match &mut self.action {
             Some(Action::Import(import)) => import.read_input(),
@@ -79,6 +87,8 @@ impl Mcp {
         let servers = Servers::read(client).await?;
         match self.action.unwrap_or(Action::List) {
             Action::List => list(client, &servers, self.json).await,
+            #[cfg(feature = "gateways")]
+            Action::Serve(_) => unreachable!("it makes its own connection"),
             Action::Add(add) => add.run(client, &servers).await,
             Action::Import(import) => import.run(client, &servers).await,
             Action::Login(login) => login.run(client, &servers).await,

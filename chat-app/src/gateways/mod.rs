@@ -1,0 +1,61 @@
+//! MCP, the OpenAI API and ACP. Each translates to frames, which meet the same access check as any others.
+
+mod acp;
+mod exchange;
+mod mcp;
+mod openai;
+mod opening;
+mod turn;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use mountbus_runtime::{Code, Error, Result};
+use tokio_util::sync::CancellationToken;
+
+pub use self::{acp::acp_on_stdio, mcp::mcp_on_stdio};
+use crate::server::{
+    guard::Admission,
+    message::{Body, Request, Response, read, refuse},
+};
+
+/// Those that the site serves.
+pub(crate) struct Gateways {
+    mcp: mcp::Endpoint,
+    openai: openai::Endpoint,
+}
+
+impl Gateways {
+    pub fn until(stopping: &CancellationToken) -> Self {
+        Self { mcp: mcp::Endpoint::until(stopping), openai: openai::Endpoint::default() }
+    }
+
+    pub async fn answer(
+        &self,
+        link: Result<Admission>,
+        request: &Request<'_>,
+        body: impl Stream<Item = Result<Bytes, String>>,
+    ) -> Response {
+        let is_mcp = request.path == "mcp";
+        let refuse = if is_mcp { refuse } else { openai::refuse };
+        let (bus, mut revoked) = match link {
+            Ok(link) => (link.bus.clone(), link.into_revocation()),
+            Err(error) => return refuse(error),
+        };
+        let answered = async {
+            let body = read(body).await?;
+            match is_mcp {
+                true => self.mcp.answer(bus, request, body).await,
+                false => self.openai.answer(bus, request, &body).await,
+            }
+        };
+        let response = tokio::select! {
+            biased;
+            () = &mut revoked => Err(Error::new(Code::Unauthorized, "the token has been revoked")),
+            response = answered => response,
+        };
+        response.unwrap_or_else(refuse).map(|body| match body {
+            Body::Stream(pieces) => Body::Stream(pieces.take_until(revoked).boxed()),
+            whole => whole,
+        })
+    }
+}
