@@ -7,14 +7,19 @@ use serde_json::{Value, json};
 use crate::{http_client, soon};
 
 pub fn mcp_post(server: &Announcement, token: &str, message: &Value) -> reqwest::RequestBuilder {
-let request = http_client().post(format!("{}/mcp", server.url)).bearer_auth(token).body(message.to_string());
-request.header("accept", "application/json, text/event-stream").header("content-type", "application/json")
+    let request =
+        http_client().post(format!("{}/mcp", server.url)).bearer_auth(token).body(message.to_string());
+    request.header("accept", "application/json, text/event-stream").header("content-type", "application/json")
 }
 
 /// The whole JSON-RPC response.
 pub async fn mcp_request(server: &Announcement, method: &str, params: Value) -> Value {
-let request = mcp_post(server, &server.token, &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-let text = soon("an answer from /mcp", async { request.send().await?.text().await })
+    let request = mcp_post(
+        server,
+        &server.token,
+        &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+    );
+    let text = soon("an answer from /mcp", async { request.send().await?.text().await })
         .await
         .expect("/mcp answers");
     serde_json::from_str(&text).unwrap_or_else(|cause| panic!("{cause}: {text}"))

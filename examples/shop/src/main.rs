@@ -1,5 +1,6 @@
 //! A small shop that can be asked about itself. Orders wait until there is stock to ship them from.
 
+mod one_order;
 mod orders;
 mod stock;
 
@@ -9,6 +10,7 @@ use clap::Parser;
 use mountbus::{App, Error, Home, Result, Scope, actor};
 
 use crate::{
+    one_order::OneOrder,
     orders::{NewOrder, Order, Orders},
     stock::Stock,
 };
@@ -58,6 +60,7 @@ async fn run(Arguments { home, listen, base_url, model }: Arguments) -> Result<(
     let mut app = App::builder().home(Home::at(&home)).settings(settings).start().await?;
     let bus = app.bus();
     bus.mount_with("shop", Shop::open).await?;
+    bus.mount_on_demand("shop.orders.*", OneOrder::load).await?;
     for (item, quantity) in [("teapot", 2), ("kettle", 3), ("cup", 6)] {
         let _: Order = bus.ask("shop.orders", "place", NewOrder { item: item.into(), quantity }).await?;
     }
@@ -65,6 +68,7 @@ async fn run(Arguments { home, listen, base_url, model }: Arguments) -> Result<(
     app.serve(&listen)?;
     let mountbus = format!("mountbus --home {}", home.display());
     println!("The shop is open. Ask about it at {}&mount=shop.orders", app.chat_link()?);
+    println!("Each order has an address too, such as shop.orders.2. Ask there,");
     println!("or from another terminal:");
     println!("  {mountbus} send --mount shop 'Which orders are waiting, and why?'");
     println!("  {mountbus} call shop.stock restock '{{\"item\":\"kettle\",\"quantity\":5}}'");

@@ -28,10 +28,10 @@ enum Status {
     Refunded,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Refund {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Refund {
     /// The order's id.
-    order: u64,
+    pub order: u64,
 }
 
 #[derive(Serialize)]
@@ -85,6 +85,11 @@ impl Orders {
                 Ok(order.clone())
             }
         }
+    }
+
+    #[op(read, internal)]
+    fn find(&self, id: u64) -> Option<Order> {
+        self.orders.iter().find(|order| order.id == id).cloned()
     }
 
     #[snapshot]

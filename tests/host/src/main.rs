@@ -1,5 +1,7 @@
 //! A host whose mounts come and go on request, and can be very many.
 
+mod portal;
+
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -18,6 +20,9 @@ struct Arguments {
     /// How many idle actors to mount under `fleet`
     #[arg(long, default_value_t = 0)]
     mounts: usize,
+    /// Also nests the site in an axum app with a sign-in of its own, whose address is the state of `portal`
+    #[arg(long)]
+    portal: bool,
 }
 
 struct Fixture;
@@ -89,7 +94,7 @@ impl Workshop {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Arguments { home, listen, mounts } = Arguments::parse();
+    let Arguments { home, listen, mounts, portal } = Arguments::parse();
     let mut app = App::builder().home(Home::at(home)).start().await?;
     let bus = app.bus();
     bus.mount("fixture", || Fixture).await?;
@@ -97,6 +102,9 @@ async fn main() -> Result<()> {
     let fleet = stream::iter(0..mounts)
         .map(|n| bus.mount(&format!("fleet.g{}.n{n}", n / 1000), || Echo).into_future());
     fleet.buffer_unordered(256).try_collect::<()>().await?;
+    if portal {
+        portal::open(&app).await?;
+    }
     app.serve(&listen)?;
     tokio::signal::ctrl_c().await.map_err(Error::failed)?;
     app.shutdown().await;

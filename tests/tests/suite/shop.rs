@@ -27,5 +27,11 @@ async fn the_model_is_shown_the_shop_as_it_is_now() {
     folder.run(&["send", "--mount", "shop", "Any kettles?"]).await.success();
     let stock = &provider.last().snapshot()["children"][1];
     assert_eq!(json!([stock["mount"], stock["state"]["kettle"]["onHand"]]), json!(["shop.stock", 3]));
+
+    folder.run(&["send", "--mount", "shop.orders.2", "Where is it?"]).await.success();
+    assert_eq!(provider.last().snapshot()["state"]["status"], "shipped");
+    assert!(
+        folder.run(&["send", "--mount", "shop.orders.9", "And this?"]).await.stderr.contains("no order 9")
+    );
     shop.stop().await;
 }

@@ -16,6 +16,7 @@ const COMMANDS = {
   mountbus: () => ["mountbus", "serve"],
   shop: ({ provider }) => ["shop", "--base-url", provider.url, "--model", "small"],
   fixture: ({ mounts = 0 }) => ["fixture-host", "--mounts", String(mounts)],
+  portal: () => ["fixture-host", "--portal"],
 };
 
 export class World {

@@ -29,31 +29,40 @@ async fn another_mountbus_mounts_it() {
     link.set("mcp.shop", json!({"url": format!("{}/mcp", shop.server.url), "headers": headers})).await;
     link.ask("system.tools", "refresh", Value::Null).await;
     assert_eq!(link.ask("mcp.shop", "shop_orders__refund", json!({"order": 4})).await, "refunded 4");
-    }
+}
 
 #[tokio::test]
 async fn in_the_revision_of_2026_a_client_calls_and_listens_with_no_handshake() {
-let shop = Shop::open().await;
-let send = async |method: &str, mut params: Value| {
-params["_meta"] = json!({
-    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-    "io.modelcontextprotocol/clientInfo": {"name": "t", "version": "1"},
-    "io.modelcontextprotocol/clientCapabilities": {},
-});
-let name = params["name"].as_str().map(str::to_owned);
-let request = mcp_post(&shop.server, &shop.token, &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-let request = name.iter().fold(request, |request, name| request.header("mcp-name", name));
-request.header("mcp-protocol-version", "2026-07-28").header("mcp-method", method).send().await.unwrap()
-};
-let called = send("tools/call", json!({"name": "shop_orders__refund", "arguments": {"order": 4}})).await;
-assert_mentions(&called.text().await.unwrap(), &["refunded 4", "resultType"]);
+    let shop = Shop::open().await;
+    let send = async |method: &str, mut params: Value| {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "t", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let name = params["name"].as_str().map(str::to_owned);
+        let request = mcp_post(
+            &shop.server,
+            &shop.token,
+            &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+        );
+        let request = name.iter().fold(request, |request, name| request.header("mcp-name", name));
+        request
+            .header("mcp-protocol-version", "2026-07-28")
+            .header("mcp-method", method)
+            .send()
+            .await
+            .unwrap()
+    };
+    let called = send("tools/call", json!({"name": "shop_orders__refund", "arguments": {"order": 4}})).await;
+    assert_mentions(&called.text().await.unwrap(), &["refunded 4", "resultType"]);
 
-let mut news = send("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).await;
-let mut heard = String::new();
-while !heard.contains("notifications/tools/list_changed") {
-shop.app.bus().expose(&format!("shop.new{}", heard.len())).value(1).await.unwrap();
-heard += str::from_utf8(&soon("news", news.chunk()).await.unwrap().unwrap()).unwrap();
-}
+    let mut news = send("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).await;
+    let mut heard = String::new();
+    while !heard.contains("notifications/tools/list_changed") {
+        shop.app.bus().expose(&format!("shop.new{}", heard.len())).value(1).await.unwrap();
+        heard += str::from_utf8(&soon("news", news.chunk()).await.unwrap().unwrap()).unwrap();
+    }
 }
 
 #[tokio::test]
@@ -79,7 +88,7 @@ async fn a_model_with_the_owners_token_is_still_no_person() {
 async fn a_session_is_of_no_use_to_another_token() {
     let shop = Shop::open().await;
     let post = |token: &str, message: Value| mcp_post(&shop.server, token, &message);
-let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
     let opening = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client});
     let session = post(&shop.server.token, opening).send().await.unwrap().headers()["mcp-session-id"].clone();
     for (token, status) in [(&*shop.token, 404), ("wrong", 401), (&shop.server.token, 200)] {
