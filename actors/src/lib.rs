@@ -17,9 +17,11 @@ mod line;
 mod lock;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod memory;
 mod mounts;
 mod projects;
 mod redaction;
+mod relevance;
 mod reply;
 mod roster;
 mod session_state;
@@ -27,6 +29,7 @@ mod steps;
 mod store;
 mod table;
 mod tool_sources;
+mod topics;
 mod unprompted;
 
 use std::path::Path;
@@ -58,6 +61,8 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     inference::local::mount(bus, home).await?;
     #[cfg(feature = "programs")]
     inference::programs::mount(bus).await?;
+    memory::mount(bus, home).await?;
+    topics::mount(bus).await?;
     approvals::mount(bus, home).await?;
     projects::mount(bus, home).await?;
     identity::mount(bus, home).await?;

@@ -21,7 +21,8 @@ pub const AT_THE_LIMIT: &str = "This turn has used all its tool steps. Call no m
     done and what is left; their next message lets you carry on.";
 
 static OUR_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"<((?i-u)[\s/]*(?:tool_output|snapshot|earlier_conversation))").expect("a valid rule")
+    Regex::new(r"<((?i-u)[\s/]*(?:tool_output|snapshot|notes|other_topics|earlier_conversation))")
+        .expect("a valid rule")
 });
 
 /// What the model said in one go, and what came of its calls.

@@ -11,6 +11,7 @@ mod http;
 mod interfaces;
 mod link;
 mod local;
+mod memory;
 mod npm;
 mod page;
 mod plan;
@@ -101,6 +102,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "gateways" => gateways::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
             "local" => local::run(plan, &rows, &provider).await?,
+            "memory" => memory::run(plan, &rows, &provider).await?,
             "terminal" => terminal::run(plan, &rows, &provider).await?,
             "page" => page::run().await,
             "build" => clean_build::run(&rows).await,

@@ -3,9 +3,11 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::{actors, chat, clean_build, clients, gateways, growth, interfaces, local, npm, page, terminal};
+use crate::{
+    actors, chat, clean_build, clients, gateways, growth, interfaces, local, memory, npm, page, terminal,
+};
 
-const SECTIONS: [(&str, &[&str]); 10] = [
+const SECTIONS: [(&str, &[&str]); 11] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
@@ -13,6 +15,7 @@ const SECTIONS: [(&str, &[&str]); 10] = [
     ("gateways", gateways::ROWS),
     ("growth", growth::ROWS),
     ("local", local::ROWS),
+    ("memory", memory::ROWS),
     ("terminal", terminal::ROWS),
     ("page", &[]),
     ("build", clean_build::ROWS),
@@ -61,7 +64,8 @@ impl Plan {
             _ if !self.picks.is_empty() => self.picks.iter().any(|pick| pick == section),
             "build" => false,
             "clients" => !self.quick || npm::is_installed(),
-            "local" => self.only.is_empty() && (!self.quick || local::is_installed()),
+            "local" => self.only.is_empty() && (!self.quick || is_installed("llama.cpp")),
+            "memory" => self.only.is_empty() && (!self.quick || is_installed("minilm")),
             "page" => !self.quick && self.only.is_empty() && page::exists(),
             _ => true,
         }
@@ -80,4 +84,11 @@ impl Plan {
 pub fn catalogue() -> String {
     let lines = SECTIONS.map(|(section, rows)| format!("  {section:12}{}", rows.join(" ")));
     format!("Sections and their rows:\n{}", lines.join("\n"))
+}
+
+/// A quick run installs nothing, so it has some sections only where the tests have been run.
+fn is_installed(name: &str) -> bool {
+    let variable = |name| std::env::var_os(name).map(std::path::PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    cache.is_some_and(|cache| cache.join("mountbus-tests").join(name).join("ready").exists())
 }

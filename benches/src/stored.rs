@@ -62,7 +62,7 @@ impl StoredTurn {
         let mut cursor = None;
         loop {
             let search = Search { query: self.keyword(), among: List { cursor, ..List::default() } };
-            let Hits { hits, next } = link.ask(sessions::MOUNT, SEARCH, search).await?;
+            let Hits { hits, next, .. } = link.ask(sessions::MOUNT, SEARCH, search).await?;
             if let Some(hit) = hits.first() {
                 let is_right =
                     hit.session.session_id == self.session && hit.snippet.contains(&self.keyword());

@@ -53,6 +53,7 @@ export type Settings = {
   agents: Record<string, AgentSettings>;
   teams: Record<string, { description: string; mounts: string[] }>;
   grants: { everyone: string[]; roles: Record<string, string[]> };
+  topics: { agents: string[] };
   export: Record<generated.Format, boolean>;
 };
 

@@ -1,9 +1,11 @@
 //! Runs a language model on the processor, from a GGUF file or a folder of safetensors.
 //!
-//! An [`Engine`] takes a conversation and reports the reply's text as it is made. It knows nothing else of mountbus.
+//! An [`Engine`] takes a conversation and reports the reply's text as it is made. An [`Encoder`] turns a text
+//! into a vector of its meaning. They know nothing else of mountbus.
 
 mod attention;
 mod cache;
+mod encoder;
 mod error;
 mod file;
 mod math;
@@ -18,6 +20,7 @@ mod turn;
 mod vocabulary;
 mod worker;
 
+pub use encoder::Encoder;
 pub use error::{Error, Result};
 pub use file::check_architecture;
 pub use model::{Summary, inspect};

@@ -7,7 +7,7 @@ use crate::{
     attention::attend,
     cache::Cache,
     file::{Shape, Tensor, Tensors},
-    math::{GROUP, Input, Matrix, gate, multiply, normalise, to_inputs},
+    math::{GROUP, Input, Matrix, add, gate, multiply, normalise, to_inputs},
 };
 
 /// `M` is a matrix in memory, or else the proof that the file has it.
@@ -177,8 +177,4 @@ impl Projection<Matrix> {
         }
         products
     }
-}
-
-fn add(sums: &mut [f32], more: &[f32]) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
 }

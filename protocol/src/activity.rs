@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Code, Error,
     approvals::{Answer, Card},
+    memory::Recalled,
     tools::{ToolCall, ToolResult},
+    topics::Routed,
     usage::Dollars,
 };
 
@@ -44,6 +46,10 @@ pub enum Activity {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         passing: bool,
     },
+    /// The topic that the message went to. It comes before the reply, as the next does.
+    Routed(Box<Routed>),
+    /// The notes that the message recalled.
+    Recalled(Box<Recalled>),
     /// One value of an op's own stream, or one event of a subscription.
     Item {
         value: serde_json::Value,

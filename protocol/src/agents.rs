@@ -35,6 +35,10 @@ pub struct Prompt {
     /// A new session is kept in memory only. A session that is on disk refuses it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ephemeral: bool,
+    /// With topics on for the agent, whether the message may go to another session than `sessionId`. By default it
+    /// may if it names none. The `$ack` says where it went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -30,6 +30,7 @@ pub mod schema;
 pub mod sessions;
 pub mod terminal;
 pub mod tools;
+pub mod topics;
 pub mod usage;
 
 pub use activity::{Activity, Ending, Numbered, Reason, Summary, Usage};

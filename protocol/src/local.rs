@@ -11,12 +11,25 @@ use crate::{Op, StreamOp};
 
 pub const MOUNT: &str = "system.inference.local";
 pub const PROVIDER: &str = "local";
+/// Memory, topics and search compare meanings with this. It is pulled, added and removed like any other model, but it
+/// cannot chat, so it is in no list of them.
+pub const EMBEDDING_MODEL: &str = "local/sentence-transformers/all-MiniLM-L6-v2";
 
 pub const CATALOGUE: Op<(), Catalogue> = Op::new("catalogue");
 pub const PLAN: Op<Wanted, Plan> = Op::new("plan");
 pub const PULL: StreamOp<Pull, Plan, Progress> = Op::new("pull");
 pub const ADD: Op<Add, Installed> = Op::new("add");
 pub const REMOVE: Op<Remove, Removed> = Op::new("remove");
+/// A vector of length 1 for each text, or `no_model`. No link can call it.
+pub const EMBED: Op<Embed, Vec<Vec<f32>>> = Op::new("embed");
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Embed {
+    pub texts: Vec<String>,
+    /// Nobody waits for these, so they take only the processor's spare time.
+    pub at_leisure: bool,
+}
 
 /// It is read from disk, and asks no server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -219,6 +219,19 @@ pub struct RecalledNote {
     pub seen: bool,
 }
 
+impl Recalled {
+    pub fn query(&self) -> Get {
+        Get { note_ids: self.notes.iter().map(|note| note.note_id).collect() }
+    }
+
+    /// Given the reply to the [`query`](Self::query): whether the model saw each note, and the note unless it is gone.
+    pub fn among<'a>(&self, kept: &'a [Note]) -> impl Iterator<Item = (bool, Option<&'a Note>)> {
+        self.notes
+            .iter()
+            .map(move |recalled| (recalled.seen, kept.iter().find(|note| note.note_id == recalled.note_id)))
+    }
+}
+
 /// A line for a person.
 impl fmt::Display for Recalled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

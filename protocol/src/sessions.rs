@@ -107,6 +107,10 @@ pub struct Message {
     pub notices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub routed: Option<crate::topics::Routed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recalled: Option<crate::memory::Recalled>,
     /// Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub activity: Vec<crate::Activity>,
@@ -218,10 +222,17 @@ pub struct Search {
     pub among: List,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Hits {
     /// At most one for each session, the most recently prompted first.
     pub hits: Vec<Hit>,
+    /// Other sessions that are close in meaning, the closest first. They come only if all the hits fit one page.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Hit>,
+    /// Some exchanges are yet to be embedded, so `related` may lack them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_behind: bool,
     /// There are more sessions to search, whether or not this page is full.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
@@ -295,5 +306,7 @@ pub enum ChangeKind {
     Closed,
     Bound,
     Read,
+    /// One of its messages has gone to another topic.
+    Moved,
     Deleted,
 }

@@ -49,6 +49,16 @@ impl Folder {
         self
     }
 
+    /// Passes on the variables that the real model hub is reached with.
+    #[must_use]
+    pub fn reaching_the_hub(mut self) -> Self {
+        let is_needed = |(name, _): &(String, String)| {
+            ["SSL_CERT_", "HF_", "HTTPS_PROXY"].iter().any(|start| name.to_uppercase().starts_with(start))
+        };
+        self.variables.extend(std::env::vars().filter(is_needed));
+        self
+    }
+
     pub fn home(&self) -> Home {
         Home::at(self.parent.path().join("home"))
     }

@@ -15,6 +15,14 @@ pub fn missing<T>(what: &str) -> Option<T> {
     None
 }
 
+/// The folder that `scripts/install-…` has filled.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let folder = cache.map(|cache| cache.join("mountbus-tests").join(name));
+    folder.filter(|folder| folder.join("ready").exists()).or_else(|| missing(name))
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }

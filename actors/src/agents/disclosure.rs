@@ -12,7 +12,7 @@ pub fn notes(chosen: &Chosen, history: &[Arc<Exchange>], target: &Mount) -> impl
     let leaving = chosen.host.as_ref().filter(is_new).map(|host| {
         let snapshots = if is_agent(target) { String::new() } else { format!("snapshots of {target}, ") };
         format!(
-            "This chat is sent to {host}, for {}: your messages and attachments, {snapshots}and the descriptions and output \
+            "This chat is sent to {host}, for {}: your messages and attachments, the notes that they recall, {snapshots}and the descriptions and output \
              of its tools. Secrets in snapshots and tool output are redacted; what you type is not.",
             chosen.model
         )

@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 
 use super::{
     history,
+    recollection::Recollection,
     recorder::Recorder,
     tools::Calls,
     turns::{Entry, Turns},
@@ -53,13 +54,8 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
         let carry_on = async move {
             calls.carry_on(*card, answer.await, &later).await?;
             let system = briefing::compose(&calls.bus, &calls.target).await?.system;
-            let work = Work {
-                calls,
-                system,
-                prompt: history::latest(&prompt),
-                model: prompt.model,
-                history: context.history,
-            };
+            let latest = Recollection::gather(&calls.bus, &prompt.text, None).await?.with(&prompt);
+            let work = Work { calls, system, prompt: latest, model: prompt.model, history: context.history };
             work.run(work.next_step().await?).await
         };
         tokio::spawn(until_stopped(carry_on, ended));

@@ -14,8 +14,9 @@ use uuid::Uuid;
 
 use super::{
     context, disclosure, history,
+    recollection::Recollection,
     recorder::Recorder,
-    select, snapshot,
+    routing, select, snapshot,
     tools::Calls,
     turns::{Entry, Registration, Turns},
     work::{Step, Work, until_stopped},
@@ -70,8 +71,9 @@ fn check(prompt: &Prompt) -> Result<()> {
 }
 
 /// Gathers what the model will be sent, and stores the prompt. The model is not called until its reply is polled.
-async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(Work, Result<Step>)> {
+async fn begin(turn: &mut Registration, mut prompt: Prompt, call: &Call) -> Result<(Work, Result<Step>)> {
     let attachments = attachments::accept(prompt.attachments.clone())?;
+    let routing = routing::route(&mut prompt, call).await?;
     let session = prompt.session_id.clone().unwrap_or_else(|| Uuid::now_v7().into());
     if turn.waiting_in(&session).is_some() {
         // A new message declines the card, unless that message is refused.
@@ -101,6 +103,7 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
         bus.ask(projects::MOUNT, ENSURE, name).await?;
     }
     let Briefing { system, model: agents_own } = briefing::compose(&bus, &target).await?;
+    let mut recollection = Recollection::gather(&bus, &prompted.text, routing).await?;
     let id = TurnId { session, number: turns + 1 };
     let calls = Calls {
         bus: bus.clone(),
@@ -110,10 +113,15 @@ async fn begin(turn: &mut Registration, prompt: Prompt, call: &Call) -> Result<(
         kept_bytes: 0.into(),
     };
     let model = prompt.model.clone().or(model).or(agents_own);
-    let mut work = Work { calls, model, system, history, prompt: history::latest(&prompted) };
+    let mut work = Work { calls, model, system, history, prompt: recollection.with(&prompted) };
 
     // With no model to ask, the prompt is kept all the same, and the turn says why.
-    let step = work.next_step().await;
+    let mut step = work.next_step().await;
+    if recollection.makes_way(&step) {
+        work.prompt = recollection.with(&prompted);
+        step = work.next_step().await;
+    }
+    recollection.report(&turn.feed, step.is_ok());
     if let Ok(Step { reply: Streamed { ack: chosen, .. }, .. }) = &step {
         let notes = disclosure::notes(chosen, &work.history, &target);
         notes.for_each(|note| _ = turn.feed.add(Activity::notice(note)));

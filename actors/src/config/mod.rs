@@ -15,6 +15,7 @@ mod settings;
 mod spend;
 mod terminal;
 mod tools;
+mod topics;
 mod view;
 
 use std::{path::PathBuf, sync::Arc};

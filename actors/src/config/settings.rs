@@ -36,6 +36,7 @@ pub struct Settings {
     pub spend: super::Spend,
     pub picker: Picker,
     pub terminal: super::terminal::Terminal,
+    pub topics: super::topics::Topics,
 }
 
 impl Settings {

@@ -23,7 +23,7 @@ const CACHE_BYTES: u64 = 8 << 20;
 /// Many providers demand that the user speak first.
 const BEFORE_THE_GREETING: &str = "(The user opens the chat.)";
 
-/// An entry cannot go stale: it covers turns that have ended, and those never change.
+/// An entry covers turns that have ended. Those change only when one is moved, and it is then forgotten.
 pub struct Contexts(RefCell<Cache<Uuid, Context, Bytes>>);
 
 #[derive(Clone)]
@@ -113,9 +113,11 @@ fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context>
     }
     for turn in turns(store, head, context.turns + 1..=head.turns)? {
         context.is_final = turn.runs.last().is_some_and(Run::is_done);
-        let Prompted { text, attachments, model, host, unprompted, .. } = turn.prompt;
+        let Prompted { text, mut attachments, model, host, unprompted, moved, .. } = turn.prompt;
+        attachments.retain(|_| !moved);
         let (summary, reply) = steps::since_summary(turn.runs, model.as_deref());
         let (text, reply) = match unprompted {
+            _ if moved => Default::default(),
             None => (text, reply),
             Some(Unprompted::Greeting) => (BEFORE_THE_GREETING.into(), reply),
             Some(Unprompted::Background) => (text, Vec::new()),

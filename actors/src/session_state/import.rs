@@ -4,6 +4,7 @@ use mountbus_protocol::{
     Activity,
     inference::Role,
     sessions::{Message, Transcript},
+    topics::Routed,
 };
 use mountbus_runtime::{Caller, Code, Error, Result};
 use serde::Deserialize;
@@ -82,6 +83,9 @@ fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String
         ];
     }
     said.retain(|activity| !matches!(activity, Activity::Done(_) | Activity::Unknown));
+    let moved = reply.routed == Some(Routed::Moved);
+    said.extend(reply.routed.map(|routed| Activity::Routed(routed.into())));
+    said.extend(reply.recalled.map(|recalled| Activity::Recalled(recalled.into())));
     let rest = reply.notices.into_iter().map(Activity::notice).chain(reply.usage.map(Activity::Usage));
     let whole = |text: String| (!text.is_empty()).then(|| Pieces { lengths: vec![text.len() as u32], text });
     let run = |activity| match activity {
@@ -92,6 +96,7 @@ fn turn(number: u32, prompt: Message, reply: Message, kept_model: Option<&String
     let runs = said.into_iter().chain(rest).chain(reply.done.map(Activity::Done)).filter_map(run).collect();
     let prompted = Prompted {
         text: prompt.text,
+        moved,
         unprompted: prompt.unprompted,
         attachments: attachments::accept(prompt.attachments)?,
 

@@ -4,20 +4,22 @@ mod find;
 mod fork;
 mod import;
 mod markdown;
+mod meanings;
 pub mod ops;
 mod post;
 mod search;
+mod signature;
 mod stores;
 mod summary;
 mod transcript;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use mountbus_protocol::{
     Mount, RequestId, SessionId, TurnId, agents, approvals,
     builtin::{CANCEL, Select},
     config::MOUNT as CONFIG,
-    projects,
+    memory, projects,
     sessions::{
         Branches, Change, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List,
         MOUNT, Named, Page, Read, Rename, Search, Session, Transcript, Unread,
@@ -26,11 +28,14 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+
 use uuid::Uuid;
 
+pub use self::summary::one_line;
 use self::{
     context::Contexts,
-    ops::{Append, Begin, Context, Parked, Stored},
+    meanings::Follower,
+    ops::{Append, Begin, Closest, Context, Parked, Stored},
     stores::Stores,
 };
 use crate::{
@@ -38,6 +43,7 @@ use crate::{
     config::IN_FORCE,
     off_thread,
     projects::ENSURE,
+    relevance::Vector,
     reply::Run,
     store::{self, Digest, Event, Head, Opening, Record, Store},
 };
@@ -46,12 +52,14 @@ struct SessionState {
     scope: Scope,
     stores: Stores,
     contexts: Contexts,
+    follower: Follower,
+    signing: Arc<Mutex<()>>,
 }
 
 pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
     // The store stays open across the actor's restarts.
-    let open = std::sync::Arc::new(Mutex::new(None));
-    let factory = move |scope| {
+    let open = Arc::new(Mutex::new(None));
+    let factory = move |scope: Scope| {
         let (open, folder) = (open.clone(), folder.clone());
         async move {
             let store = off_thread(move || {
@@ -59,7 +67,15 @@ pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
                 let store = open.take().map_or_else(|| Store::open(folder.as_deref()), Ok)?;
                 Result::<Store>::Ok(open.insert(store).clone())
             });
-            Ok(SessionState { scope, stores: Stores::new(store.await?), contexts: Contexts::default() })
+            let store = store.await?;
+            let (follower, signing) = (Follower::new(scope.bus().clone(), store.clone()), Arc::default());
+            Ok(SessionState {
+                scope,
+                stores: Stores::new(store),
+                contexts: Contexts::default(),
+                follower,
+                signing,
+            })
         }
     };
     bus.mount_with(MOUNT, factory).system().await
@@ -86,11 +102,20 @@ impl SessionState {
         off_thread(move || summary::list(&store, &caller, &query)).await
     }
 
-    /// Sessions that hold all the words of a query.
+    /// Sessions that hold all the words of a query, and those that are close to it in meaning.
     #[op(read, personal)]
-    async fn search(&self, query: Search, call: &Call) -> Result<Hits> {
-        let (store, caller) = (self.stores.lasting.clone(), call.caller().clone());
-        off_thread(move || search::search(&store, &caller, &query)).await
+    async fn search(&self, mut query: Search, call: &Call) -> Result<Hits> {
+        let (store, signing, caller) =
+            (self.stores.lasting.clone(), self.signing.clone(), call.caller().clone());
+        if caller.agent.is_some() {
+            query.among.project = Some(caller.project.clone().unwrap_or_default());
+        }
+        let by_meaning = self.follower.search(query.clone(), call);
+        let by_words = off_thread(move || search::search(&store, &signing, &caller, &query));
+        let (found, (mut related, is_behind)) = tokio::try_join!(by_words, by_meaning)?;
+        let is_listed = |id: &SessionId| found.hits.iter().any(|hit| hit.session.session_id == *id);
+        related.retain(|hit| found.next.is_none() && !is_listed(&hit.session.session_id));
+        Ok(Hits { related, is_behind, ..found })
     }
 
     /// How many replies are unread, by target.
@@ -179,11 +204,13 @@ impl SessionState {
         self.open(&store, records, ChangeKind::Forked, call).await
     }
 
-    /// Erases a session from the disk for good. A turn that is running in it fails.
+    /// Erases a session from the disk for good, with the notes that were saved from it. A turn that is running in it fails.
     #[op(dangerous, personal)]
     async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
         let store = self.stores.of(&session_id);
         let head = store.head(call.caller(), &session_id)?;
+        // First, so that a deletion which is cut short can be asked for again.
+        call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await?;
         self.commit(
             &store,
             vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
@@ -277,11 +304,32 @@ impl SessionState {
         let records = vec![record(call, &turn, Event::Streamed(runs))];
         let store = self.stores.of(&turn.session);
         if ends {
-            self.commit(&store, records, &target, ChangeKind::Answered).await
+            self.commit(&store, records, &target, ChangeKind::Answered).await?;
+            self.follower.follow_topics(call.bus()).await;
+            Ok(())
         } else {
             self.stores.make_room_in(&store)?;
             store.commit(records).await
         }
+    }
+
+    #[op(write, internal)]
+    async fn withdraw(&self, turn: TurnId, call: &Call) -> Result<()> {
+        let store = self.stores.of(&turn.session);
+        let head = store.head(call.caller(), &turn.session)?;
+        self.commit(&store, vec![record(call, &turn, Event::Moved)], &head.target, ChangeKind::Moved).await?;
+        self.contexts.forget(&head);
+        off_thread(move || store.forget_meaning(head.session, turn.number)).await
+    }
+
+    #[op(read, internal)]
+    async fn closest(
+        &self,
+        (meaning, wanted, among): (Vector, Vec<SessionId>, List),
+        call: &Call,
+    ) -> Result<Closest> {
+        let (store, caller) = (self.stores.lasting.clone(), call.caller().clone());
+        off_thread(move || meanings::closest(&store, &caller, &meaning, &wanted, &among)).await
     }
 
     #[op(read, internal)]
@@ -327,6 +375,7 @@ impl SessionState {
 
     #[on_stop]
     async fn close_store(&mut self) {
+        self.follower.stop().await;
         self.stores.lasting.close().await;
     }
 

@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Mount, Op, RequestId, SessionId, Summary, TurnId, UserId, agents::Attachment, builtin::Select,
-    inference::Message, sessions::Session,
+    Mount, Op, RequestId, SessionId, Summary, TurnId, UserId,
+    agents::Attachment,
+    builtin::Select,
+    inference::Message,
+    sessions::{self, Read, Session, Transcript},
 };
+use mountbus_runtime::{Bus, Result};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
-use crate::reply::Run;
 pub use crate::store::{Digest, Prompted};
+use crate::{relevance::Vector, reply::Run};
 
 pub const CONTEXT: Op<SessionId, Context> = Op::new("context");
 /// Fails unless the session is the caller's, and within its reach.
@@ -26,6 +31,11 @@ pub const FIND: Op<Select, Stored> = Op::new("find");
 pub const RECALL: Op<(RequestId, Digest), Option<Stored>> = Op::new("recall");
 /// The turns that frames with this id, but another payload, have started in the last ten minutes.
 pub const NAMESAKES: Op<(RequestId, Digest), Vec<TurnId>> = Op::new("namesakes");
+
+/// Marks a turn as moved to another topic.
+pub const WITHDRAW: Op<TurnId, ()> = Op::new("withdraw");
+/// How close these sessions, and the closest others among the list, come to a meaning.
+pub const CLOSEST: Op<(Vector, Vec<SessionId>, sessions::List), Closest> = Op::new("closest");
 
 /// Every user's turns that wait on a card.
 pub const PARKED: Op<(), Vec<Parked>> = Op::new("parked");
@@ -87,4 +97,28 @@ pub struct Parked {
     pub context: Context,
     pub prompt: Prompted,
     pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Closest {
+    /// Nothing for one that has no embedded exchange.
+    pub of_wanted: Vec<Option<Likeness>>,
+    pub others: Vec<(Session, f32)>,
+}
+
+/// A session's closest turn.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Likeness {
+    pub session: Uuid,
+    pub turn: u32,
+    pub similarity: f32,
+    /// The number of its latest turn that is embedded.
+    pub embedded_turns: u32,
+}
+
+/// `count` turns of a transcript, up to the one numbered `last`, or else to its end.
+pub async fn read_turns(bus: &Bus, session: &SessionId, count: u32, last: Option<u32>) -> Result<Transcript> {
+    let before = last.map(|last| TurnId { session: session.clone(), number: last.saturating_add(1) });
+    let read = Read { session_id: session.clone(), key: <_>::default(), limit: Some(count), before };
+    bus.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await
 }

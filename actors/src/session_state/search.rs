@@ -1,4 +1,5 @@
-//! Full-text search. It reads the journal itself: an index of words would keep a deleted session's text on disk.
+//! Search by words. Each title and turn has a [signature](super::signature), which rules most of them out. The rest are
+//! read from the journal.
 
 use std::time::{Duration, Instant};
 
@@ -8,37 +9,116 @@ use mountbus_protocol::{
     sessions::{Hit, Hits, Search},
 };
 use mountbus_runtime::{Caller, Code, Error, Result};
+use parking_lot::Mutex;
 use regex::{Regex, RegexBuilder};
+use uuid::Uuid;
 
 use super::{
+    meanings::one_turn,
+    signature::{Probe, signature},
     summary::{bounds, listed, one_line},
-    transcript::{Turn, turns},
+    transcript::Turn,
 };
-use crate::store::{Head, Store};
+use crate::store::{Derivative, Head, Label, Store};
 
 /// After this long, what has been found so far is returned, with a cursor.
 const BUDGET: Duration = Duration::from_millis(250);
-const SESSIONS_AT_ONCE: usize = 128;
+const SIGNED_AT_ONCE: usize = 8192;
 const MAX_QUERY_BYTES: usize = 512;
 const SNIPPET_LEAD_BYTES: usize = 40;
 const SNIPPET_CHARS: usize = 160;
 
-pub fn search(store: &Store, caller: &Caller, Search { query, among }: &Search) -> Result<Hits> {
-    let (words, (limit, mut before)) = (words(query)?, bounds(among)?);
+/// A session that may have all the words.
+struct Candidate {
+    session: Uuid,
+    place: u64,
+    /// Where its sightings are among them all.
+    sightings: std::ops::Range<usize>,
+}
+
+/// A title or a turn, with a bit set for each word that it lacks.
+#[derive(Clone, Copy)]
+struct Sighting {
+    label: Label,
+    lacks: u64,
+}
+
+/// `signing` keeps searches that come together from each doing the same work.
+pub fn search(
+    store: &Store,
+    signing: &Mutex<()>,
+    caller: &Caller,
+    Search { query, among }: &Search,
+) -> Result<Hits> {
+    let (words, (limit, before)) = (words(query)?, bounds(among)?);
+    sign_what_is_new(store, signing)?;
+    let sightings = sightings(store, caller, query)?;
     let (began, mut hits) = (Instant::now(), Vec::new());
-    loop {
-        let heads = store.list(caller, among, before, SESSIONS_AT_ONCE)?;
-        if heads.is_empty() {
-            return Ok(Hits { hits, next: None });
+    for Candidate { session, place, sightings: its } in candidates(&sightings, before) {
+        if hits.len() == limit || began.elapsed() > BUDGET {
+            return Ok(Hits { hits, next: Some((place + 1).to_string()), ..Hits::default() });
         }
-        for head in heads {
-            if hits.len() == limit || began.elapsed() > BUDGET {
-                return Ok(Hits { hits, next: Some(before.to_string()) });
-            }
-            hits.extend(hit(store, &head, &words));
-            before = head.place;
+        if let Some(head) = store.head(caller, &session.into()).ok().filter(|head| head.is_among(among)) {
+            hits.extend(hit(store, &head, &words, promising(&sightings[its])));
         }
     }
+    Ok(Hits { hits, ..Hits::default() })
+}
+
+/// It is left until a search, so that a turn pays nothing for it.
+fn sign_what_is_new(store: &Store, signing: &Mutex<()>) -> Result<()> {
+    let _held = signing.lock();
+    while let Some(backlog) = store.backlog(Derivative::Words, SIGNED_AT_ONCE)? {
+        let sign = |(head, number): &(Head, u32)| match number {
+            0 => Some(signature(&listed(store, head)?.title)),
+            _ => Some(signature(&searchable(&one_turn(store, head, *number)?))),
+        };
+        let signatures = backlog.changed.iter().map(sign).collect();
+        // Turns that are being written would otherwise keep this going for ever.
+        let is_last = backlog.reaches_the_end;
+        if store.work_off(backlog, signatures)? && is_last {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// In the order of their sessions.
+fn sightings(store: &Store, caller: &Caller, query: &str) -> Result<Vec<Sighting>> {
+    let probes: Vec<_> = query.split_whitespace().take(u64::BITS as usize).map(Probe::new).collect();
+    let mut sightings = Vec::new();
+    store.scan(Derivative::Words, &caller.user, |label, signature| {
+        let lacks =
+            probes.iter().fold(0, |lacks, probe| (lacks << 1) | u64::from(!probe.may_be_in(signature)));
+        sightings.push(Sighting { label, lacks });
+    })?;
+    sightings.sort_by_key(|sighting| sighting.label.session);
+    Ok(sightings)
+}
+
+/// The most recently prompted first.
+fn candidates(sightings: &[Sighting], before: u64) -> Vec<Candidate> {
+    let (mut candidates, mut start) = (Vec::new(), 0);
+    for its in sightings.chunk_by(|a, b| a.label.session == b.label.session) {
+        let place = its.iter().fold(0, |latest, sighting| sighting.label.place.max(latest));
+        if place < before && promising(its).next().is_some() {
+            candidates.push(Candidate {
+                session: its[0].label.session,
+                place,
+                sightings: start..start + its.len(),
+            });
+        }
+        start += its.len();
+    }
+    candidates.sort_by_key(|candidate| std::cmp::Reverse(candidate.place));
+    candidates
+}
+
+/// The turns of one session that may have what its title lacks, the latest first. 0 stands for the title alone.
+fn promising(sightings: &[Sighting]) -> impl Iterator<Item = u32> {
+    let title_lacks =
+        sightings.iter().rfind(|each| each.label.turn == 0).map_or(u64::MAX, |title| title.lacks);
+    sightings.iter().rev().filter(move |each| each.lacks & title_lacks == 0).map(|each| each.label.turn)
 }
 
 fn words(query: &str) -> Result<Vec<Regex>> {
@@ -53,13 +133,13 @@ fn words(query: &str) -> Result<Vec<Regex>> {
     query.split_whitespace().map(matcher).collect()
 }
 
-/// The latest turn that has the words. The title may supply some of them.
-fn hit(store: &Store, head: &Head, words: &[Regex]) -> Option<Hit> {
+/// The latest of these turns that has the words. The title may supply some of them.
+fn hit(store: &Store, head: &Head, words: &[Regex], numbers: impl Iterator<Item = u32>) -> Option<Hit> {
     let session = listed(store, head)?;
     let not_in_title: Vec<_> = words.iter().filter(|word| !word.is_match(&session.title)).collect();
     let first = not_in_title.first().copied().unwrap_or(&words[0]);
-    let found = turns(store, head, 1..=head.turns).unwrap_or_default().iter().rev().find_map(|turn| {
-        let text = searchable(turn);
+    let found = numbers.filter_map(|number| one_turn(store, head, number)).find_map(|turn| {
+        let text = searchable(&turn);
         let at = first.find(&text).filter(|_| not_in_title.iter().all(|word| word.is_match(&text)))?.start();
         Some((Some(TurnId { session: session.session_id.clone(), number: turn.number }), snippet(&text, at)))
     });
@@ -77,7 +157,7 @@ fn searchable(turn: &Turn) -> String {
     [&*turn.prompt.text, &answer].into_iter().chain(attached).collect::<Vec<_>>().join("\n")
 }
 
-fn snippet(text: &str, at: usize) -> String {
+pub fn snippet(text: &str, at: usize) -> String {
     let start = text.floor_char_boundary(at.saturating_sub(SNIPPET_LEAD_BYTES));
     format!("{}{}", if start > 0 { "…" } else { "" }, one_line(&text[start..], SNIPPET_CHARS))
 }

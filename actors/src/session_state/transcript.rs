@@ -6,6 +6,7 @@ use mountbus_protocol::{
     Activity, TurnId,
     inference::Role,
     sessions::{Message, Transcript},
+    topics::Routed,
 };
 use mountbus_runtime::{Caller, Result};
 
@@ -29,6 +30,7 @@ pub fn turns(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result
         match (event, turns.last_mut()) {
             (Event::Prompted(prompt), _) => turns.push(Turn { number, at, prompt, runs: Vec::new() }),
             (Event::Streamed(runs), Some(turn)) if turn.number == number => turn.runs.extend(runs),
+            (Event::Moved, Some(turn)) if turn.number == number => turn.prompt.moved = true,
             // The index was rebuilt without this turn's prompt.
             (Event::Streamed(runs), _) => {
                 turns.push(Turn {
@@ -104,6 +106,8 @@ fn messages(turn_id: TurnId, turn: Turn) -> impl Iterator<Item = Message> {
         thinking: String::new(),
         notices: Vec::new(),
         usage: None,
+        routed: None,
+        recalled: None,
         activity: Vec::new(),
         seq: None,
         done: None,
@@ -123,9 +127,14 @@ fn messages(turn_id: TurnId, turn: Turn) -> impl Iterator<Item = Message> {
             Run::Activity(Activity::Usage(usage)) => {
                 reply.usage = Some(reply.usage.map_or(usage, |sum| sum + usage))
             }
+            Run::Activity(Activity::Routed(routed)) => reply.routed = Some(*routed),
+            Run::Activity(Activity::Recalled(recalled)) => reply.recalled = Some(*recalled),
             Run::Activity(Activity::Done(ending)) => reply.done = Some(ending),
             Run::Tokens(_) | Run::Activity(_) => {}
         }
+    }
+    if prompt.moved {
+        reply.routed = Some(Routed::Moved);
     }
     let asked = Message {
         request_id: prompt.request.map(|(id, _)| id),
@@ -146,6 +155,7 @@ fn in_order(runs: &[Run]) -> Vec<Activity> {
             (Run::Tokens(pieces), _) => activity.push(Activity::Token { text: pieces.text.clone() }),
             (Run::Thinking(pieces), _) => activity.push(Activity::Thinking { text: pieces.text.clone() }),
             (Run::Activity(Activity::Notice { .. } | Activity::Usage(_) | Activity::Done(_)), _) => {}
+            (Run::Activity(Activity::Routed(_) | Activity::Recalled(_)), _) => {}
             (Run::Activity(other), _) => activity.push(other.clone()),
         }
     }

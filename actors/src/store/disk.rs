@@ -1,4 +1,4 @@
-//! A store's place on disk: a folder with `format`, `journal`, and sled's files in `index`.
+//! A store's place on disk: a folder with `format`, `journal`, sled's files in `index`, and what is derived for search.
 
 use std::{
     fs::{self, DirBuilder, File, OpenOptions, Permissions},
@@ -11,7 +11,7 @@ use std::{
 
 use mountbus_runtime::{Code, Error, Result};
 
-use super::{Entries, FORMAT, Medium, Visit, index, write_behind::WriteBehind};
+use super::{Entries, FORMAT, Medium, Visit, derived::Derivatives, index, write_behind::WriteBehind};
 use crate::{Lock, write_durably};
 
 const CACHE_BYTES: u64 = 4 << 20;
@@ -25,6 +25,7 @@ pub struct Disk {
     folder: PathBuf,
     index: WriteBehind,
     journal: File,
+    derivatives: Derivatives,
     // Last, because it guards the index too.
     _lock: Lock,
 }
@@ -67,7 +68,13 @@ impl Disk {
             Some(index) => index,
             None => discard(&index_folder).and_then(|()| open_index(&index_folder, boot.as_deref()))?,
         };
-        Ok(Self { folder: folder.into(), index, journal, _lock: lock })
+        Ok(Self {
+            folder: folder.into(),
+            index,
+            journal,
+            derivatives: Derivatives::in_folder(folder),
+            _lock: lock,
+        })
     }
 
     fn mark_closed(&self) -> io::Result<()> {
@@ -178,6 +185,10 @@ impl Medium for Disk {
 
     fn flush_index(&self) -> io::Result<()> {
         self.index.flush()
+    }
+
+    fn derivatives(&self) -> &Derivatives {
+        &self.derivatives
     }
 
     fn describe(&self) -> String {

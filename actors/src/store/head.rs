@@ -93,7 +93,7 @@ impl Head {
             Event::Opened(opening) => {
                 (self.target, self.lineage) = (opening.target.clone(), opening.lineage.clone())
             }
-            Event::Deleted => {}
+            Event::Moved | Event::Deleted => {}
         }
     }
 

@@ -4,12 +4,13 @@ use std::{collections::BTreeMap, io, ops::Range};
 
 use parking_lot::RwLock;
 
-use super::{Entries, Medium, Visit};
+use super::{Entries, Medium, Visit, derived::Derivatives};
 
 #[derive(Default)]
 pub struct Memory {
     journal: RwLock<Vec<u8>>,
     index: RwLock<BTreeMap<Vec<u8>, Vec<u8>>>,
+    derivatives: Derivatives,
 }
 
 impl Medium for Memory {
@@ -60,6 +61,10 @@ impl Medium for Memory {
 
     fn flush_index(&self) -> io::Result<()> {
         Ok(())
+    }
+
+    fn derivatives(&self) -> &Derivatives {
+        &self.derivatives
     }
 
     fn describe(&self) -> String {

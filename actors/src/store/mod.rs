@@ -3,6 +3,8 @@
 //! The journal is the truth: one line for each record, appended and synced. sled is an index into it, holds no
 //! text, and can always be rebuilt. So deleting a session can overwrite every byte of its text.
 
+mod backlog;
+mod derived;
 mod disk;
 mod head;
 mod index;
@@ -24,13 +26,15 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+pub use backlog::{Backlog, Derivative};
+pub use derived::Label;
 pub use head::Head;
 use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId, sessions::List};
 use mountbus_runtime::{Caller, Code, Error, Result};
 pub use record::{Digest, Event, Lineage, Opening, Prompted, Record};
 use tokio::sync::oneshot;
 
-use self::{index::Shelf, recent::Recent, record::Span, writer::Request};
+use self::{derived::Derivatives, index::Shelf, recent::Recent, record::Span, writer::Request};
 
 /// The layout of a store and of its records. A newer one is refused, untouched.
 pub const FORMAT: u32 = 1;
@@ -57,6 +61,8 @@ trait Medium: Send + Sync {
     fn tend_index(&self);
     /// Makes the index's changes so far survive a kill.
     fn flush_index(&self) -> io::Result<()>;
+
+    fn derivatives(&self) -> &Derivatives;
 
     fn describe(&self) -> String;
 }

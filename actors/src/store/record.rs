@@ -40,6 +40,8 @@ pub enum Event {
     /// The session joins the record's project.
     Bound,
     Read,
+    /// The turn has been asked again in another topic.
+    Moved,
     Deleted,
 }
 
@@ -72,6 +74,9 @@ pub struct Prompted {
     pub model: Option<String>,
     /// The user named the model, so the session keeps it.
     pub keep_model: bool,
+    /// A later record says so, and a fork then copies it here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moved: bool,
     /// Where the conversation was sent, unless it stayed on this machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,

@@ -1,6 +1,9 @@
 //! Brings the index up to date with the journal: after a crash, after a failed write, or from nothing.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    ops::Range,
+};
 
 use super::{Event, Medium, Record, index, record::Span, update::Update};
 
@@ -9,7 +12,7 @@ const ENTRIES_PER_UPDATE: usize = 4096;
 /// Returns where the next record goes.
 pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
     let (start, len) = (index::end_of(medium.get(index::CHECKPOINT)?), medium.journal_len()?);
-    let mut lines = BufReader::with_capacity(256 << 10, Journal { medium, at: start, len });
+    let mut lines = lines(medium, start..len);
     let (mut update, mut end, mut line) = (Update::new(medium), start, Vec::new());
     while lines.read_until(b'\n', &mut line)? > 0 && line.pop_if(|last| *last == b'\n').is_some() {
         let span = Span { at: end, len: line.len() as u32 };
@@ -44,6 +47,10 @@ pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
         medium.truncate(end)?;
     }
     Ok(end)
+}
+
+pub fn lines(medium: &dyn Medium, bytes: Range<u64>) -> impl BufRead {
+    BufReader::with_capacity(256 << 10, Journal { medium, at: bytes.start, len: bytes.end })
 }
 
 struct Journal<'a> {

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::{
     Event, Head, Medium, Prompted, Recent, Record,
+    derived::{Derivatives, Label},
     index::{self, CHECKPOINT, record_key},
     now,
     recent::RECENT_MS,
@@ -80,6 +81,10 @@ impl<'a> Update<'a> {
         if !spans.is_empty() {
             // If this is cut short, the index must still know where the half-erased lines are.
             self.medium.flush_index()?;
+            let Derivatives { words, meanings } = self.medium.derivatives();
+            let is_its = |label: Label| label.session == session;
+            // Held until the text is gone, so that nothing is derived from it meanwhile.
+            let _held = (words.erase(is_its)?, meanings.erase(is_its)?);
             for (key, span) in spans {
                 self.medium.write(span.at, &vec![b' '; span.len as usize])?;
                 self.entries.insert(key, None);

@@ -3,10 +3,7 @@
 mod llama_bench;
 mod served;
 
-use std::{
-    path::{Path, PathBuf},
-    thread,
-};
+use std::{path::Path, thread};
 
 use anyhow::Result;
 use tokio::process::Command;
@@ -44,13 +41,6 @@ struct Work {
     prompt_tokens: usize,
     reply_tokens: usize,
     rounds: usize,
-}
-
-/// A quick run installs nothing, so it has this section only where the tests have been run.
-pub fn is_installed() -> bool {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    cache.is_some_and(|cache| cache.join("mountbus-tests/llama.cpp/ready").exists())
 }
 
 pub async fn run(plan: &Plan, rows: &[&'static str], provider: &Provider) -> Result<Report> {

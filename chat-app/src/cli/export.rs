@@ -14,20 +14,26 @@ pub struct Export {
 }
 
 #[derive(Clone, ValueEnum)]
-enum Format {
+pub enum Format {
     #[value(alias = "markdown")]
     Md,
     Json,
     Html,
 }
 
+impl From<Format> for sessions::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Md => Self::Md,
+            Format::Json => Self::Json,
+            Format::Html => Self::Html,
+        }
+    }
+}
+
 impl Export {
     pub async fn run(self, client: &mut Client) -> Result<()> {
-        let format = match self.format {
-            Format::Md => sessions::Format::Md,
-            Format::Json => sessions::Format::Json,
-            Format::Html => sessions::Format::Html,
-        };
+        let format = self.format.into();
         print(
             &client
                 .ask(sessions::MOUNT, sessions::EXPORT, sessions::Export { session_id: self.session, format })

@@ -24,6 +24,7 @@ mod ls;
 mod man;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod memory;
 mod model;
 #[cfg(any(feature = "terminal", feature = "gateways"))]
 pub mod on_demand;
@@ -35,6 +36,7 @@ mod send;
 mod serve;
 mod sessions;
 mod token;
+pub mod topics;
 mod usage;
 mod view;
 
@@ -102,6 +104,10 @@ enum ClientCommand {
     Projects(projects::Projects),
     /// Show or set your name, and the default agent's name and personality
     Identity(identity::Identity),
+    /// List, add, edit or export the notes that messages recall
+    Memory(memory::Memory),
+    /// List an agent's topics, switch them on or off, or move a message
+    Topics(topics::Topics),
     /// Write a session as a document
     Export(export::Export),
     /// Store a JSON export as a session, and print its id
@@ -162,6 +168,7 @@ impl ClientCommand {
     fn calls_tools(&self) -> bool {
         match self {
             Self::Send(_) => true,
+            Self::Topics(topics) => topics.calls_tools(),
             Self::Call(call) => call.may_reach_a_server(),
             _ => false,
         }
@@ -175,6 +182,8 @@ impl ClientCommand {
             Self::Projects(projects) => projects.read_input(),
             Self::Identity(_) => Ok(()),
             Self::Import(import) => import.read_input(),
+            Self::Memory(memory) => memory.read_input(),
+            Self::Topics(_) => Ok(()),
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
             Self::Token(_) => Ok(()),
@@ -190,6 +199,8 @@ impl ClientCommand {
             Self::Call(call) => return call.run(client, interrupts).await,
             Self::Model(model) => model.run(client, interrupts).await?,
             Self::Approvals(approvals) => return approvals.run(client, interrupts).await,
+            Self::Memory(memory) => memory.run(client, interrupts).await?,
+            Self::Topics(topics) => return topics.run(client, interrupts).await,
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
             Self::Agents(agents) => interrupts.unless(agents.run(client)).await?,

@@ -44,6 +44,9 @@ pub struct Send {
     /// Write nothing of the conversation to disk
     #[arg(long)]
     ephemeral: bool,
+    /// With topics on, start one, whatever the prompt is about
+    #[arg(long, conflicts_with = "session")]
+    new_topic: bool,
     /// Print the frames, a line each
     #[arg(long)]
     json: bool,
@@ -63,7 +66,7 @@ impl Send {
     }
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
-        let Self { mount, session, project, model, allow, ephemeral, json, text } = self;
+        let Self { mount, session, project, model, allow, ephemeral, new_topic, json, text } = self;
         let pane = if is_aimed_at_terminal(client, mount.as_deref(), session.as_ref()).await {
             Some(client.ask(terminal::MOUNT, terminal::WATCH, own_pane().ok_or_else(needs_tmux)?).await?)
         } else {
@@ -84,6 +87,7 @@ impl Send {
             model,
             project,
             ephemeral,
+            route: new_topic.then_some(false),
             snapshot_tree: pane.map(snapshot_of),
             ..Prompt::default()
         };

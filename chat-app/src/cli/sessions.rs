@@ -30,7 +30,7 @@ pub struct Sessions {
 
 #[derive(Subcommand)]
 enum Action {
-    /// List the sessions that hold all these words
+    /// List the sessions that hold all these words, and then those that are close in meaning
     Search {
         #[arg(required = true)]
         words: Vec<String>,
@@ -89,6 +89,15 @@ impl Sessions {
             cursor = if let Some(query) = query.clone() {
                 let found = client.ask(MOUNT, sessions::SEARCH, Search { query, among }).await?;
                 rows.extend(found.hits.into_iter().map(|Hit { session, snippet, .. }| (snippet, session)));
+                let related = found.related.into_iter().take(self.limit.saturating_sub(rows.len()));
+                rows.extend(
+                    related.map(|Hit { session, snippet, .. }| (format!("(by meaning) {snippet}"), session)),
+                );
+                if found.is_behind {
+                    note(
+                        "Some conversations cannot be found by meaning yet. They are read while mountbus runs.",
+                    );
+                }
                 found.next
             } else {
                 let page = client.ask(MOUNT, sessions::LIST, among).await?;

@@ -7,7 +7,7 @@ use std::{
 
 use mountbus::{
     Result,
-    protocol::{Activity, Answer, Numbered},
+    protocol::{Activity, Answer, Numbered, agents::Ack, memory, topics::Routed},
 };
 
 use super::output::{STDOUT_IS_TERMINAL, aside, note, print};
@@ -19,6 +19,8 @@ pub struct View {
     is_thinking: bool,
     /// The calls that have no result yet, by id.
     calls: HashMap<String, String>,
+    /// The id of the turn, for the commands that are suggested.
+    turn: String,
 }
 
 impl View {
@@ -48,6 +50,24 @@ impl View {
                 self.end_line();
                 note(format_args!("{}: the model now sees it in place of the full text.", summary.title()));
             }
+            Answer::Ack(ack) => {
+                self.turn = serde_json::from_str(ack.get())
+                    .map(|ack: Ack| ack.turn_id.to_string())
+                    .unwrap_or_default();
+            }
+            Answer::Activity(Numbered { activity: Activity::Routed(routed), .. }) => match **routed {
+                Routed::Chosen { .. } => note(routed),
+                _ => note(format_args!(
+                    "{routed} (`mountbus topics move {} [SESSION]` corrects it)",
+                    self.turn
+                )),
+            },
+            Answer::Activity(Numbered { activity: Activity::Recalled(recalled), .. }) => match recalled.notes
+                [..]
+            {
+                [] => note(recalled),
+                _ => note(format_args!("{recalled} (`mountbus memory recalled {}` lists them)", self.turn)),
+            },
             Answer::Activity(Numbered { activity: Activity::ToolCall(call), .. }) => {
                 self.end_line();
                 let name =
@@ -60,6 +80,12 @@ impl View {
                 let name = self.calls.remove(&result.call_id).unwrap_or_else(|| "the call".into());
                 match &result.error {
                     Some(error) => note(format_args!("✗ {name}: {}", abridged(&error.message))),
+                    None if name.split_once(' ') == Some((memory::MOUNT, memory::PROPOSE.name)) => {
+                        note(format_args!(
+                            "A note is proposed. `mountbus memory accept {}` keeps it.",
+                            self.turn
+                        ));
+                    }
                     None => note(format_args!("✓ {name}")),
                 }
             }

@@ -121,6 +121,10 @@ impl Conversation {
         if self.pending.take_if(|pending| pending == request).is_some()
             && let Some(turn) = self.pop_pending()
         {
+            // The message has gone to another topic, and the conversation follows it.
+            if self.session_id.as_ref() != Some(&session_id) {
+                (self.turns, self.session, self.model) = Default::default();
+            }
             self.merge(vec![Turn { number: turn_id.number, id: Some(turn_id.clone()), ..turn }]);
         }
         (self.session_id, self.stream) = (Some(session_id), Some((request.clone(), turn_id)));
@@ -128,6 +132,10 @@ impl Conversation {
 
     /// Folds in any page of the stored transcript.
     pub fn read(&mut self, Transcript { session, model, messages, .. }: Transcript) {
+        // It was asked for before the conversation moved to another topic.
+        if self.session_id.as_ref().is_some_and(|own| *own != session.session_id) {
+            return;
+        }
         let mut stored = Vec::new();
         for turn in messages.chunk_by(|a, b| a.turn == b.turn) {
             let Some((answered, asked)) = turn.split_last() else { continue };

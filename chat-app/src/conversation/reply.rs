@@ -1,8 +1,10 @@
 use mountbus_protocol::{
     Activity, Code, Ending, Summary, Usage,
     approvals::{Card, Decision},
+    memory::{self, NoteId, Proposal, Recalled},
     sessions::Message,
     tools::{Flaw, ToolCall, ToolResult},
+    topics::Routed,
 };
 
 #[derive(Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Reply {
     pub done: Option<Ending>,
     /// What the turn says that it is waiting for, until its next activity.
     pub status: Option<String>,
+    pub routed: Option<Routed>,
+    pub recalled: Option<Recalled>,
 }
 
 #[derive(Debug)]
@@ -101,6 +105,8 @@ impl Reply {
                 }
             }
             (Activity::Usage(step), _) => self.usage = Some(self.usage.unwrap_or_default() + step),
+            (Activity::Routed(routed), _) => self.routed = Some(*routed),
+            (Activity::Recalled(recalled), _) => self.recalled = Some(*recalled),
             (Activity::Done(ending), _) => self.done = Some(ending),
             _ => {}
         }
@@ -144,6 +150,17 @@ impl Reply {
         self.tools().find_map(ToolUse::open_card).filter(|_| self.done.is_none())
     }
 
+    /// The notes that the model has proposed, each with the id to save it under.
+    pub fn proposals(&self) -> Vec<(NoteId, String)> {
+        let proposal = |ToolUse { call, result, .. }: &ToolUse| {
+            (call.mount.as_deref()? == memory::MOUNT && call.op.as_deref()? == memory::PROPOSE.name)
+                .then_some(())?;
+            let Proposal { note_id, .. } = serde_json::from_str(&result.as_ref()?.output).ok()?;
+            Some((note_id, call.arguments["text"].as_str()?.to_owned()))
+        };
+        self.tools().filter_map(proposal).collect()
+    }
+
     /// The answer, without thinking, notices or tools.
     pub fn text(&self) -> String {
         let texts = self
@@ -172,6 +189,8 @@ impl From<&Message> for Reply {
             usage: stored.usage,
             done: stored.done.clone(),
             status: None,
+            routed: stored.routed.clone(),
+            recalled: stored.recalled.clone(),
         }
     }
 }

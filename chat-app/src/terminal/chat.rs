@@ -31,6 +31,8 @@ pub struct Chat {
     pub silence: Option<Option<Error>>,
     /// Its prompts ask to be kept off the disk.
     pub ephemeral: bool,
+    /// Its next prompt stays in its session, whatever its topic.
+    pub stays: bool,
     pub composer: Composer,
     pub transcript: Transcript,
     /// Has the latest turns read again.
@@ -54,6 +56,7 @@ impl Chat {
             spent: None,
             silence: None,
             ephemeral,
+            stays: false,
             composer: Composer::default(),
             transcript: Transcript::default(),
             stale: Rc::default(),
@@ -120,7 +123,7 @@ impl Chat {
         }
     }
 
-    pub fn prompt_for(&self, Question { text, attachments }: Question) -> Prompt {
+    pub fn prompt_for(&mut self, Question { text, attachments }: Question) -> Prompt {
         Prompt {
             text,
             attachments,
@@ -129,6 +132,7 @@ impl Chat {
             model: self.picked_model.clone(),
             project: self.project.clone().filter(|_| self.conversation.session_id.is_none()),
             ephemeral: self.ephemeral,
+            route: Some(!std::mem::take(&mut self.stays)),
             ..Prompt::default()
         }
     }

@@ -6,8 +6,8 @@ use mountbus::{Error, Result};
 use super::{
     chat::ChatId,
     flows::{
-        agents, chats, files, help, identity, inspect, models, permissions, projects, sessions, settings,
-        setup, turns,
+        agents, chats, files, help, identity, inspect, memory, models, permissions, projects, sessions,
+        settings, setup, topics, turns,
     },
     ui::Ui,
 };
@@ -52,6 +52,11 @@ pub static COMMANDS: &[Command] = commands! {
     "import" "[FILE]" "Load an exported JSON file" => files::import,
     "close" "" "Close this conversation, or reopen it" => sessions::close,
     "delete" "" "Erase this conversation" => sessions::delete,
+    "memory" "[WORDS]" "Find, edit or export your notes" => memory::browse,
+    "remember" "[TEXT]" "Keep a note, or the one that was proposed" => memory::remember,
+    "recalled" "[N]" "List the notes that a message recalled" => memory::recalled,
+    "topics" "[on|off]" "Open a topic, or switch topics on or off" => topics::browse,
+    "move" "" "Move the last message to another topic" => topics::move_last,
     "inspect" "" "Show the mount's state and ops" => inspect::show,
     "permissions" "" "List what is allowed, and the audit log" => permissions::show,
     "setup" "" "Set a model up" => setup::run,

@@ -9,7 +9,7 @@ import { bus, link } from "./connection.js";
 const REFRESH_MS = 150;
 
 /** @template Ops */
-class Actor {
+export class Actor {
   /** @param {string} mount */
   constructor(mount) {
     this.mount = mount;
@@ -31,7 +31,7 @@ class Actor {
  * @template Ops
  * @extends {Actor<Ops>}
  */
-class Publisher extends Actor {
+export class Publisher extends Actor {
   #revision = signal(0);
   #isRefreshDue = false;
   /** @type {Set<(change: any) => void>} */

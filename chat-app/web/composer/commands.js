@@ -99,6 +99,13 @@ const ALL = [
     run: onSession((session) => setClosed(session, true)),
   },
   { name: "delete", summary: "Erase this conversation", run: onSession(confirmDelete) },
+  { name: "memory", summary: "Open your notes", run: () => navigate({ ...route.value, view: "memory" }) },
+  {
+    name: "remember",
+    argument: "TEXT",
+    summary: "Keep a note",
+    run: async (text) => (await import("../memory/note.js")).remember(text),
+  },
   { name: "permissions", summary: "List what is allowed, and the audit log", run: openPermissions },
   { name: "inspect", summary: "Show or hide the inspector", run: inspectorPanel.toggle },
   {

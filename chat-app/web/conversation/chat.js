@@ -81,9 +81,11 @@ export class Chat {
 
   /**
    * Resolves once the prompt is stored; the reply streams on.
-   * @param {Prompt} prompt @returns {Promise<void>}
+   * @param {Prompt} prompt
+   * @param {boolean} route Whether it may go to the session of another topic.
+   * @returns {Promise<void>}
    */
-  send(prompt) {
+  send(prompt, route = false) {
     const request = {
       id: newId(),
       op: "$prompt",
@@ -94,6 +96,7 @@ export class Chat {
         sessionId: this.#conversation.sessionId,
         model: this.pickedModel.value,
         project: this.#conversation.sessionId ? undefined : activeProject.value,
+        route,
       },
     };
     this.#apply({ type: "sent", id: request.id, prompt });

@@ -43,7 +43,7 @@ export const lacksModel = computed(() => !chat.value.model.value || modelFault.v
 /** The draft is to be sent as soon as there is a model. */
 export const isDraftHeld = signal(false);
 
-export async function sendDraft() {
+export async function sendDraft({ stays = false } = {}) {
   if (connection.value !== "online")
     throw new Error("Not sent: the server cannot be reached. Your draft is kept.");
   if (lacksModel.value) {
@@ -52,12 +52,12 @@ export async function sendDraft() {
     return chat.value.isBlank.value ? undefined : openPicker();
   }
   const [sender, sent] = [chat.value, draft.value];
-  const isNew = !sender.sessionId.value;
-  await sent.send((prompt) => sender.send(prompt));
+  const before = sender.sessionId.value;
+  await sent.send((prompt) => sender.send(prompt, !stays));
   const session = sender.sessionId.value;
-  if (!isNew || !session) return;
+  if (!session || session === before) return;
   sent.moveTo(session);
-  if (sender === chat.value) redirect({ ...route.value, session });
+  if (sender === chat.value) redirect({ ...route.value, session, turn: undefined });
 }
 
 effect(function openWhatTheRouteNames() {

@@ -51,9 +51,13 @@ export class Draft {
     if (saved) this.attachments.value = [...saved, ...this.attachments.value];
   }
 
-  /** A new conversation's draft follows it into its session. @param {string} key */
+  /** A draft follows its conversation into a session, and joins any that waits there. @param {string} key */
   moveTo(key) {
-    const kept = { text: this.text.value, attachments: this.attachments.value };
+    const there = Draft.for(key);
+    const kept = {
+      text: join(there.text.value, this.text.value),
+      attachments: [...there.attachments.value, ...this.attachments.value],
+    };
     this.clear();
     drafts.delete(this.#key);
     drafts.set(key, this);

@@ -20,6 +20,7 @@ import { NO_REPLY, storedReply, withActivity } from "./reply.js";
  * @typedef {object} Conversation
  * @property {string} [sessionId] A new conversation has none until its first `$ack`.
  * @property {Session & { model?: string }} [session]
+ * @property {string} [movedBy] The request that last took it to the session of another topic.
  * @property {Turn[]} turns The latest turns, without gaps.
  * @property {{ id: string, prompt: Prompt }} [pending] A prompt that is sent but not yet stored.
  * @property {Record<string, string>} [streams] The turn of each request whose activity is being folded.
@@ -71,8 +72,13 @@ function withFrame(conversation, frame) {
     const { sessionId, turnId } = /** @type {Ack} */ (frame.payload);
     const following = { ...conversation, sessionId, streams: { ...streams, [frame.id]: turnId } };
     if (frame.id !== pending?.id) return following;
-    const stored = visibleTurns(conversation).map((turn) => (turn.turnId ? turn : { ...turn, turnId }));
-    return { ...following, turns: stored, pending: undefined };
+    // The message may have gone to another topic, and the conversation then follows it.
+    const hasLeft = (conversation.sessionId ?? sessionId) !== sessionId;
+    const left = hasLeft && { session: undefined, turns: [], movedBy: frame.id };
+    const stored = visibleTurns({ ...conversation, ...left }).map((turn) =>
+      turn.turnId ? turn : { ...turn, turnId },
+    );
+    return { ...following, ...left, turns: stored, pending: undefined };
   }
   if (frame.op !== "$activity") return conversation;
   const index = turns.findLastIndex((turn) => turn.turnId === streams?.[frame.id]);
@@ -86,6 +92,7 @@ function withFrame(conversation, frame) {
 
 /** @param {Conversation} conversation @param {Transcript} transcript @returns {Conversation} */
 function withTranscript(conversation, { messages, ...session }) {
+  if ((conversation.sessionId ?? session.sessionId) !== session.sessionId) return conversation;
   const afterThese = (messages.at(-1)?.turn ?? 0) + 1;
   /** A turn that was just sent comes after whatever was read without it. @param {Turn} turn */
   const renumber = (turn) =>

@@ -27,5 +27,5 @@ export async function askAgain(turn, text = turn.prompt.text) {
   if (absence.value) throw absence.value;
   await chat.value.stop();
   await forkBefore({ ...turn, prompt: { ...turn.prompt, text } });
-  await sendDraft();
+  await sendDraft({ stays: true });
 }

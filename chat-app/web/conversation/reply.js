@@ -1,6 +1,6 @@
 // One reply is what its activity adds up to, whether that comes live or from the store.
 
-/** @import { Activity, Card, CardAnswer, Ending, Message, ToolCall, ToolResult, Usage } from "../protocol.js" */
+/** @import { Activity, Card, CardAnswer, Ending, Message, Recalled, Routed, ToolCall, ToolResult, Usage } from "../protocol.js" */
 
 /**
  * @typedef {object} TextPart
@@ -19,6 +19,8 @@
  * @property {string} [wait] What the server says that it is waiting for.
  * @property {string} [model]
  * @property {Usage} [usage] Of all its steps together.
+ * @property {Routed} [routed]
+ * @property {Recalled} [recalled]
  * @property {Ending} [done]
  */
 
@@ -60,6 +62,10 @@ export function withActivity(before, activity) {
       return withTool(reply, ({ call }) => call.callId === activity.callId, { result: activity });
     case "usage":
       return { ...reply, usage: sum(reply.usage, activity) };
+    case "routed":
+      return { ...reply, routed: activity };
+    case "recalled":
+      return { ...reply, recalled: activity };
     case "done":
       return { ...reply, done: activity };
     default:
@@ -91,7 +97,18 @@ function sum(earlier, step) {
 }
 
 /** @param {Message} message @returns {Reply} */
-export function storedReply({ activity, text, thinking = "", notices = [], seq = 0, model, usage, done }) {
+export function storedReply({
+  activity,
+  text,
+  thinking = "",
+  notices = [],
+  seq = 0,
+  model,
+  usage,
+  done,
+  routed,
+  recalled,
+}) {
   /** @type {TextPart[]} */
   const said = [
     ...notices.map((text) => /** @type {const} */ ({ kind: "notice", text })),
@@ -99,7 +116,7 @@ export function storedReply({ activity, text, thinking = "", notices = [], seq =
     { kind: "token", text },
   ];
   const reply = (activity ?? said.filter((part) => part.text)).reduce(withActivity, NO_REPLY);
-  return { ...reply, seq, model, usage, done };
+  return { ...reply, seq, model, usage, done, routed, recalled };
 }
 
 /** @param {Reply} reply */

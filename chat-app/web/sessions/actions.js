@@ -53,7 +53,9 @@ export const setClosed = ({ sessionId }, closed) => sessions.ask("close", { sess
 export function confirmDelete({ sessionId, title, targetKey }) {
   askFirst({
     title: "Delete conversation?",
-    body: html`<p>“${title}” will be erased from the disk. This cannot be undone.</p>`,
+    body: html`<p>
+      “${title}” will be erased from the disk, with any notes that it proposed. This cannot be undone.
+    </p>`,
     verb: "Delete",
     isDangerous: true,
     async action() {

@@ -1,5 +1,6 @@
 import { html, useSignal } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
+import { activeProject } from "../state/projects.js";
 import { href } from "../state/route.js";
 import { canRetarget } from "../state/settings.js";
 import { targetMount } from "../state/target.js";
@@ -10,7 +11,7 @@ import { loadStyles } from "../ui/lazy.js";
 import { Pages } from "../ui/pages.js";
 import { SearchField } from "../ui/search-field.js";
 
-/** @import { Hit } from "../protocol.js" */
+/** @import { Hit, Hits } from "../protocol.js" */
 
 const PAGE_HITS = 20;
 
@@ -35,11 +36,14 @@ function Search({ words }) {
     event.preventDefault();
   }
 
-  /** @param {{ hits: Hit[] }} page @param {boolean} isFirst */
-  const draw = ({ hits }, isFirst) =>
-    isFirst && hits.length === 0
-      ? html`<p class="empty" role="status">No conversation has all of those words.</p>`
-      : hits.map((hit) => html`<${HitRow} hit=${hit} query=${query.value} />`);
+  /** @param {Hit} hit */
+  const row = (hit) => html`<${HitRow} hit=${hit} query=${query.value} />`;
+  /** @param {Hits} page @param {boolean} isFirst */
+  const draw = ({ hits, related, isBehind }, isFirst) => html`
+    ${isFirst && hits.length === 0 && html`<p class="empty" role="status">No conversation has all of those words.</p>`}
+    ${hits.map(row)} ${related && html`<h3 class="caption">Close in meaning</h3>`} ${related?.map(row)}
+    ${isBehind && html`<p class="empty">Some conversations cannot be found by meaning yet.</p>`}
+  `;
 
   return html`<div class="search" onKeyDown=${onKeyDown}>
     <${SearchField} label="Words to find" query=${query} autofocus />
@@ -47,7 +51,10 @@ function Search({ words }) {
       ${
         query.value
           ? html`<${Pages} key=${query.value} load=${findHits(query.value)} draw=${draw} />`
-          : html`<p class="empty">Searches the titles and the text of every conversation.</p>`
+          : html`<p class="empty">
+              Searches the titles and the text of every
+              conversation${activeProject.value && ` in ${activeProject.value}`}.
+            </p>`
       }
     </div>
   </div>`;
@@ -59,8 +66,9 @@ function Search({ words }) {
  */
 const findHits = (query) => async (/** @type {string | undefined} */ cursor) => {
   const targetKey = canRetarget.value ? undefined : targetMount.value;
+  const project = activeProject.value ?? "";
   for (;;) {
-    const page = await sessions.ask("search", { query, targetKey, cursor, limit: PAGE_HITS });
+    const page = await sessions.ask("search", { query, targetKey, project, cursor, limit: PAGE_HITS });
     if (page.hits.length > 0 || !page.next) return page;
     cursor = page.next;
   }

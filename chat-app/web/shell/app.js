@@ -14,6 +14,7 @@ import { Overlays } from "./overlays.js";
 
 const VIEWS = new Map([
   ["settings", lazy(() => import("../settings/settings-page.js"), "SettingsPage")],
+  ["memory", lazy(() => import("../memory/page.js"), "MemoryPage")],
   ["usage", lazy(() => import("../usage/page.js"), "UsagePage")],
   ["agents", lazy(() => import("../agents/page.js"), "AgentsPage")],
   ["projects", lazy(() => import("../projects/page.js"), "ProjectsPage")],

@@ -37,7 +37,7 @@ export function Sidebar() {
       <${ProjectSelect} />
       <a class="row" href=${href({ mount })}><${Icon} name="square-pen" />New conversation</a>
       <${Button} class="row" onClick=${() => openSearch()}><${Icon} name="search" />Search<//>
-      ${viewLink("projects", "folder", "Projects")}
+      ${viewLink("projects", "folder", "Projects")} ${viewLink("memory", "brain", "Memory")}
     </div>
     <${WaitingElsewhere} />
     ${canRetarget.value && html`<${Favourites} />`}

@@ -12,20 +12,25 @@ import { describeReplyCost } from "../usage/cost.js";
 import { EndingNote, Waiting } from "./status.js";
 
 /** @import { Turn } from "../conversation/fold.js" */
-/** @import { Part, Reply, SummaryPart } from "../conversation/reply.js" */
+/** @import { Part, SummaryPart } from "../conversation/reply.js" */
 
 // A token draws its own part again, and none of the steps before it.
 const ToolRow = memo(lazy(() => import("../tools/row.js"), "ToolRow"));
 const ApprovalCard = lazy(() => import("../tools/card.js"), "ApprovalCard");
+const TopicRow = memo(lazy(() => import("../memory/topic.js"), "TopicRow"));
+const RecalledRow = memo(lazy(() => import("../memory/recalled.js"), "RecalledRow"));
+const Proposal = memo(lazy(() => import("../memory/proposal.js"), "Proposal"));
 const Text = memo(Markdown);
 
 /** The model's half of a turn. @param {{ turn: Turn }} props */
 export function ReplyRow({ turn }) {
   if (turn.unprompted === "background") return html`<${BackgroundRow} text=${answerText(turn.reply)} />`;
-  const { parts, done } = turn.reply;
+  const { parts, done, routed, recalled } = turn.reply;
   const card = openCard(turn.reply);
   return html`<article class="reply" aria-label="Reply">
-    ${parts.map((part, index) => drawPart(part, turn.reply, !done && index === parts.length - 1))}
+    ${routed && html`<${TopicRow} routed=${routed} turnId=${turn.turnId} />`}
+    ${recalled && html`<${RecalledRow} recalled=${recalled} />`}
+    ${parts.map((part, index) => drawPart(part, turn, !done && index === parts.length - 1))}
     ${card && html`<${ApprovalCard} key=${card.approvalId} card=${card} />`}
     ${done && html`<${EndingNote} turn=${turn} ending=${done} />`}
     ${done ? html`<${ReplyActions} turn=${turn} />` : html`<${Waiting} turn=${turn} />`}
@@ -41,8 +46,8 @@ function BackgroundRow({ text }) {
   </article>`;
 }
 
-/** @param {Part} part @param {Reply} reply @param {boolean} isStreaming */
-function drawPart(part, reply, isStreaming) {
+/** @param {Part} part @param {Turn} turn @param {boolean} isStreaming */
+function drawPart(part, { reply, turnId }, isStreaming) {
   switch (part.kind) {
     case "token":
       return html`<${Text} text=${part.text} recent=${part.recent} isStreaming=${isStreaming} />`;
@@ -53,14 +58,23 @@ function drawPart(part, reply, isStreaming) {
       <//>`;
     }
     case "summary":
-      return html`<${Disclosure} class="step summary" summary=${html`<${Icon} name="info" />${titleOf(part)}`}>
-        <p class="note">From here on, the model sees this in place of the full text, which is still stored.</p>
+      return html`<${Disclosure}
+        class="step summary"
+        summary=${html`<${Icon} name="info" />${titleOf(part)}`}
+      >
+        <p class="note">
+          From here on, the model sees this in place of the full text, which is still stored.
+        </p>
         <${Text} text=${part.text} />
       <//>`;
     case "notice":
       return html`<p class="note"><${Icon} name="info" /><span>${withCode(part.text)}</span></p>`;
     case "tool":
-      return html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} />`;
+      return part.call.mount === "system.memory" &&
+        part.call.op === "propose" &&
+        stateOf(part, reply) === "done"
+        ? html`<${Proposal} tool=${part} turnId=${turnId} />`
+        : html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} />`;
   }
 }
 

@@ -49,6 +49,7 @@ export function Transcript({ chat }) {
         ${chat.isBlank.value && html`<${Welcome} />`}
         ${first > 1 && html`<${Earlier} key=${first} chat=${chat} />`}
         <div
+          key=${conversation.movedBy}
           role="log"
           aria-label="Transcript"
           aria-busy=${chat.isBusy.value && !chat.isAsking.value}

@@ -1,5 +1,6 @@
 //! Model files. Both kinds are read into the same description, with GGUF's names for the tensors.
 
+mod bert;
 mod encoding;
 mod gguf;
 mod gguf_header;
@@ -9,6 +10,7 @@ mod tensor;
 
 use std::{collections::HashMap, path::Path};
 
+pub use bert::BertFile;
 use serde_json::Value;
 pub use tensor::Tensor;
 

@@ -39,10 +39,7 @@ const GGUF_NAMES: [(&str, &str); 15] = [
 ];
 
 pub fn open(folder: &Path) -> Result<ModelFile> {
-    let required = |name| {
-        json(folder, name)?.ok_or_else(|| Error::unsupported(format_args!("its folder has no {name}")))
-    };
-    let config = required("config.json")?;
+    let config = required_json(folder, "config.json")?;
     check_architecture(config["model_type"].as_str().unwrap_or("unknown"))?;
     let words = json(folder, "tokenizer_config.json")?.unwrap_or_default();
     let generation = json(folder, "generation_config.json")?.unwrap_or_default();
@@ -57,7 +54,7 @@ pub fn open(folder: &Path) -> Result<ModelFile> {
     Ok(ModelFile {
         shape: shape(&config)?,
         tensors: tensors(folder)?,
-        tokenizer: required("tokenizer.json")?,
+        tokenizer: required_json(folder, "tokenizer.json")?,
         template: text(folder, "chat_template.jinja")?.or(template).ok_or_else(no_template)?,
         first_token: token("bos_token"),
         last_token: token("eos_token"),
@@ -82,6 +79,10 @@ fn json(folder: &Path, name: &str) -> Result<Option<Value>> {
         .map(parse)
         .transpose()
         .map_err(|cause| Error::damaged(format_args!("{name}: {cause}")))
+}
+
+pub fn required_json(folder: &Path, name: &str) -> Result<Value> {
+    json(folder, name)?.ok_or_else(|| Error::unsupported(format_args!("its folder has no {name}")))
 }
 
 fn shape(config: &Value) -> Result<Shape> {
@@ -124,7 +125,7 @@ fn stretch(frequencies: &mut [f32], rope: &Value) {
     }
 }
 
-fn tensors(folder: &Path) -> Result<Tensors> {
+pub fn tensors(folder: &Path) -> Result<Tensors> {
     let mut tensors = HashMap::new();
     for entry in fs::read_dir(folder)? {
         let (path, name) =
@@ -157,7 +158,8 @@ fn list(path: &Path, tensors: &mut HashMap<String, Tensor>) -> Result<()> {
     file.read_exact(&mut header)?;
     let unreadable = |cause| Error::damaged(format_args!("the header of {}: {cause}", path.display()));
     let header: Map<_, _> = serde_json::from_slice(&header).map_err(unreadable)?;
-    for (name, entry) in header.into_iter().filter(|(name, _)| name != "__metadata__") {
+    let is_weights = |name: &str| name != "__metadata__" && !name.ends_with("position_ids");
+    for (name, entry) in header.into_iter().filter(|(name, _)| is_weights(name)) {
         let Entry { dtype, shape, data_offsets: [start, _] } =
             serde_json::from_value(entry).map_err(unreadable)?;
         let encoding = match dtype.as_str() {

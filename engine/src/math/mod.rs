@@ -8,7 +8,7 @@ mod vector;
 
 pub use group::{GROUP, Group, Input, WIDEST, to_inputs};
 pub use matrix::{Bits, Matrix, multiply};
-pub use vector::{exp, gate, largest_magnitude, normalise};
+pub use vector::{add, exp, gate, gelu, largest_magnitude, normalise};
 
 /// The rows of a matrix that are multiplied at once: a *tile*.
 pub const LANES: usize = 16;

@@ -1,6 +1,6 @@
 //! Plain loops, written so that the compiler makes vector instructions of them.
 
-use std::f32::consts::{LN_2, LOG2_E};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::{Level, dispatch};
 
@@ -48,4 +48,22 @@ pub fn gate(numbers: &mut [f32], gates: &[f32]) {
             *number *= gate / (1.0 + exp(-gate));
         }
     });
+}
+
+/// GELU, by Abramowitz and Stegun's formula 7.1.26 for the error function.
+pub fn gelu(numbers: &mut [f32]) {
+    dispatch!(Level::new(), _ => {
+        for number in numbers.iter_mut() {
+            let x = number.abs() * FRAC_1_SQRT_2;
+            let t = (1.0 + 0.327_591_1 * x).recip();
+            let series = 0.254_829_6 + t * (-0.284_496_72 + t * (1.421_413_8 + t * (-1.453_152_1 + t * 1.061_405_4)));
+            // Held where it counts for nothing, so that it never becomes subnormal.
+            let tail = t * series * exp((-x * x).max(-30.0));
+            *number = number.max(0.0) - 0.5 * number.abs() * tail;
+        }
+    });
+}
+
+pub fn add(sums: &mut [f32], more: &[f32]) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
 }

@@ -46,6 +46,7 @@ pub fn define(generator: &mut SchemaGenerator) {
             sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,
             sessions::DELETE, sessions::MARK_READ, sessions::UNREAD, sessions::SEARCH, sessions::IMPORT, sessions::EXPORT
         ] events sessions::Change;
+        topics::MOUNT => [topics::LIST, topics::MOVE, topics::SEARCH, topics::FETCH];
         mcp::SOURCES => [mcp::REFRESH];
         terminal::MOUNT => [terminal::WATCH, terminal::READ, terminal::TYPE];
     }

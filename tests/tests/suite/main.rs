@@ -22,6 +22,7 @@ mod host;
 mod linked;
 mod local;
 mod mcp;
+mod memory;
 mod ollama;
 mod picker;
 mod programs;

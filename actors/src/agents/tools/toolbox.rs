@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{arguments, names::tool_name, search, standing};
 use crate::{
-    agents::history::{agent_of, is_agent},
+    agents::history::is_agent,
     config::{IN_FORCE, Settings},
 };
 
@@ -49,7 +49,7 @@ pub enum Plan {
 impl Reach {
     pub async fn now(bus: &Bus, target: &Mount) -> Result<Self> {
         let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
-        let patterns = standing::patterns(&settings, &agent_of(target));
+        let patterns = standing::patterns(bus, &settings, target).await;
         Ok(Self { target: (!is_agent(target)).then(|| target.clone()), patterns, settings })
     }
 

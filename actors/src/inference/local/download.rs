@@ -42,8 +42,8 @@ impl Download {
             return Err(Error::new(Code::NoModel, message));
         }
         let repository = hub.describe(&name.repository).await?;
-        if let Some(Err(cause)) = repository.architecture.as_deref().map(mountbus_engine::check_architecture)
-        {
+        let architecture = repository.architecture.as_deref().filter(|_| !name.is_embedding_model());
+        if let Some(Err(cause)) = architecture.map(mountbus_engine::check_architecture) {
             return Err(failure::explain(&name.to_string(), &cause));
         }
         let files = selection::on_hub(&name, repository.files)?;
@@ -89,7 +89,7 @@ impl Download {
         self.put_in_place().map_err(|cause| unusable(&self.folder, &cause))?;
         let Plan { model, terms, licence, files, .. } = self.plan;
         let path = files.into_iter().find(|file| selection::is_gguf(file)).unwrap_or_default();
-        if let Err(cause) = mountbus_engine::inspect(&self.folder.join(&path)) {
+        if let Err(cause) = super::examine(&self.name, &self.folder.join(&path)) {
             let message = format!(
                 "{model} was downloaded, but it {cause}; `mountbus model remove {model}` deletes its files"
             );

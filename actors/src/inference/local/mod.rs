@@ -1,4 +1,5 @@
 mod download;
+mod embedding;
 mod failure;
 mod fetch;
 mod hub;
@@ -21,12 +22,15 @@ use mountbus_protocol::{
     Activity,
     config::{MOUNT as CONFIG, SET, Set},
     inference::{CheckModel, Chosen, Completion, ModelStatus, Models},
-    local::{Add, Catalogue, Change, Installed, MOUNT, Plan, Progress, Pull, Remove, Removed, Wanted},
+    local::{
+        Add, Catalogue, Change, EMBEDDING_MODEL, Embed, Installed, MOUNT, Plan, Progress, Pull, Remove,
+        Removed, Wanted,
+    },
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, Streamed, actor};
 use serde_json::{Value, json};
 
-use self::{download::Download, hub::Hub, name::Name, shelf::Shelf};
+use self::{download::Download, embedding::Embedder, hub::Hub, name::Name, shelf::Shelf};
 use super::clients::Clients;
 use crate::{config::IN_FORCE, off_thread};
 
@@ -34,6 +38,7 @@ struct Local {
     scope: Scope,
     shelf: Arc<Shelf>,
     engine: Arc<Engine>,
+    embedder: Embedder,
     clients: Arc<Clients>,
 }
 
@@ -44,6 +49,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
             scope,
             shelf: shelf.clone(),
             engine: Arc::default(),
+            embedder: Embedder::default(),
             clients: Arc::default(),
         }))
     };
@@ -61,6 +67,12 @@ impl Local {
         let installed = self.find(completion.model.as_deref()).await?;
         let chosen = Chosen { model: installed.model.clone(), ..Chosen::default() };
         Ok(Streamed::new(chosen, reply::stream(self.engine.clone(), installed, completion, &settings.local)))
+    }
+
+    #[op(read, internal, deadline_secs = 600)]
+    async fn embed(&self, wanted: Embed, call: &Call) -> Result<Vec<Vec<f32>>> {
+        let idle_secs = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.local.idle_secs;
+        self.embedder.embed(self.shelf.clone(), wanted, Duration::from_secs(idle_secs.into())).await
     }
 
     /// Checks that a model is installed, and that its files can be read.
@@ -146,8 +158,11 @@ impl Local {
         if let Ok(installed) = self.find(Some(&model)).await {
             self.engine.release(installed.path.as_ref());
         }
-        let model = name.to_string();
+        let (model, is_embedding_model) = (name.to_string(), name.is_embedding_model());
         let freed_bytes = self.on_shelf(move |shelf| shelf.remove(&name)).await?;
+        if is_embedding_model {
+            self.embedder.release().await;
+        }
         replace_default(call.bus(), Some(&model), None).await;
         self.scope.publish(Change::Removed { model: model.clone() });
         Ok(Removed { model, freed_bytes })
@@ -184,14 +199,21 @@ impl Local {
 }
 
 async fn inspect(Installed { model, path, .. }: Installed) -> Result<Summary> {
-    off_thread(move || {
-        mountbus_engine::inspect(path.as_ref()).map_err(|cause| failure::explain(&model, &cause))
-    })
-    .await
+    let name = Name::parse(&model)?;
+    off_thread(move || examine(&name, path.as_ref()).map_err(|cause| failure::explain(&model, &cause))).await
+}
+
+fn examine(name: &Name, path: &Path) -> mountbus_engine::Result<Summary> {
+    match name.is_embedding_model() {
+        true => embedding::load(path).map(|_| Summary { licence: None }),
+        false => mountbus_engine::inspect(path),
+    }
 }
 
 async fn welcome(scope: &Scope, bus: &Bus, model: String) {
-    replace_default(bus, None, Some(&model)).await;
+    if !model.eq_ignore_ascii_case(EMBEDDING_MODEL) {
+        replace_default(bus, None, Some(&model)).await;
+    }
     scope.publish(Change::Installed { model });
 }
 

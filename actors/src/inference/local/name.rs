@@ -1,6 +1,6 @@
 use std::{fmt, path::Path};
 
-use mountbus_protocol::local::PROVIDER;
+use mountbus_protocol::local::{EMBEDDING_MODEL, PROVIDER};
 use mountbus_runtime::{Code, Error, Result};
 
 /// `OWNER/REPO`, `OWNER/REPO:QUANT`, or one word for a model that was added. Letter case does not count.
@@ -44,6 +44,10 @@ impl Name {
 
     pub fn is_on_hub(&self) -> bool {
         self.repository.contains('/')
+    }
+
+    pub fn is_embedding_model(&self) -> bool {
+        self.to_string().eq_ignore_ascii_case(EMBEDDING_MODEL)
     }
 
     pub fn folder_name(&self) -> String {

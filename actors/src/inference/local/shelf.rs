@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use mountbus_protocol::local::Installed;
+use mountbus_protocol::local::{EMBEDDING_MODEL, Installed};
 use mountbus_runtime::{Code, Error, Result};
 use parking_lot::Mutex;
 
@@ -58,10 +58,12 @@ impl Shelf {
         .retryable())
     }
 
+    /// The models that can chat.
     pub fn list(&self) -> Result<Vec<Installed>> {
         let Some(root) = self.root.as_ref().filter(|root| root.exists()) else { return Ok(Vec::new()) };
         let folders = fs::read_dir(root).map_err(|cause| unusable(root, &cause))?;
         let mut installed: Vec<_> = folders.filter_map(|folder| read_record(&folder.ok()?.path())).collect();
+        installed.retain(|installed| !installed.model.eq_ignore_ascii_case(EMBEDDING_MODEL));
         installed.sort_by(|one, other| one.model.cmp(&other.model));
         Ok(installed)
     }
@@ -88,7 +90,7 @@ impl Shelf {
     pub fn add(&self, name: &Name, installed: Installed) -> Result<Installed> {
         let refused = |message: String| Err(Error::new(Code::BadPayload, message));
         match self.find(name) {
-            _ if name.is_on_hub() => {
+            _ if name.is_on_hub() && !name.is_embedding_model() => {
                 refused(format!("{name} is the name of a model on the hub; choose one with no `/`"))
             }
             Ok(other) if other.path != installed.path => refused(format!(

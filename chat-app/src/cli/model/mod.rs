@@ -4,7 +4,7 @@ mod default;
 mod files;
 mod list;
 pub mod picker;
-mod pull;
+pub mod pull;
 
 use clap::{Args, Subcommand};
 use mountbus::{Client, Result};

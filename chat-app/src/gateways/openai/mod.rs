@@ -48,6 +48,7 @@ impl Endpoint {
             text: said.text.as_str().into(),
             attachments: said.attachments.clone(),
             target: Some(target.to_string()),
+            route: Some(false),
             ..Prompt::default()
         };
         let turn = Turn::start(&bus, prompt).await?;

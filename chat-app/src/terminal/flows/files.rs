@@ -89,14 +89,23 @@ pub async fn export(ui: Ui, id: ChatId, typed: String) -> Result<()> {
     }
     let format = serde_json::from_value(extension.clone().into())
         .map_err(|_| Error::failed(format_args!("There is no format “{typed}”. Choose md, json or html.")))?;
-    let stem = format!(
-        "chat-{}",
-        jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::now()).strftime("%Y-%m-%d-%H%M%S")
-    );
-    let exported = ui.ask(sessions::MOUNT, sessions::EXPORT, Export { session_id, format }).await?;
-    let path = std::path::absolute(format!("{stem}.{extension}")).map_err(Error::failed)?;
+    save(
+        &ui,
+        "chat",
+        &extension,
+        &ui.ask(sessions::MOUNT, sessions::EXPORT, Export { session_id, format }).await?.content,
+    )
+}
+
+/// In this folder, with the time in its name.
+pub fn save(ui: &Ui, stem: &str, extension: &str, content: &str) -> Result<()> {
+    let time = jiff::tz::TimeZone::system()
+        .to_datetime(jiff::Timestamp::now())
+        .strftime("%Y-%m-%d-%H%M%S")
+        .to_string();
+    let path = std::path::absolute(format!("{stem}-{time}.{extension}")).map_err(Error::failed)?;
     let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
-    file.and_then(|mut file| file.write_all(exported.content.as_bytes()))
+    file.and_then(|mut file| file.write_all(content.as_bytes()))
         .map_err(|cause| Error::failed(format_args!("cannot write {}: {cause}", path.display())))?;
     ui.with(|state| state.say(format!("Saved {}", path.display()), GOOD));
     Ok(())

@@ -28,22 +28,33 @@ pub async fn current(ui: &Ui, id: ChatId) -> Result<Session> {
     read(ui, session_id.ok_or_else(|| Error::failed("This conversation has not started yet."))?).await
 }
 
-async fn read(ui: &Ui, session_id: SessionId) -> Result<Session> {
+pub async fn read(ui: &Ui, session_id: SessionId) -> Result<Session> {
     Ok(ui.ask(MOUNT, sessions::TRANSCRIPT, page(session_id, 0, None)).await?.session)
 }
 
-pub async fn search(ui: Ui, _: ChatId, words: String) -> Result<()> {
+pub async fn search(ui: Ui, id: ChatId, words: String) -> Result<()> {
+    let project = ui.chat(id, |chat| chat.project().cloned().unwrap_or_default())?;
     let find = async |words: &str| {
         let mut among = List { limit: Some(MOST_CHOICES), ..List::default() };
         if words.is_empty() {
             let page = ui.ask(MOUNT, sessions::LIST, among).await?;
             return Ok(page.sessions.into_iter().map(|session| choice(session, "")).collect());
         }
+        among.project = Some(project.clone());
         loop {
             let found =
                 ui.ask(MOUNT, sessions::SEARCH, Search { query: words.into(), among: among.clone() }).await?;
             if !found.hits.is_empty() || found.next.is_none() {
-                return Ok(found.hits.into_iter().map(|hit| choice(hit.session, &hit.snippet)).collect());
+                let related = found
+                    .related
+                    .into_iter()
+                    .map(|hit| choice(hit.session, &format!("by meaning: {}", hit.snippet)));
+                return Ok(found
+                    .hits
+                    .into_iter()
+                    .map(|hit| choice(hit.session, &hit.snippet))
+                    .chain(related)
+                    .collect());
             }
             among.cursor = found.next;
         }
@@ -137,7 +148,8 @@ pub async fn close(ui: Ui, id: ChatId, _: String) -> Result<()> {
 
 pub async fn delete(ui: Ui, id: ChatId, _: String) -> Result<()> {
     let Session { session_id, title, .. } = current(&ui, id).await?;
-    let warning = vec![Row::of(format!("“{title}” will be erased for good."), PLAIN)];
+    let warning =
+        vec![Row::of(format!("“{title}” will be erased for good, with any notes that it proposed."), PLAIN)];
     let choices = vec![Choice::new("Keep it", "", false), Choice::new("Erase it", "", true)];
     if ui.choose("Erase this conversation?", warning, choices).await? {
         ui.ask(MOUNT, sessions::DELETE, Named { session_id }).await?;

@@ -114,7 +114,7 @@ async fn download_by_name(ui: &Ui) -> Result<String> {
     download(ui, ui.question("The model to download", example, Field::line("")).await?).await
 }
 
-async fn download(ui: &Ui, model: String) -> Result<String> {
+pub async fn download(ui: &Ui, model: String) -> Result<String> {
     let plan = ui.ask(local::MOUNT, local::PLAN, Wanted { model: Some(model) }).await?;
     let term = |name: &str, value: &str| Row::of(name, FAINT).padded(9).and(value, PLAIN);
     let terms = vec![

@@ -64,5 +64,7 @@ pub async fn retry(ui: Ui, id: ChatId, _: String) -> Result<()> {
 
 async fn fork_before(ui: &Ui, id: ChatId, number: u32) -> Result<()> {
     stop(ui.clone(), id).await?;
-    continue_in_fork(ui, id, Some(number - 1)).await
+    continue_in_fork(ui, id, Some(number - 1)).await?;
+    ui.with(|state| state.chat().stays = true);
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod bars;
 mod canvas;
 mod dialog;
+mod reminders;
 mod tool;
 mod transcript;
 mod turn;

@@ -8,7 +8,7 @@ use mountbus::{
     protocol::{Ending, Reason, agents::Attachment, sessions::Unprompted},
 };
 
-use super::{SPIN, bars::hint, tool, transcript::Unfolded};
+use super::{SPIN, bars::hint, reminders, tool, transcript::Unfolded};
 use crate::terminal::{
     keys::{Action, Keymap},
     markdown::Markdown,
@@ -29,6 +29,7 @@ pub struct Setting<'a> {
 #[derive(Default)]
 pub struct TurnView {
     prompt: Vec<Row>,
+    reminders: Vec<Row>,
     parts: Vec<PartView>,
     footer: Vec<Row>,
 }
@@ -50,12 +51,14 @@ impl TurnView {
         for (place, view) in self.parts.iter_mut().enumerate() {
             view.update(turn, place, setting);
         }
-        self.footer = footer(&turn.reply, is_last, setting);
+        self.reminders = reminders::rows(turn, is_last, setting.width);
+        self.footer = reminders::proposals(turn, setting.width);
+        self.footer.extend(footer(&turn.reply, is_last, setting));
     }
 
     pub fn stretches(&self) -> impl Iterator<Item = &[Row]> {
         let parts = self.parts.iter().flat_map(|part| [&part.heading, part.text.rows()]);
-        [&*self.prompt].into_iter().chain(parts).chain([&*self.footer])
+        [&*self.prompt, &self.reminders].into_iter().chain(parts).chain([&*self.footer])
     }
 
     pub fn height(&self) -> usize {

@@ -81,6 +81,10 @@ export type AnyPayload =
   | ToolResult
   | Summary
   | Usage
+  | Routed
+  | RecalledNote
+  | NoteId
+  | Recalled
   | Reason
   | Ending
   | Wanted
@@ -93,7 +97,6 @@ export type AnyPayload =
   | Progress
   | CatalogueChange
   | SaveNote
-  | NoteId
   | NoteSource
   | Note
   | NamedNote
@@ -159,6 +162,17 @@ export type AnyPayload =
   | Export
   | SessionChange
   | SessionChangeKind
+  | ListTopics
+  | Topics
+  | Topic
+  | MoveMessage
+  | Ack
+  | SearchPast
+  | FoundPast
+  | PastSession
+  | FetchPast
+  | FetchedPast
+  | Said
   | Pane
   | PaneView
   | Look
@@ -174,7 +188,6 @@ export type AnyPayload =
   | BuiltinOps
   | SystemOps
   | Prompt
-  | Ack
   | Resume
   | McpOverview
   | BeginLogin
@@ -194,6 +207,8 @@ export type AnyPayload =
   | SummaryActivity
   | UsageActivity
   | NoticeActivity
+  | RoutedActivity
+  | RecalledActivity
   | ItemActivity
   | DoneActivity;
 /**
@@ -317,6 +332,8 @@ export type Activity =
   | SummaryActivity
   | UsageActivity
   | NoticeActivity
+  | RoutedActivity
+  | RecalledActivity
   | ItemActivity
   | DoneActivity;
 /**
@@ -352,6 +369,37 @@ export type SummaryActivity = Summary & {
 export type UsageActivity = Usage & {
   kind: "usage";
 };
+/**
+ * The topic that the message went to. It comes before the reply, as the next does.
+ */
+export type RoutedActivity = Routed & {
+  kind: "routed";
+};
+/**
+ * How a message came to be in its session.
+ */
+export type Routed =
+  | {
+      choice: "new";
+    }
+  | {
+      choice: "matched";
+      title: string;
+    }
+  | {
+      choice: "chosen";
+      title: string;
+    }
+  | {
+      choice: "moved";
+    };
+/**
+ * The notes that the message recalled.
+ */
+export type RecalledActivity = Recalled & {
+  kind: "recalled";
+};
+export type NoteId = string;
 export type DoneActivity = Ending & {
   kind: "done";
 };
@@ -365,7 +413,6 @@ export type CatalogueChange =
       change: "removed";
       model: string;
     };
-export type NoteId = string;
 /**
  * Where a note came from.
  */
@@ -414,7 +461,16 @@ export type Attachment =
       data: string;
     };
 export type SessionChangeKind =
-  "prompted" | "answered" | "renamed" | "forked" | "imported" | "closed" | "bound" | "read" | "deleted";
+  | "prompted"
+  | "answered"
+  | "renamed"
+  | "forked"
+  | "imported"
+  | "closed"
+  | "bound"
+  | "read"
+  | "deleted"
+  | "moved";
 export type Schema =
   | {
       [k: string]: unknown;
@@ -1181,6 +1237,23 @@ export interface NoticeActivity {
   passing?: boolean;
 }
 /**
+ * What a message recalled. It holds no text, so a note that is deleted leaves none in a session.
+ */
+export interface Recalled {
+  notes: RecalledNote[];
+  /**
+   * Why memory could not be read.
+   */
+  unavailable?: string;
+}
+export interface RecalledNote {
+  noteId: NoteId;
+  /**
+   * The model was shown it.
+   */
+  seen: boolean;
+}
+/**
  * One value of an op's own stream, or one event of a subscription.
  */
 export interface ItemActivity {
@@ -1700,6 +1773,8 @@ export interface TranscriptMessage {
   thinking?: string;
   notices?: string[];
   usage?: Usage;
+  routed?: Routed;
+  recalled?: Recalled;
   /**
    * Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live.
    */
@@ -1819,6 +1894,14 @@ export interface Hits {
    */
   hits: Hit[];
   /**
+   * Other sessions that are close in meaning, the closest first. They come only if all the hits fit one page.
+   */
+  related?: Hit[];
+  /**
+   * Some exchanges are yet to be embedded, so `related` may lack them.
+   */
+  isBehind?: boolean;
+  /**
    * There are more sessions to search, whether or not this page is full.
    */
   next?: string;
@@ -1852,6 +1935,88 @@ export interface SessionChange {
   sessionId: SessionId;
   targetKey: Mount;
   change: SessionChangeKind;
+}
+export interface ListTopics {
+  agent: Mount;
+  /**
+   * By default the caller's.
+   */
+  project?: string | null;
+}
+export interface Topics {
+  /**
+   * The latest ones, the most recent first.
+   */
+  topics: Topic[];
+}
+/**
+ * A topic's status report.
+ */
+export interface Topic {
+  sessionId: SessionId;
+  title: string;
+  /**
+   * Of its turns.
+   */
+  count: number;
+  updatedAt: number;
+  /**
+   * The start of its latest message, and of the answer.
+   */
+  asked: string;
+  answered: string;
+}
+/**
+ * Asks a message again in the topic where it belongs. Where it was, it stays readable, but no model is sent it again.
+ */
+export interface MoveMessage {
+  turnId: TurnId;
+  /**
+   * Without it, the message starts a topic.
+   */
+  to?: SessionId | null;
+}
+/**
+ * The prompt is on disk.
+ */
+export interface Ack {
+  sessionId: SessionId;
+  turnId: TurnId;
+}
+export interface SearchPast {
+  /**
+   * A few words, or what the conversation was about.
+   */
+  query: string;
+}
+export interface FoundPast {
+  sessions: PastSession[];
+}
+export interface PastSession {
+  sessionId: SessionId;
+  title: string;
+  /**
+   * The turn that was found.
+   */
+  turn?: number | null;
+  snippet: string;
+}
+export interface FetchPast {
+  sessionId: SessionId;
+  /**
+   * Ten turns are returned, up to this one. By default, the last ten.
+   */
+  lastTurn?: number | null;
+}
+export interface FetchedPast {
+  title: string;
+  turns: number;
+  messages: Said[];
+}
+export interface Said {
+  turn: number;
+  role: Role;
+  text: string;
 }
 export interface Pane {
   /**
@@ -2334,6 +2499,24 @@ export interface SystemOps {
       item: SessionChange;
     };
   };
+  "system.topics": {
+    list: {
+      input: ListTopics;
+      output: Topics;
+    };
+    move: {
+      input: MoveMessage;
+      output: Ack;
+    };
+    search: {
+      input: SearchPast;
+      output: FoundPast;
+    };
+    fetch: {
+      input: FetchPast;
+      output: FetchedPast;
+    };
+  };
   "system.tools": {
     refresh: {
       input: null;
@@ -2379,13 +2562,11 @@ export interface Prompt {
    * A new session is kept in memory only. A session that is on disk refuses it.
    */
   ephemeral?: boolean;
-}
-/**
- * The prompt is on disk.
- */
-export interface Ack {
-  sessionId: SessionId;
-  turnId: TurnId;
+  /**
+   * With topics on for the agent, whether the message may go to another session than `sessionId`. By default it
+   * may if it names none. The `$ack` says where it went.
+   */
+  route?: boolean;
 }
 /**
  * Picks one of the caller's own turns or calls: by `turnId`, by `requestId`, or a session's latest turn.

@@ -1,9 +1,6 @@
 //! SmolLM2 from the real hub, and llama.cpp as the judge of the arithmetic. `scripts/install-llama-cpp` provides it.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use mountbus_tests::{Chat, Folder, LOCAL, Outcome, Process, TinyModel, http_client, outside};
 use serde_json::{Value, json};
@@ -18,20 +15,13 @@ const TIE: f64 = 0.1;
 const ROUNDED_TIE: f64 = 0.8;
 
 fn llama_cpp() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let folder = cache.map(|cache| cache.join("mountbus-tests/llama.cpp"));
-    folder.filter(|folder| folder.join("ready").exists()).or_else(|| outside::missing("llama.cpp"))
+    outside::installed("llama.cpp")
 }
 
 #[tokio::test]
 async fn from_an_empty_home_smollm2_is_pulled_and_streams_an_answer() {
     let Some(_) = llama_cpp() else { return };
-    let reaches_the_hub = |name: &str| {
-        ["SSL_CERT_", "HF_", "HTTPS_PROXY"].iter().any(|start| name.to_uppercase().starts_with(start))
-    };
-    let passed_on = env::vars().filter(|(name, _)| reaches_the_hub(name));
-    let folder = passed_on.fold(Folder::empty(), |folder, (name, value)| folder.variable(&name, &value));
+    let folder = Folder::empty().reaching_the_hub();
     folder
         .spawn(&["model", "pull", "HuggingFaceTB/SmolLM2-135M-Instruct", "--yes"])
         .slow_output()

@@ -23,6 +23,7 @@ pub struct Scene {
     pub running: Exchange,
     pub card: Value,
     pub grant: Value,
+    pub note: Value,
 }
 
 impl Scene {
@@ -44,6 +45,8 @@ impl Scene {
         ann.turn(json!({"text": ANNS, "target": "shop.till"})).await;
         ann.ask("system.projects", "create", json!({"name": "garden", "instructions": ANNS})).await;
         ann.ask("system.identity", "set", json!({"expertise": ANNS})).await;
-        Self { session: ended.session(), running, card, grant, ann, chat, server }
+        let note = json!({"text": format!("The {ANNS_UNREACHED} is on the shelf")});
+        let note = ann.ask("system.memory", "save", note).await["noteId"].take();
+        Self { session: ended.session(), running, card, grant, note, ann, chat, server }
     }
 }

@@ -28,7 +28,7 @@ type Row = (&'static str, &'static str, Who, Value);
 
 /// An op that has no row here fails the test.
 fn rows(scene: &Scene) -> Vec<Row> {
-    let Scene { session, running, card, grant, .. } = scene;
+    let Scene { session, running, card, grant, note, .. } = scene;
     let (named, none) = (|| json!({"sessionId": session}), || json!({}));
     let completion = || json!({"messages": [{"role": "user", "text": "hi"}]});
     let programs = "system.inference.programs";
@@ -76,6 +76,21 @@ fn rows(scene: &Scene) -> Vec<Row> {
         (LOCAL, "remove", Owner, none()),
         (programs, "status.get", Anyone, none()),
         (programs, "models.list", Anyone, none()),
+        ("system.memory", "list", Granted, none()),
+        ("system.memory", "recall", Granted, json!({"text": "shelf"})),
+        ("system.memory", "export", Granted, json!({"format": "md"})),
+        ("system.memory", "get", Granted, json!({"noteIds": [note]})),
+        ("system.memory", "save", Granted, json!({"noteId": note, "text": "mine"})),
+        (
+            "system.memory",
+            "save",
+            Granted,
+            json!({"text": "mine", "source": {"kind": "turn", "turnId": running.turn()}}),
+        ),
+        ("system.memory", "delete", Granted, json!({"noteId": note})),
+        ("system.memory", "propose", Granted, json!({"text": "mine"})),
+        ("system.memory", "status.get", Granted, none()),
+        ("system.memory", "depth.set", Granted, json!({"depth": 0})),
         (MOUNTS, "list", Anyone, none()),
         (MOUNTS, "list", Anyone, json!({"search": "vault"})),
         (MOUNTS, "children", Anyone, json!({"of": "vault"})),
@@ -105,6 +120,10 @@ fn rows(scene: &Scene) -> Vec<Row> {
         (TOKENS, "create", Owner, json!({"user": "ann", "mounts": ["*"], "effect": "dangerous"})),
         (TOKENS, "list", Owner, none()),
         (TOKENS, "revoke", Owner, none()),
+        ("system.topics", "list", Anyone, json!({"agent": "vault.plum"})),
+        ("system.topics", "move", Anyone, json!({"turnId": running.turn(), "to": session})),
+        ("system.topics", "search", Anns, json!({"query": "pea"})),
+        ("system.topics", "fetch", Anns, named()),
         ("system.tools", "refresh", Owner, none()),
     ]
 }
@@ -180,4 +199,6 @@ async fn nothing_of_anns_leaks_or_changes_through_any_op_or_interface() {
         }
     }
     assert_eq!(anns_view().await, before);
+    let kept = scene.ann.ask("system.memory", "recall", json!({"text": "shelf"})).await;
+    assert_eq!(kept["notes"][0]["noteId"], scene.note);
 }

@@ -6,6 +6,7 @@ mod commands;
 mod dock;
 mod drawing;
 mod leaving;
+mod memory;
 mod shell;
 mod turns;
 

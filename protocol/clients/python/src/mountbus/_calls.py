@@ -1,5 +1,4 @@
 # Written by `scripts/generate`. Do not edit.
-# mypy: disable-error-code="performance-limit"
 
 from typing import Any, Literal, Protocol, overload
 
@@ -592,6 +591,42 @@ class Calls(Protocol):
         *,
         deadline: float | None = ...,
     ) -> protocol.Exported: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.topics"],
+        op: Literal["list"],
+        payload: protocol.ListTopics = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Topics: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.topics"],
+        op: Literal["move"],
+        payload: protocol.MoveMessage = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Ack: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.topics"],
+        op: Literal["search"],
+        payload: protocol.SearchPast = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.FoundPast: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.topics"],
+        op: Literal["fetch"],
+        payload: protocol.FetchPast = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.FetchedPast: ...
     @overload
     async def __call__(
         self,

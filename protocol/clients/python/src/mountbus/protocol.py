@@ -369,6 +369,39 @@ class Usage(TypedDict):
     """The provider reported no usage, so the tokens are worked out from the length of the text."""
 
 
+class Routed1(TypedDict):
+    """It starts a topic."""
+
+    choice: Literal["new"]
+
+
+class Routed2(TypedDict):
+    """It was judged to belong to this one."""
+
+    choice: Literal["matched"]
+    title: str
+
+
+class Routed3(TypedDict):
+    """The user named this one."""
+
+    choice: Literal["chosen"]
+    title: str
+
+
+class Routed4(TypedDict):
+    """Only in a transcript: it has been moved to another since."""
+
+    choice: Literal["moved"]
+
+
+Routed: TypeAlias = Routed1 | Routed2 | Routed3 | Routed4
+"""How a message came to be in its session."""
+
+
+NoteId: TypeAlias = str
+
+
 Reason: TypeAlias = Literal["complete", "cancelled", "step_limit", "error", "length", "interrupted"]
 
 
@@ -439,9 +472,6 @@ class CatalogueChange2(TypedDict):
 
 
 CatalogueChange: TypeAlias = CatalogueChange1 | CatalogueChange2
-
-
-NoteId: TypeAlias = str
 
 
 class NoteSource1(TypedDict):
@@ -842,7 +872,67 @@ SessionChangeKind: TypeAlias = Literal[
     "bound",
     "read",
     "deleted",
+    "moved",
 ]
+
+
+class ListTopics(TypedDict):
+    agent: Mount
+    project: NotRequired[str | None]
+    """By default the caller's."""
+
+
+class Topic(TypedDict):
+    """A topic's status report."""
+
+    sessionId: SessionId
+    title: str
+    count: int
+    """Of its turns."""
+    updatedAt: int
+    asked: str
+    """The start of its latest message, and of the answer."""
+    answered: str
+
+
+class MoveMessage(TypedDict):
+    """Asks a message again in the topic where it belongs. Where it was, it stays readable, but no model is sent it again."""
+
+    turnId: TurnId
+    to: NotRequired[SessionId | None]
+    """Without it, the message starts a topic."""
+
+
+class Ack(TypedDict):
+    """The prompt is on disk."""
+
+    sessionId: SessionId
+    turnId: TurnId
+
+
+class SearchPast(TypedDict):
+    query: str
+    """A few words, or what the conversation was about."""
+
+
+class PastSession(TypedDict):
+    sessionId: SessionId
+    title: str
+    turn: NotRequired[int | None]
+    """The turn that was found."""
+    snippet: str
+
+
+class FetchPast(TypedDict):
+    sessionId: SessionId
+    lastTurn: NotRequired[int | None]
+    """Ten turns are returned, up to this one. By default, the last ten."""
+
+
+class Said(TypedDict):
+    turn: int
+    role: Role
+    text: str
 
 
 class Pane(TypedDict):
@@ -938,13 +1028,11 @@ class Prompt(TypedDict):
     """What to show the model, in place of the target's own snapshot."""
     ephemeral: NotRequired[bool]
     """A new session is kept in memory only. A session that is on disk refuses it."""
-
-
-class Ack(TypedDict):
-    """The prompt is on disk."""
-
-    sessionId: SessionId
-    turnId: TurnId
+    route: NotRequired[bool]
+    """
+    With topics on for the agent, whether the message may go to another session than `sessionId`. By default it
+    may if it names none. The `$ack` says where it went.
+    """
 
 
 class Resume(TypedDict):
@@ -1068,6 +1156,58 @@ class NoticeActivity(TypedDict):
     text: str
     passing: NotRequired[bool]
     """It says what the turn is waiting for, and holds only until the next activity. A transcript leaves it out."""
+
+
+class RoutedActivity1(TypedDict):
+    """It starts a topic."""
+
+    choice: Literal["new"]
+
+
+class RoutedActivity2(TypedDict):
+    """It was judged to belong to this one."""
+
+    choice: Literal["matched"]
+    title: str
+
+
+class RoutedActivity3(TypedDict):
+    """The user named this one."""
+
+    choice: Literal["chosen"]
+    title: str
+
+
+class RoutedActivity4(TypedDict):
+    """Only in a transcript: it has been moved to another since."""
+
+    choice: Literal["moved"]
+
+
+class RoutedActivity5(TypedDict):
+    """The topic that the message went to. It comes before the reply, as the next does."""
+
+    kind: Literal["routed"]
+
+
+class RoutedActivity6(RoutedActivity1, RoutedActivity5):
+    """The topic that the message went to. It comes before the reply, as the next does."""
+
+
+class RoutedActivity7(RoutedActivity2, RoutedActivity5):
+    """The topic that the message went to. It comes before the reply, as the next does."""
+
+
+class RoutedActivity8(RoutedActivity3, RoutedActivity5):
+    """The topic that the message went to. It comes before the reply, as the next does."""
+
+
+class RoutedActivity9(RoutedActivity4, RoutedActivity5):
+    """The topic that the message went to. It comes before the reply, as the next does."""
+
+
+RoutedActivity: TypeAlias = RoutedActivity6 | RoutedActivity7 | RoutedActivity8 | RoutedActivity9
+"""The topic that the message went to. It comes before the reply, as the next does."""
 
 
 class ItemActivity(TypedDict):
@@ -1325,6 +1465,20 @@ class ToolResult(TypedDict):
     error: NotRequired[Failure]
 
 
+class RecalledNote(TypedDict):
+    noteId: NoteId
+    seen: bool
+    """The model was shown it."""
+
+
+class Recalled(TypedDict):
+    """What a message recalled. It holds no text, so a note that is deleted leaves none in a session."""
+
+    notes: list[RecalledNote]
+    unavailable: NotRequired[str]
+    """Why memory could not be read."""
+
+
 class Ending(TypedDict):
     reason: Reason
     error: NotRequired[Failure]
@@ -1416,6 +1570,10 @@ class Branches(TypedDict):
 class Hits(TypedDict):
     hits: list[Hit]
     """At most one for each session, the most recently prompted first."""
+    related: NotRequired[list[Hit]]
+    """Other sessions that are close in meaning, the closest first. They come only if all the hits fit one page."""
+    isBehind: NotRequired[bool]
+    """Some exchanges are yet to be embedded, so `related` may lack them."""
     next: NotRequired[str]
     """There are more sessions to search, whether or not this page is full."""
 
@@ -1426,6 +1584,21 @@ class SessionChange(TypedDict):
     sessionId: SessionId
     targetKey: Mount
     change: SessionChangeKind
+
+
+class Topics(TypedDict):
+    topics: list[Topic]
+    """The latest ones, the most recent first."""
+
+
+class FoundPast(TypedDict):
+    sessions: list[PastSession]
+
+
+class FetchedPast(TypedDict):
+    title: str
+    turns: int
+    messages: list[Said]
 
 
 class OpDescription(TypedDict):
@@ -1473,6 +1646,12 @@ class DecisionActivity(CardAnswer):
 
 class ToolResultActivity(ToolResult):
     kind: Literal["tool_result"]
+
+
+class RecalledActivity(Recalled):
+    """The notes that the message recalled."""
+
+    kind: Literal["recalled"]
 
 
 class DoneActivity(Ending):
@@ -1552,6 +1731,8 @@ Activity: TypeAlias = (
     | SummaryActivity
     | UsageActivity
     | NoticeActivity
+    | RoutedActivity
+    | RecalledActivity
     | ItemActivity
     | DoneActivity
 )
@@ -1585,6 +1766,8 @@ class TranscriptMessage(TypedDict):
     thinking: NotRequired[str]
     notices: NotRequired[list[str]]
     usage: NotRequired[Usage]
+    routed: NotRequired[Routed]
+    recalled: NotRequired[Recalled]
     activity: NotRequired[list[Activity]]
     """Only if the reply called tools, was signed or holds a summary: all of that in order, to fold as if live."""
     seq: NotRequired[int]
