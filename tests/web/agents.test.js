@@ -184,7 +184,7 @@ scenario(
     await tab.choose("Conversation actions", "Move to a project");
     await submit(tab, { Project: "blue" }, "Move");
     await tab.reads(titles, []);
-    await tab.header.getByRole("link", { name: "Project Blue" }).click();
+    await tab.page.getByRole("link", { name: "Project Blue" }).click();
     await tab.reads(tab.page.getByRole("region", { name: "Its conversations" }).locator(".label"), [
       "one",
       "scratch",

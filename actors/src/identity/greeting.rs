@@ -3,7 +3,7 @@
 use futures::TryStreamExt;
 use mountbus_protocol::{
     Activity, Mount, Reason, SessionId, agents,
-    identity::Greet,
+    identity::{self, Greet, Identity},
     inference::{self, COMPLETE, Completion, Message, Role},
     projects::{self, Named},
     sessions::{self, Unprompted},
@@ -17,10 +17,6 @@ use crate::{
     session_state::ops::CONTEXT,
 };
 
-/// It goes to the model alone, and into no record.
-const INSTRUCTION: &str = "The user has just set you up, and has opened the chat for the first time. Greet them in two \
-    or three sentences, in your own manner: say who you are, and ask what they would like to start with. Do not \
-    mention this message.";
 /// It leaves room for a model that thinks first.
 const MAX_OUTPUT_TOKENS: u32 = 2048;
 
@@ -47,9 +43,13 @@ pub async fn store(session: &SessionId, Greet { project, model }: Greet, call: &
 }
 
 async fn write(bus: &Bus, agent: Mount, session: &SessionId, model: Option<String>) -> Result<Say> {
+    let identity = bus.ask(identity::MOUNT, identity::GET, ()).await?.identity.unwrap_or_default();
     let completion = Completion {
         model,
-        messages: vec![briefing::compose(bus, &agent).await?.system, Message::new(Role::User, INSTRUCTION)],
+        messages: vec![
+            briefing::compose(bus, &agent).await?.system,
+            Message::new(Role::User, instruction(&identity)),
+        ],
         max_output_tokens: Some(MAX_OUTPUT_TOKENS),
         session_id: Some(session.clone()),
         ..Completion::default()
@@ -79,4 +79,14 @@ async fn write(bus: &Bus, agent: Mount, session: &SessionId, model: Option<Strin
         model: Some(reply.ack.model),
         activity: said.into_iter().flatten().collect(),
     })
+}
+
+/// It goes to the model alone, and into no record. It repeats the names, or a small model writes "[Your Name]".
+fn instruction(Identity { agent_name, user_name, .. }: &Identity) -> String {
+    let user = if user_name.is_empty() { "The user" } else { user_name };
+    let agent = if agent_name.is_empty() { "their assistant" } else { agent_name };
+    format!(
+        "{user} has just opened the chat for the first time. Greet them in two or three sentences, in your own manner: \
+         say that you are {agent}, and ask what they would like to start with. Do not mention this message."
+    )
 }

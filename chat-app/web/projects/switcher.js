@@ -1,4 +1,4 @@
-// The project in the sidebar, and in a chat's header.
+// The project in the sidebar, and above the message box.
 
 import { html } from "../vendor/preact.js";
 import { chat } from "../conversation/current.js";

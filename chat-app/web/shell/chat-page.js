@@ -5,6 +5,7 @@ import { attach } from "../composer/attach.js";
 import { Composer } from "../composer/composer.js";
 import { chat, draft, isDraftHeld, lacksModel, startNewChat } from "../conversation/current.js";
 import { Picker } from "../models/open.js";
+import { ProjectChip } from "../projects/switcher.js";
 import { setClosed } from "../sessions/actions.js";
 import { projectNamed } from "../state/projects.js";
 import { href } from "../state/route.js";
@@ -25,7 +26,7 @@ export function ChatPage({ header = Header }) {
   return html`<div class="chat-page" ...${dropHandlers}>
     <${header} />
     <${Conversation} />
-    <div class="column dock"><${Obstacle} /><${Composer} /></div>
+    <div class="column dock"><${Obstacle} /><${ProjectChip} /><${Composer} /></div>
     ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop files to attach them</div>`}
   </div>`;
 }

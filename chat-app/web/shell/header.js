@@ -1,7 +1,6 @@
 import { html } from "../vendor/preact.js";
 import { connection } from "../bus/connection.js";
 import { chat, startNewChat } from "../conversation/current.js";
-import { ProjectChip } from "../projects/switcher.js";
 import { sessionMenu } from "../sessions/actions.js";
 import { enabledFormats, exportSession } from "../sessions/transfer.js";
 import { describeAgent } from "../state/agents.js";
@@ -30,7 +29,6 @@ export function Header() {
       <span class="component-class">${describeAgent(targetMount.value) || about.value?.componentClass}</span>
       <${TargetHealth} />
       <${PinButton} />
-      <${ProjectChip} />
     </div>
     <${SessionCost} />
     <${ModelSelect} label="Model" model=${model.value} onPick=${pickModel} />
@@ -61,10 +59,10 @@ export function SidebarButton() {
 }
 
 export function ChatButtons() {
-  return html`
+  return html`<div class="chat-buttons">
     <${IconButton} icon="clock" label="History" onClick=${() => openHistory(targetMount.value)} />
     <${IconButton} icon="square-pen" label="New chat" onClick=${startNewChat} />
-  `;
+  </div>`;
 }
 
 export function PermissionsButton() {

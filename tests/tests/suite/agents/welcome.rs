@@ -105,7 +105,7 @@ async fn the_greeting_is_an_ordinary_message_and_its_instruction_is_nowhere() {
         .will(Script::stream().thinking("Greet them in two or three sentences").token(HELLO).finish());
     let session = open(&chat).await.as_str().unwrap().to_owned();
     assert_mentions(&chat.provider.last().system_prompt(), &["Juno", "Sam"]);
-    assert_mentions(&chat.provider.last().prompt(), &["Greet them"]);
+    assert_mentions(&chat.provider.last().prompt(), &["Greet them", "Juno", "Sam"]);
     assert_eq!(chat.ask(SESSIONS, "unread", json!({})).await, json!({"targets": {"system.agents": 1}}));
 
     assert_eq!(chat.follow_up(&session, "thanks").await, Outcome::complete("re: thanks"));

@@ -1,7 +1,7 @@
 //! The first run, named agents and projects.
 
-use mountbus_tests::{Folder, Script, assert_mentions};
-use serde_json::json;
+use mountbus_tests::{Folder, SESSIONS, Script, assert_mentions};
+use serde_json::{Value, json};
 
 use super::Scene;
 
@@ -104,4 +104,26 @@ async fn a_project_is_made_and_a_scratch_thread_is_bound_to_it() {
     scene.enter("/bind blue");
     scene.until("in Blue").await;
     assert_eq!(scene.link().await.titles(json!({"project": "blue"})).await, ["one", "scratch"]);
+}
+
+#[tokio::test]
+async fn a_message_from_the_background_is_plain_text_and_is_not_what_retry_asks() {
+    let scene = Scene::open().await;
+    scene.ask("one").await;
+    let export = json!({"sessionId": scene.latest_session().await, "format": "json"});
+    let link = scene.link().await;
+    let export = link.ask(SESSIONS, "export", export).await;
+    let mut document: Value = serde_json::from_str(export["content"].as_str().unwrap()).unwrap();
+    let mut message = document["messages"][1].clone();
+    (message["unprompted"], message["text"]) = (json!("background"), json!("**Done**"));
+    document["messages"].as_array_mut().unwrap().push(message);
+    let copy = link.ask(SESSIONS, "import", json!({"document": document.to_string()})).await;
+    scene.quit().await;
+
+    scene.chat(&format!("--session {}", copy["sessionId"])).await;
+    scene.until("From work in the background\n   **Done**").await;
+    scene.enter("/retry");
+    scene.until_gone("**Done**").await;
+    scene.until("re: one").await;
+    assert_eq!(scene.provider.requests().len(), 2);
 }
