@@ -8,9 +8,11 @@ mod briefing;
 mod child;
 mod config;
 mod durable;
+mod evidence;
 mod excerpt;
 mod host;
 mod identity;
+mod inbox;
 mod inference;
 mod ledger;
 mod line;
@@ -24,6 +26,7 @@ mod redaction;
 mod relevance;
 mod reply;
 mod roster;
+mod runs;
 mod session_state;
 mod steps;
 mod store;
@@ -44,6 +47,7 @@ pub use host::terminal::mount as mount_terminal;
 pub use inference::is_loopback;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
+pub use runs::AT_REST as RUNS_AT_REST;
 pub use store::now;
 pub use table::Table;
 pub use unprompted::deliver;
@@ -67,7 +71,9 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     projects::mount(bus, home).await?;
     identity::mount(bus, home).await?;
     roster::mount(bus).await?;
-    agents::mount(bus).await
+    agents::mount(bus).await?;
+    inbox::mount(bus, home).await?;
+    runs::mount(bus, home, brief).await
 }
 
 /// Runs work that may block, away from the system actors' thread.

@@ -171,5 +171,10 @@ fn shown(ToolResult { output, shown_bytes, error, .. }: &ToolResult) -> String {
     let cut = shown_bytes.map(|_| {
         format!("\n[Cut: these are the first {} of {} bytes. Ask for less.]", seen.len(), text.len())
     });
-    format!("{lead}<tool_output>\n{}\n</tool_output>{}", without_our_tags(seen), cut.unwrap_or_default())
+    format!("{lead}{}{}", untrusted(seen), cut.unwrap_or_default())
+}
+
+/// In the wrapper that the system prompt warns of, which the text cannot close.
+pub fn untrusted(text: &str) -> String {
+    format!("<tool_output>\n{}\n</tool_output>", without_our_tags(text))
 }

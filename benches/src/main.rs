@@ -19,6 +19,7 @@ mod process;
 mod provider;
 mod publish;
 mod report;
+mod runs;
 mod sample;
 mod script;
 mod spend;
@@ -101,6 +102,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "clients" => clients::run(plan, &rows, &provider).await?,
             "gateways" => gateways::run(plan, &rows, &provider).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
+            "runs" => runs::run(plan, &rows, &provider).await,
             "local" => local::run(plan, &rows, &provider).await?,
             "memory" => memory::run(plan, &rows, &provider).await?,
             "terminal" => terminal::run(plan, &rows, &provider).await?,

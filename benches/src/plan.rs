@@ -7,13 +7,14 @@ use crate::{
     actors, chat, clean_build, clients, gateways, growth, interfaces, local, memory, npm, page, terminal,
 };
 
-const SECTIONS: [(&str, &[&str]); 11] = [
+const SECTIONS: [(&str, &[&str]); 12] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
     ("clients", clients::ROWS),
     ("gateways", gateways::ROWS),
     ("growth", growth::ROWS),
+    ("runs", crate::runs::ROWS),
     ("local", local::ROWS),
     ("memory", memory::ROWS),
     ("terminal", terminal::ROWS),

@@ -234,6 +234,11 @@ impl App {
 
     async fn at_rest(&self) {
         _ = self.bus().within(Duration::MAX).ask(agents::MOUNT, AT_REST, ()).await;
+        _ = self
+            .bus()
+            .within(Duration::MAX)
+            .ask(mountbus_protocol::runs::MOUNT, mountbus_actors::RUNS_AT_REST, ())
+            .await;
     }
 
     /// Completes once no turn is at work and no client is attached. From then on, new ones are turned away.

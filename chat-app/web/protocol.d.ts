@@ -55,6 +55,7 @@ export type Settings = {
   grants: { everyone: string[]; roles: Record<string, string[]> };
   topics: { agents: string[] };
   export: Record<generated.Format, boolean>;
+  tasks: Record<string, unknown>;
 };
 
 export type AgentSettings = {

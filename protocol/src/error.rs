@@ -47,6 +47,12 @@ pub enum Code {
     NoSuchProject,
     /// The card has been settled already, or never was.
     NoSuchCard,
+    /// No such task, run or gate.
+    NoSuchRun,
+    /// The gate has been decided already, or the run has moved on.
+    Settled,
+    /// Starting or controlling a run needs a project.
+    NeedsProject,
     /// A person or a policy did not allow the call.
     Denied,
     /// The session belongs to another target.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::{Code, Effect, Error, Mount, Result, UserId, access::Rights};
+use mountbus_protocol::{Code, Effect, Error, Mount, Result, TurnId, UserId, access::Rights};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
 use serde_json::Value;
 
 use crate::{cell::Cell, class::Class, declared::Resolved};
@@ -27,6 +28,22 @@ pub struct Caller {
     /// What the host's sign-in knows of the user, such as a tenant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claims: Option<Arc<Value>>,
+    /// The model's call that this call is, or follows from.
+    #[serde(skip)]
+    pub origin: Option<Arc<Origin>>,
+    /// The id of the run that is acting, if one is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Arc<str>>,
+}
+
+/// A model's call of a tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub turn_id: TurnId,
+    pub mount: Mount,
+    pub op: String,
+    /// The card on which a person allowed it, if it had one.
+    pub approval_id: Option<String>,
 }
 
 /// Which callers with [`Rights`] may call an op.
@@ -46,7 +63,16 @@ impl Caller {
     /// A user with no limits. See [`limited_to`](Self::limited_to).
     pub fn user(name: &str) -> Self {
         let user = UserId(Arc::from(name));
-        Self { user, agent: None, project: None, in_browser: false, rights: None, claims: None }
+        Self {
+            user,
+            agent: None,
+            project: None,
+            in_browser: false,
+            rights: None,
+            claims: None,
+            origin: None,
+            run: None,
+        }
     }
 
     #[must_use]
@@ -82,6 +108,11 @@ impl Caller {
 
     pub fn is_owner(&self) -> bool {
         self.rights.is_none()
+    }
+
+    /// Whether what `other` has left behind is this caller's too. One token of a user must not gain what another may do.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        self.user == other.user && (self.is_owner() || self.rights == other.rights)
     }
 
     /// Whether its patterns cover the mount, so that it may chat with it.

@@ -17,7 +17,11 @@ use futures::{
     future::{AbortRegistration, Abortable, LocalBoxFuture},
     stream::FuturesUnordered,
 };
-use mountbus_protocol::{Code, Error, Result, mounts::ChangeKind};
+use mountbus_protocol::{
+    Code, Error, Result,
+    inbox::{self, RAISE, Raise},
+    mounts::ChangeKind,
+};
 use tokio::sync::oneshot;
 
 use tracing::Instrument;
@@ -167,6 +171,15 @@ impl<A: Actor> Host<A> {
                 cell.mount
             );
             tracing::error!("{message}");
+            let escalation = Raise {
+                title: format!("{} keeps failing, and is down", cell.mount),
+                detail: message.clone(),
+                source: Some(cell.mount.clone()),
+                key: Some(cell.mount.to_string()),
+                ..Raise::default()
+            };
+            // A runtime without the system actors has no inbox.
+            _ = self.scope.0.bus.with_caller(<_>::default()).tell(inbox::MOUNT, RAISE.name, escalation);
             cell.fail(Error::new(Code::Unavailable, message));
             self.scope.0.bus.core.registry.review_starting(&cell);
             self.scope.0.announce(ChangeKind::Failed);

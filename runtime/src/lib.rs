@@ -61,7 +61,7 @@ mod streamed;
 mod tree;
 mod unmount;
 
-pub use access::Caller;
+pub use access::{Caller, Origin};
 pub use bus::Bus;
 pub use call::Call;
 pub use catalog::OpSummary;

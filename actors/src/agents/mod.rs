@@ -1,3 +1,4 @@
+pub mod background;
 mod cancel;
 mod card;
 mod compaction;
@@ -33,6 +34,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Result, Scope, Streamed, actor};
 use serde_json::{Value, json};
 
+pub use self::tools::{arguments, invoke};
 use self::{ops::Say, turns::Turns};
 
 /// How long a shutdown waits for watchers to take their `done`.
@@ -86,6 +88,11 @@ impl Agents {
     #[op(write, internal, people_only)]
     async fn settle(&self, answer: Answer, call: &Call) -> Result<(Card, Mount)> {
         card::settle(&self.turns, answer, call).await
+    }
+
+    #[op(write, internal)]
+    fn work(&self, job: background::Job, call: &Call) -> Streamed<(), background::Progress> {
+        Streamed::new((), background::work(call.bus().clone(), job))
     }
 
     #[op(read, internal)]

@@ -19,7 +19,7 @@ impl AuditLog {
     }
 
     pub fn add(&self, user: &UserId, agent: &Mount, subject: Subject, event: Audited) -> Result<()> {
-        let Subject { turn, call_id, mount, op, arguments_sha256 } = subject;
+        let Subject { turn, call_id, mount, op, arguments_sha256, .. } = subject;
         let (turn_id, call_id, arguments_sha256) = (Some(turn), Some(call_id), Some(arguments_sha256));
         let (user, agent) = (user.clone(), agent.clone());
         self.0

@@ -22,6 +22,8 @@ pub struct Subject {
     pub mount: Mount,
     pub op: String,
     pub arguments_sha256: String,
+    /// Its card, if it had one.
+    pub approval_id: Option<String>,
 }
 
 impl From<&Card> for Subject {
@@ -33,6 +35,7 @@ impl From<&Card> for Subject {
             mount: mount.clone(),
             op: op.clone(),
             arguments_sha256: sha256(arguments),
+            approval_id: Some(card.approval_id.clone()),
         }
     }
 }

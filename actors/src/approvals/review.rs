@@ -3,6 +3,7 @@
 use mountbus_protocol::{
     Effect, Pattern,
     approvals::{Audited, Decision},
+    runs,
 };
 
 use super::ops::{Review, Verdict};
@@ -27,6 +28,10 @@ pub fn verdict(
             ask("The setting `approvals.ask` names this op, so it asks every time.", &each_time)
         }
         Effect::Read if !may_leak => Verdict::Allow(Audited::AllowedAsRead),
+        // It only speaks to the user, who could not be asked without that.
+        _ if *subject.mount == *runs::MOUNT && subject.op == "send_message" => {
+            Verdict::Allow(Audited::AllowedByPolicy)
+        }
         _ if names(&policy.allow) => Verdict::Allow(Audited::AllowedByPolicy),
         _ if is_granted => Verdict::Allow(Audited::AllowedByGrant),
         Effect::Read => ask("This op only reads, but it sends these arguments out of the program.", &any),

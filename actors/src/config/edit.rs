@@ -68,10 +68,12 @@ pub fn read(text: &str, origin: fn(usize) -> Origin) -> Result<Layer, Problem> {
                 tables.push((format!("{key}."), table));
                 continue;
             }
-            let value =
-                item.as_value().and_then(|value| Value::deserialize(value.clone().into_deserializer()).ok());
-            let value =
-                value.ok_or_else(|| refuse("must be a table with single brackets, or a plain value"))?;
+            let value = item
+                .clone()
+                .into_value()
+                .ok()
+                .and_then(|value| Value::deserialize(value.into_deserializer()).ok());
+            let value = value.ok_or_else(|| refuse("must be a table, a list or a plain value"))?;
             if layer.insert(key.clone(), Leaf { value, origin: origin(line) }).is_some() {
                 return Err(refuse("is set twice, in different letter cases"));
             }

@@ -106,18 +106,19 @@ impl Resolved {
                 leaf.origin.describe(sources)
             )));
         }
-        let fault = |(key, why): (String, String)| {
-            let leaf = given.iter().find(|(given, _)| is_within(given, &key) || is_within(&key, given));
-            let place = leaf.map_or_else(|| "the settings".into(), |(_, leaf)| leaf.origin.describe(sources));
-            bad_config(format_args!("{place}: `{key}`: {why}"))
-        };
+        let fault = |fault| placed(&given, sources, fault);
         let settings: Settings = serde_path_to_error::deserialize(nest(&given)).map_err(|problem| {
             fault((problem.path().to_string(), without_values(&problem.into_inner().to_string())))
         })?;
         settings.check_programs().map_err(fault)?;
         settings.check_agents().map_err(fault)?;
+        settings.check_tasks().map_err(fault)?;
         let shown = serde_json::to_value(&settings).expect("settings have only string keys");
         Ok(Self { settings: Arc::new(settings), given, shown })
+    }
+
+    pub fn placed(&self, sources: &Sources, fault: (String, String)) -> Error {
+        placed(&self.given, sources, fault)
     }
 
     pub fn get(&self, key: &str) -> Result<Value> {
@@ -191,6 +192,13 @@ impl Resolved {
             _ => Ok(()),
         }
     }
+}
+
+/// What is wrong with a key, after the place where that was given.
+fn placed(given: &Layer, sources: &Sources, (key, why): (String, String)) -> Error {
+    let leaf = given.iter().find(|(given, _)| is_within(given, &key) || is_within(&key, given));
+    let place = leaf.map_or_else(|| "the settings".into(), |(_, leaf)| leaf.origin.describe(sources));
+    bad_config(format_args!("{place}: `{key}`: {why}"))
 }
 
 /// serde quotes a string of the wrong type, and a string in the wrong place may be a key.

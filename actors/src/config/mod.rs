@@ -13,6 +13,7 @@ pub mod roster;
 mod server;
 mod settings;
 mod spend;
+pub mod tasks;
 mod terminal;
 mod tools;
 mod topics;
@@ -180,10 +181,18 @@ impl Config {
         Ok(self.edited(&key, &value)?.1.settings)
     }
 
+    /// At the start a host's mounts are not there yet, so only later settings are checked against them.
+    fn resolve(&self, text: &str) -> Result<Resolved> {
+        let edited = Resolved::new(&self.sources, text)?;
+        crate::runs::check::saved(self.scope.bus(), &self.in_force.settings, &edited.settings)
+            .map_err(|fault| edited.placed(&self.sources, fault))?;
+        Ok(edited)
+    }
+
     fn edited(&self, key: &str, value: &Value) -> Result<(String, Resolved)> {
         let text =
             edit::set(&self.text.clone()?, key, value).map_err(|problem| problem.in_file(&self.sources))?;
-        let edited = Resolved::new(&self.sources, &text)?;
+        let edited = self.resolve(&text)?;
         for (key, _) in layers::flatten(key, value).iter().filter(|(_, value)| !value.is_null()) {
             edited.check_applies(key)?;
         }
@@ -229,7 +238,7 @@ impl Config {
             return;
         }
         self.text = text;
-        match self.text.clone().and_then(|text| Resolved::new(&self.sources, &text)) {
+        match self.text.clone().and_then(|text| self.resolve(&text)) {
             Ok(edited) => _ = self.apply(edited),
             Err(problem) => {
                 tracing::warn!(%problem, "the last good settings stay in force");

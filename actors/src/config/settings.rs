@@ -37,6 +37,7 @@ pub struct Settings {
     pub picker: Picker,
     pub terminal: super::terminal::Terminal,
     pub topics: super::topics::Topics,
+    pub tasks: BTreeMap<String, Arc<super::tasks::Task>>,
 }
 
 impl Settings {

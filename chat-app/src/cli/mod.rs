@@ -32,6 +32,7 @@ mod open;
 pub mod output;
 pub mod pane;
 pub mod projects;
+mod runs;
 mod send;
 mod serve;
 mod sessions;
@@ -94,6 +95,12 @@ enum ClientCommand {
     Call(call::Call),
     /// List or answer the cards that wait, revoke grants, and read the audit log
     Approvals(approvals::Approvals),
+    /// List, start or control the runs of tasks
+    Runs(runs::Runs),
+    /// List or decide the gates at which runs wait
+    Gates(runs::Gates),
+    /// List or acknowledge escalations
+    Inbox(runs::Inbox),
     /// List the mounts, with their health and counters
     Ls(ls::Ls),
     /// List, search or change stored sessions
@@ -170,6 +177,8 @@ impl ClientCommand {
             Self::Send(_) => true,
             Self::Topics(topics) => topics.calls_tools(),
             Self::Call(call) => call.may_reach_a_server(),
+            Self::Runs(runs) => runs.may_move_a_run(),
+            Self::Gates(gates) => gates.may_move_a_run(),
             _ => false,
         }
     }
@@ -186,6 +195,7 @@ impl ClientCommand {
             Self::Topics(_) => Ok(()),
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
+            Self::Runs(_) | Self::Gates(_) | Self::Inbox(_) => Ok(()),
             Self::Token(_) => Ok(()),
             Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
             #[cfg(feature = "mcp")]
@@ -201,6 +211,9 @@ impl ClientCommand {
             Self::Approvals(approvals) => return approvals.run(client, interrupts).await,
             Self::Memory(memory) => memory.run(client, interrupts).await?,
             Self::Topics(topics) => return topics.run(client, interrupts).await,
+            Self::Runs(runs) => interrupts.unless(runs.run(client)).await?,
+            Self::Gates(gates) => interrupts.unless(gates.run(client)).await?,
+            Self::Inbox(inbox) => interrupts.unless(inbox.run(client)).await?,
             Self::Ls(ls) => interrupts.unless(ls.run(client)).await?,
             Self::Sessions(sessions) => interrupts.unless(sessions.run(client)).await?,
             Self::Agents(agents) => interrupts.unless(agents.run(client)).await?,

@@ -67,6 +67,12 @@ impl Send {
 
     pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let Self { mount, session, project, model, allow, ephemeral, new_topic, json, text } = self;
+
+        if let Some(session) = &session
+            && super::runs::take_as_note(client, session.clone(), &text.join("\n\n")).await?
+        {
+            return Ok(ExitCode::SUCCESS);
+        }
         let pane = if is_aimed_at_terminal(client, mount.as_deref(), session.as_ref()).await {
             Some(client.ask(terminal::MOUNT, terminal::WATCH, own_pane().ok_or_else(needs_tmux)?).await?)
         } else {

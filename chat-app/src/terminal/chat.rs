@@ -5,7 +5,14 @@ use std::rc::Rc;
 use mountbus::{
     Error, Mount,
     conversation::{Conversation, Question},
-    protocol::{Reason, SessionId, agents::Prompt, approvals::Card, builtin::Introspection, usage::Spent},
+    protocol::{
+        Reason, SessionId,
+        agents::Prompt,
+        approvals::Card,
+        builtin::Introspection,
+        runs::{Run, State},
+        usage::Spent,
+    },
 };
 use tokio::{sync::Notify, task::AbortHandle};
 use uuid::Uuid;
@@ -27,6 +34,8 @@ pub struct Chat {
     /// The project that its session is to start in.
     pub project: Option<String>,
     pub spent: Option<Spent>,
+    /// Those that it has started, the newest first.
+    pub runs: Vec<Run>,
     /// What the probe found when the reply fell silent: nothing wrong, or this.
     pub silence: Option<Option<Error>>,
     /// Its prompts ask to be kept off the disk.
@@ -54,6 +63,7 @@ impl Chat {
             picked_model: None,
             project: None,
             spent: None,
+            runs: Vec::new(),
             silence: None,
             ephemeral,
             stays: false,
@@ -80,6 +90,11 @@ impl Chat {
     /// A turn is running, and does not wait for the person.
     pub fn is_working(&self) -> bool {
         self.conversation.running().is_some() && self.open_card().is_none()
+    }
+
+    /// A run of its own that is at work. No message is sent meanwhile.
+    pub fn busy_run(&self) -> Option<&Run> {
+        self.runs.iter().find(|run| run.state == State::Running)
     }
 
     /// A draft, a queued message, or one that the server has not acknowledged.
@@ -118,6 +133,8 @@ impl Chat {
         if let Some(ending) = self.conversation.turns().last().and_then(|turn| turn.reply.done.as_ref())
             && std::mem::take(&mut self.composer.is_queued)
             && ending.reason == Reason::Complete
+            && self.busy_run().is_none()
+            && self.runs.iter().all(|run| run.asking().is_none())
         {
             self.send_draft();
         }

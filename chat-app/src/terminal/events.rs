@@ -1,12 +1,17 @@
 //! What keys, clicks and pastes do.
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEventKind};
-use mountbus::protocol::{MAX_FRAME_BYTES, Request, agents::Attachment, approvals::Decision};
+use mountbus::protocol::{
+    MAX_FRAME_BYTES, Request,
+    agents::Attachment,
+    approvals::Decision,
+    runs::{Note, Run},
+};
 
 use super::{
     commands,
     field::{Edit, Field},
-    flows::{chats, links, turns},
+    flows::{chats, links, runs, turns},
     input::Burst,
     keys::Action,
     row::Click,
@@ -118,6 +123,9 @@ impl Handler<'_> {
                     self.submit();
                 }
             },
+            Click::Open(address) if let Some(mount) = links::mount_of(&address) => {
+                commands::run(self.ui, self.state.chat().id, "retarget", &mount);
+            }
             Click::Open(address) if self.is_lone => links::open(self.state, &address),
             Click::Decide(card, decision) if self.is_lone => {
                 _ = self.ui.spawn(|ui| turns::decide(ui, card, decision))
@@ -223,6 +231,15 @@ impl Handler<'_> {
             commands::run(self.ui, chat.id, &name, argument);
         } else if text.trim().is_empty() && chat.composer.attachments.is_empty() {
             return chat.transcript.follow();
+        } else if let Some(gate) =
+            chat.runs.iter().find_map(Run::asking).filter(|_| chat.composer.replaces.is_none())
+        {
+            let note = Note { gate_id: gate.gate_id.clone(), text: text.clone() };
+            self.ui.spawn(|ui| runs::note(ui, chat.id, note));
+        } else if let Some(task) = chat.busy_run().map(|run| run.task.clone()) {
+            return self
+                .state
+                .say(format!("Not sent: {task} is running. /runs pauses or stops it."), WARNING);
         } else if let Some(turn) = chat.composer.replaces {
             self.ui.spawn(|ui| turns::send_edited(ui, chat.id, turn));
         } else if chat.is_working() {

@@ -100,7 +100,9 @@ async fn show(ui: &Ui) -> io::Result<Option<u8>> {
         screen.draw(|frame| ui.quietly(|state| view::draw(frame, state, ui)))?;
         // A huge block is drawn less often, rather than take all of the time.
         let next_frame = began + FRAME.max(4 * began.elapsed());
-        let is_animated = ui.quietly(|state| state.chat().is_working());
+        let is_animated = ui.quietly(|state| {
+            state.chat().is_working() || state.chat().runs.iter().any(|run| run.ended_at.is_none())
+        });
         let changed = async {
             tokio::select! { () = ui.changed() => {}, () = sleep_until(began + view::SPIN), if is_animated => {} }
             sleep_until(next_frame).await;

@@ -52,6 +52,8 @@ async fn read_latest(ui: &Ui, id: ChatId) -> Result<()> {
     let page = page(session_id.clone(), if is_new { PAGE_TURNS } else { 2 }, None);
     let transcript = ui.ask(sessions::MOUNT, sessions::TRANSCRIPT, page).await?;
     let is_unread = transcript.session.unread > 0;
+    // Before the turn's end is seen, so that a queued message is not sent past a run.
+    super::flows::runs::read_own(ui, id).await?;
     ui.chat(id, |chat| {
         chat.picked_model.take_if(|picked| transcript.model.as_ref() == Some(picked));
         chat.conversation.read(transcript);

@@ -95,3 +95,7 @@ export const projects = new Publisher("system.projects");
 export const identity = new Publisher("system.identity");
 /** @type {Actor<import("../protocol.js").OpsOf<"system.roster">>} */
 export const roster = new Actor("system.roster");
+/** @type {Publisher<import("../protocol.js").OpsOf<"system.runs">>} */
+export const runs = new Publisher("system.runs");
+/** @type {Publisher<import("../protocol.js").OpsOf<"system.inbox">>} */
+export const inbox = new Publisher("system.inbox");

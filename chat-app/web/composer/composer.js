@@ -1,5 +1,5 @@
 import { html, useLayoutEffect } from "../vendor/preact.js";
-import { canPrompt, chat, draft, sendDraft } from "../conversation/current.js";
+import { canPrompt, chat, draft, sendDraft, threadRuns } from "../conversation/current.js";
 
 import { isAgent } from "../state/target.js";
 import { editLastPrompt } from "../transcript/prompt.js";
@@ -83,7 +83,7 @@ export function Composer() {
         id="message"
         aria-label="Message"
         enterkeyhint="send"
-        placeholder=${isAsking.value ? "A message declines the call" : invitation}
+        placeholder=${otherUse() ?? invitation}
         value=${text.value}
         onText=${(/** @type {string} */ typed) => draft.value.write(typed)}
         onKeyDown=${onKeyDown}
@@ -93,6 +93,13 @@ export function Composer() {
       <${IconButton} class="icon-button send" ...${offersStop ? stopButton : sendButton} />
     </div>
   </div>`;
+}
+
+/** What becomes of text that is typed now, unless it is simply sent. */
+function otherUse() {
+  if (threadRuns.gate.value) return "A note on the gate. It decides nothing";
+  if (chat.value.isAsking.value) return "A message declines the call";
+  return chat.value.isBusy.value ? "Sending is off while the agent replies" : undefined;
 }
 
 /** Runs a command, or sends the draft. A command that fails stays in the box. */

@@ -1,11 +1,12 @@
 // The conversation on screen, kept in step with the address bar.
 
 import { computed, effect, signal, untracked } from "../vendor/preact.js";
-import { config, inference, sessions } from "../bus/actors.js";
+import { config, inference, runs, sessions } from "../bus/actors.js";
 import { connection } from "../bus/connection.js";
 import { live } from "../bus/live.js";
 import { openPicker } from "../models/open.js";
 import { projectNamed } from "../state/projects.js";
+import { runsOf } from "../runs/thread.js";
 import { navigate, redirect, route } from "../state/route.js";
 import { absence } from "../state/target.js";
 import { attempt } from "../ui/toasts.js";
@@ -18,11 +19,14 @@ export const chat = signal(new Chat(""));
 const draftOf = (of) => Draft.for(of.sessionId.peek() ?? `new:${of.mount}`);
 export const draft = signal(draftOf(chat.value));
 
+export const threadRuns = runsOf(computed(() => chat.value.sessionId.value));
+
 /** Whether a prompt could be sent now. */
 export const canPrompt = computed(() => {
   const { isBusy, isAsking, session, problem, project } = chat.value;
   const isShut = session.value?.closed || projectNamed(project.value)?.archived;
-  return (!isBusy.value || isAsking.value) && !isShut && !problem.value && !absence.value;
+  const isHeldUp = (isBusy.value && !isAsking.value) || (threadRuns.busy.value && !threadRuns.gate.value);
+  return !isHeldUp && !isShut && !problem.value && !absence.value;
 });
 
 export const startNewChat = () => navigate({ mount: chat.value.mount });
@@ -46,6 +50,7 @@ export const isDraftHeld = signal(false);
 export async function sendDraft({ stays = false } = {}) {
   if (connection.value !== "online")
     throw new Error("Not sent: the server cannot be reached. Your draft is kept.");
+  if (threadRuns.gate.value) return noteDraft(threadRuns.gate.value.gateId);
   if (lacksModel.value) {
     isDraftHeld.value = true;
     // A new conversation shows the picker already.
@@ -58,6 +63,15 @@ export async function sendDraft({ stays = false } = {}) {
   if (!session || session === before) return;
   sent.moveTo(session);
   if (sender === chat.value) redirect({ ...route.value, session, turn: undefined });
+}
+
+/** Files stay in the draft, since a note has none. @param {string} gateId */
+async function noteDraft(gateId) {
+  const noted = draft.value;
+  await noted.send(async ({ text, attachments }) => {
+    await runs.ask("note", { gateId, text: text.toWellFormed() });
+    noted.carry([...attachments, ...noted.attachments.value]);
+  });
 }
 
 effect(function openWhatTheRouteNames() {

@@ -2,6 +2,7 @@
 
 import { html } from "../vendor/preact.js";
 import { projects } from "../bus/actors.js";
+import { ProjectWork } from "../runs/project-work.js";
 import { SessionList } from "../sessions/history.js";
 import { Card, SettingRow } from "../settings/card.js";
 import { ViewPage } from "../shell/view-page.js";
@@ -87,6 +88,7 @@ function Details({ project }) {
       ${!archived && html`<${Button} onClick=${() => projects.ask("archive", { name })}>Archive<//>`}
       <${Entrance} project=${project} />
     </section>
+    <${ProjectWork} project=${name} />
     <${Form} onSubmit=${instruct}>
       <${InstructionsField} text=${instructions} />
       <div class="form-buttons"><button class="button">Save instructions</button></div>

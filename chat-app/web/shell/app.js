@@ -13,6 +13,8 @@ import { Overlays } from "./overlays.js";
 /** @import { Panel } from "../state/appearance.js" */
 
 const VIEWS = new Map([
+  ["gates", lazy(() => import("../runs/pages.js"), "GatesPage")],
+  ["inbox", lazy(() => import("../runs/pages.js"), "InboxPage")],
   ["settings", lazy(() => import("../settings/settings-page.js"), "SettingsPage")],
   ["memory", lazy(() => import("../memory/page.js"), "MemoryPage")],
   ["usage", lazy(() => import("../usage/page.js"), "UsagePage")],

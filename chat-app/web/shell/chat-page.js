@@ -3,9 +3,10 @@ import { isFirstRunDue } from "../agents/greeting.js";
 import { projects } from "../bus/actors.js";
 import { attach } from "../composer/attach.js";
 import { Composer } from "../composer/composer.js";
-import { chat, draft, isDraftHeld, lacksModel, startNewChat } from "../conversation/current.js";
+import { chat, draft, isDraftHeld, lacksModel, startNewChat, threadRuns } from "../conversation/current.js";
 import { Picker } from "../models/open.js";
 import { ProjectChip } from "../projects/switcher.js";
+import { WayBack } from "../runs/links.js";
 import { setClosed } from "../sessions/actions.js";
 import { projectNamed } from "../state/projects.js";
 import { href } from "../state/route.js";
@@ -26,7 +27,8 @@ export function ChatPage({ header = Header }) {
   return html`<div class="chat-page" ...${dropHandlers}>
     <${header} />
     <${Conversation} />
-    <div class="column dock"><${Obstacle} /><${ProjectChip} /><${Composer} /></div>
+    <div class="column dock"><${WayBack} /><${Obstacle} /><${ProjectChip} /><${Composer} /></div>
+
     ${isDragging && html`<div class="drop-zone"><${Icon} name="paperclip" />Drop files to attach them</div>`}
   </div>`;
 }
@@ -102,6 +104,12 @@ function Obstacle() {
       title="The project ${project.name} is archived"
       action=${action}
     />`;
+  }
+  const busy = threadRuns.busy.value;
+  if (busy && !threadRuns.gate.value && !session?.closed) {
+    return html`<${Callout} icon="info" title="Sending is off while ${busy.task} runs">
+      Its card can pause or stop it.
+    <//>`;
   }
   if (!session?.closed) return null;
   const reopen = html`<${Button} onClick=${() => setClosed(session, false)}>Reopen<//>`;

@@ -1,6 +1,7 @@
 import { html } from "../vendor/preact.js";
 import { connection } from "../bus/connection.js";
 import { chat, startNewChat } from "../conversation/current.js";
+import { needsAttention } from "../runs/links.js";
 import { sessionMenu } from "../sessions/actions.js";
 import { enabledFormats, exportSession } from "../sessions/transfer.js";
 import { describeAgent } from "../state/agents.js";
@@ -53,7 +54,7 @@ export function SidebarButton() {
   return html`<${IconButton}
     icon="panel-left"
     label="Show the sidebar"
-    data-calling=${isCalledElsewhere || undefined}
+    data-calling=${isCalledElsewhere || needsAttention.value || undefined}
     onClick=${sidebarPanel.toggle}
   />`;
 }

@@ -2,6 +2,7 @@ import { html } from "../vendor/preact.js";
 import { mounts } from "../bus/actors.js";
 
 import { ProjectSelect } from "../projects/switcher.js";
+import { WorkLinks } from "../runs/links.js";
 import { importSession } from "../sessions/transfer.js";
 import { countUnread } from "../sessions/unread.js";
 import { openHelp, openSearch } from "../shell/dialogs.js";
@@ -38,6 +39,7 @@ export function Sidebar() {
       <a class="row" href=${href({ mount })}><${Icon} name="square-pen" />New conversation</a>
       <${Button} class="row" onClick=${() => openSearch()}><${Icon} name="search" />Search<//>
       ${viewLink("projects", "folder", "Projects")} ${viewLink("memory", "brain", "Memory")}
+      <${WorkLinks} />
     </div>
     <${WaitingElsewhere} />
     ${canRetarget.value && html`<${Favourites} />`}

@@ -3,9 +3,10 @@
 import { signal } from "../vendor/preact.js";
 import { embedding } from "../embed/embedding.js";
 
-/** @typedef {{ mount?: string, session?: string, turn?: string, view?: string, project?: string }} Route */
+/** @typedef {{ mount?: string, session?: string, turn?: string, view?: string, project?: string,
+ *   run?: string, step?: string, back?: string }} Route */
 
-const FIELDS = /** @type {const} */ (["mount", "session", "turn", "view", "project"]);
+const FIELDS = /** @type {const} */ (["mount", "session", "turn", "view", "project", "run", "step", "back"]);
 
 /** @param {string} search @returns {Route} */
 function parse(search) {

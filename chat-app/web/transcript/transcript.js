@@ -1,10 +1,12 @@
 import { html, useEffect, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { useLive } from "../bus/live.js";
+import { draft, threadRuns } from "../conversation/current.js";
 import { visibleTurns } from "../conversation/fold.js";
 import { route } from "../state/route.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
+import { lazy } from "../ui/lazy.js";
 import { memo } from "../ui/memo.js";
 import { attempt } from "../ui/toasts.js";
 import { useFollower } from "./follow.js";
@@ -60,6 +62,7 @@ export function Transcript({ chat }) {
               html`<div key=${turn.number} class="turn ${isLinked(turn) ? "linked" : ""}">
                 ${!turn.unprompted && html`<${StillPrompt} turn=${turn} branch=${branches.find((branch) => branch.turn === turn.number)} />`}
                 <${StillReply} turn=${turn} />
+                <${TurnRuns} turnId=${turn.turnId} />
               </div>`,
           )}
         </div>
@@ -85,6 +88,14 @@ export function Transcript({ chat }) {
 function useBranches(sessionId) {
   const query = async () => (sessionId ? sessions.watch().ask("branches", { sessionId }) : undefined);
   return useLive(query, [sessionId]).value?.branches ?? [];
+}
+
+const RunCard = lazy(() => import("../runs/run-card.js"), "RunCard");
+
+/** @param {{ turnId?: string }} props */
+function TurnRuns({ turnId }) {
+  const started = threadRuns.all.value.filter((run) => run.turnId === turnId).reverse();
+  return started.map((run) => html`<${RunCard} key=${run.runId} run=${run} draft=${draft.value} />`);
 }
 
 // A token draws its own reply again, and no other row.

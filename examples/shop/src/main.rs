@@ -3,6 +3,7 @@
 mod one_order;
 mod orders;
 mod stock;
+mod supplier;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -13,6 +14,7 @@ use crate::{
     one_order::OneOrder,
     orders::{NewOrder, Order, Orders},
     stock::Stock,
+    supplier::Supplier,
 };
 
 /// Runs a small shop, and serves the mountbus chat on its actors.
@@ -30,6 +32,8 @@ struct Arguments {
     #[arg(long, default_value = "qwen3")]
     model: String,
 }
+
+const TASKS: &str = include_str!("tasks.toml");
 
 struct Shop;
 
@@ -55,23 +59,29 @@ async fn main() -> ExitCode {
 }
 
 async fn run(Arguments { home, listen, base_url, model }: Arguments) -> Result<()> {
-    let settings =
-        format!("default_model = {:?}\nproviders.shop.base_url = {base_url:?}", format!("shop/{model}"));
+    let settings = format!(
+        "default_model = {:?}\nproviders.shop.base_url = {base_url:?}\n{TASKS}",
+        format!("shop/{model}")
+    );
     let mut app = App::builder().home(Home::at(&home)).settings(settings).start().await?;
     let bus = app.bus();
     bus.mount_with("shop", Shop::open).await?;
     bus.mount_on_demand("shop.orders.*", OneOrder::load).await?;
+    let ledger = home.join("purchases.txt");
+    bus.mount("shop.supplier", move || Supplier { ledger: ledger.clone() }).await?;
     for (item, quantity) in [("teapot", 2), ("kettle", 3), ("cup", 6)] {
         let _: Order = bus.ask("shop.orders", "place", NewOrder { item: item.into(), quantity }).await?;
     }
 
     app.serve(&listen)?;
     let mountbus = format!("mountbus --home {}", home.display());
-    println!("The shop is open. Ask about it at {}&mount=shop.orders", app.chat_link()?);
+    println!("The shop is open. Ask about it at {}&mount=shop.orders&project=shop", app.chat_link()?);
     println!("Each order has an address too, such as shop.orders.2. Ask there,");
+
     println!("or from another terminal:");
     println!("  {mountbus} send --mount shop 'Which orders are waiting, and why?'");
     println!("  {mountbus} call shop.stock restock '{{\"item\":\"kettle\",\"quantity\":5}}'");
+    println!("  {mountbus} runs start restock item=kettle quantity=5 --project shop");
     tokio::signal::ctrl_c().await.map_err(Error::failed)?;
     app.shutdown().await;
     Ok(())

@@ -26,6 +26,7 @@ pub fn define(generator: &mut SchemaGenerator) {
         config::MOUNT => [config::GET, config::SET, config::LIST] events config::Changed;
         identity::MOUNT => [identity::GET, identity::PRESETS, identity::SET, identity::SKIP, identity::RESET, identity::GREET]
             events identity::Standing;
+        inbox::MOUNT => [inbox::RAISE, inbox::LIST, inbox::ACKNOWLEDGE, inbox::POST] events inbox::Change;
         inference::MOUNT => [
             inference::STATUS, inference::MODELS, picker::CHOOSE, picker::OFFERS, picker::CONNECT, picker::DISCONNECT,
             usage::USAGE
@@ -42,6 +43,9 @@ pub fn define(generator: &mut SchemaGenerator) {
             projects::PAUSE, projects::BIND
         ] events projects::Change;
         roster::MOUNT => [roster::LIST];
+        runs::MOUNT => [
+            runs::TASKS, runs::START, runs::PROGRESS, runs::LIST, runs::CONTROL, runs::GATES, runs::NOTE, runs::DECIDE
+        ] events runs::Change;
         sessions::MOUNT => [
             sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,
             sessions::DELETE, sessions::MARK_READ, sessions::UNREAD, sessions::SEARCH, sessions::IMPORT, sessions::EXPORT

@@ -32,6 +32,7 @@ mod provider_streams;
 mod resume;
 mod rights;
 mod routing;
+mod runs;
 mod runtime;
 mod search;
 mod sessions;

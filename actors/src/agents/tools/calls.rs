@@ -31,6 +31,7 @@ use crate::{
     config::SECRETS,
     off_thread,
     redaction::Redactor,
+    runs::vet::vetted,
     steps::flawed,
 };
 
@@ -92,9 +93,19 @@ impl Calls {
                 }
                 Err(error) => return Ok(Next::Answer(Err(error))),
             };
+        let payload = match vetted(&self.bus, &op, payload, &self.target).await {
+            Ok(payload) => payload,
+            Err(error) => return Ok(Next::Answer(Err(error))),
+        };
         let (turn, call_id, mount) = (self.id.clone(), call.call_id.clone(), op.mount.clone());
-        let subject =
-            Subject { turn, call_id, mount, op: op.name.into(), arguments_sha256: sha256(&payload) };
+        let subject = Subject {
+            turn,
+            call_id,
+            mount,
+            op: op.name.into(),
+            arguments_sha256: sha256(&payload),
+            approval_id: None,
+        };
         let may_leak = op.external && !toolbox.reach.is_in_target(&op.mount);
         let owner = self.bus.owner_of(&op.mount).flatten();
         let review = Review { subject: subject.clone(), effect: op.effect, may_leak, owner: owner.clone() };

@@ -8,7 +8,7 @@ use mountbus_protocol::{
     approvals::{self, Audited},
     builtin::{CANCEL, Select},
 };
-use mountbus_runtime::{Answers, Bus, Code, Error, Result};
+use mountbus_runtime::{Answers, Bus, Caller, Code, Error, Origin, Result};
 use serde::Serialize;
 use serde_json::{
     Value, json,
@@ -28,7 +28,10 @@ const STREAM_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Dropping the future cancels the call. A write goes on, and how it ends still reaches the audit log.
 pub async fn invoke(bus: &Bus, subject: Subject, payload: Value) -> Result<Box<RawValue>> {
-    let (bus, (mut outcome, heard)) = (bus.clone(), oneshot::channel());
+    let Subject { turn: turn_id, mount, op, approval_id, .. } = subject.clone();
+    let origin = Some(Origin { turn_id, mount, op, approval_id }.into());
+    let (bus, (mut outcome, heard)) =
+        (bus.with_caller(Caller { origin, ..bus.caller().clone() }), oneshot::channel());
     let call = async move {
         let id = RequestId::from(&*uuid::Uuid::new_v4().to_string());
         let mut answer = std::pin::pin!(gather(send(&bus, &id, &subject.mount, &subject.op, payload)));

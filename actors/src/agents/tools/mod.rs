@@ -10,5 +10,6 @@ mod standing;
 mod toolbox;
 
 pub use calls::Calls;
+pub use invoke::invoke;
 pub use names::tool_name;
 pub use toolbox::Toolbox;

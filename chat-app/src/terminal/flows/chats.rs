@@ -115,7 +115,7 @@ fn start(ui: &Ui, state: &mut State, mount: Mount, in_place: bool) {
 }
 
 /// A chat that takes another's place takes its unsent message too. A blank chat always gives way.
-fn place(state: &mut State, mut chat: Chat, in_place: bool) {
+pub fn place(state: &mut State, mut chat: Chat, in_place: bool) {
     let current = state.chat();
     if in_place || current.is_blank() {
         chat.composer = std::mem::take(&mut current.composer);

@@ -11,6 +11,7 @@ pub mod memory;
 pub mod models;
 pub mod permissions;
 pub mod projects;
+pub mod runs;
 pub mod sessions;
 pub mod settings;
 pub mod setup;

@@ -2,7 +2,7 @@
 
 use mountbus::{
     Code, Error, Mount, Result,
-    protocol::{self, config, mounts, sessions, terminal},
+    protocol::{self, config, mounts, runs, sessions, terminal},
 };
 
 use super::{chats, identity, settings, setup};
@@ -73,6 +73,15 @@ fn listen(ui: &Ui) {
             refresh(&ui, |chat| changed.is_none() || chat.conversation.session_id == changed);
         };
         ui.listen(sessions::MOUNT, hear).await
+    });
+    ui.spawn(async |ui| {
+        let hear = |change: Option<runs::Change>| {
+            let started_in = change.map(|change| change.session_id);
+            refresh(&ui, |chat| {
+                started_in.as_ref().is_none_or(|id| id.is_some() && *id == chat.conversation.session_id)
+            });
+        };
+        ui.listen(runs::MOUNT, hear).await
     });
     ui.spawn(async |ui| {
         let hear = |change: Option<mounts::Change>| {

@@ -31,6 +31,11 @@ pub async fn stop(ui: Ui, id: ChatId) -> Result<()> {
 }
 
 pub async fn decide(ui: Ui, card: Rc<str>, decision: Decision) -> Result<()> {
+    if ui.quietly(|state| {
+        state.chat().runs.iter().filter_map(|run| run.open_gate()).any(|gate| *gate.gate_id == *card)
+    }) {
+        return super::runs::decide(&ui, card.to_string(), decision != Decision::Deny).await;
+    }
     let answer = approvals::Answer { approval_id: card.to_string(), decision, arguments: None };
     ui.ask(approvals::MOUNT, approvals::ANSWER, answer).await.map(drop)
 }

@@ -4,6 +4,7 @@ mod bars;
 mod canvas;
 mod dialog;
 mod reminders;
+pub mod runs;
 mod tool;
 mod transcript;
 mod turn;
@@ -52,6 +53,8 @@ pub fn draw(frame: &mut Frame, state: &mut State, ui: &Ui) {
         let rows = Row::of(&problem.message, DANGER).wrapped(width);
         canvas.rows(take_bottom(&mut rest, rows.len()), &rows);
     }
+    let cards = runs::rows(chat, &state.keymap, width, usize::from(rest.height) * 3 / 4);
+    canvas.rows(take_bottom(&mut rest, cards.len()), &cards);
     if chat.is_blank() {
         canvas.rows(rest, &welcome::rows(chat, &state.keymap, width));
     } else if let Some(first) =
@@ -89,6 +92,10 @@ fn draw_composer(canvas: &mut Canvas, rest: &mut Rect, state: &State, has_focus:
     canvas.rows(take_left(&mut inside, 2), &[Row::of("›", ACCENT.bold())]);
     let placeholder = match &chat.conversation.session {
         Some(session) if session.closed => "This conversation is closed. /close reopens it".into(),
+        _ if chat.runs.iter().any(|run| run.asking().is_some()) => {
+            "What you type is a note on the gate, and decides nothing".into()
+        }
+        _ if let Some(run) = chat.busy_run() => format!("Sending is off while {} runs", run.task),
         _ if chat.open_card().is_some() => "Answer the card, or write what to do instead".into(),
         _ => format!("Ask {}, or type / for commands", chat.mount),
     };

@@ -85,7 +85,7 @@ pub fn card(card: &Card, keymap: &Keymap, width: usize) -> Vec<Row> {
     let gap = (!arguments.is_empty()).then(Row::default);
     lines.extend(arguments.into_iter().chain(gap));
 
-    let room = width.saturating_sub(6).clamp(2, 100);
+    let room = room(width);
     let mut lines: Vec<_> = lines.iter().flat_map(|line| line.wrapped(room)).collect();
     if lines.len() > TALL_CARD {
         let reminder =
@@ -100,6 +100,15 @@ pub fn card(card: &Card, keymap: &Keymap, width: usize) -> Vec<Row> {
         buttons = buttons.then(button).and("  ", PLAIN);
     }
     lines.push(buttons);
+    boxed(&lines, style, width)
+}
+
+fn room(width: usize) -> usize {
+    width.saturating_sub(6).clamp(2, 100)
+}
+
+pub fn boxed(lines: &[Row], style: ratatui::style::Style, width: usize) -> Vec<Row> {
+    let room = room(width);
 
     let edge = |left: &str, right: &str| Row::of(format!("  {left}{}{right}", "─".repeat(room + 2)), style);
     let inside = lines.iter().flat_map(|line| line.wrapped(room));

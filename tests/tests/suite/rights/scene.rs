@@ -24,6 +24,9 @@ pub struct Scene {
     pub card: Value,
     pub grant: Value,
     pub note: Value,
+    /// It waits at a gate.
+    pub run: Value,
+    pub escalation: Value,
 }
 
 impl Scene {
@@ -47,6 +50,11 @@ impl Scene {
         ann.ask("system.identity", "set", json!({"expertise": ANNS})).await;
         let note = json!({"text": format!("The {ANNS_UNREACHED} is on the shelf")});
         let note = ann.ask("system.memory", "save", note).await["noteId"].take();
-        Self { session: ended.session(), running, card, grant, note, ann, chat, server }
+
+        chat.set("tasks.job", json!({"inputs": {"what": ""}, "steps": [{"gate": "{{input.what}}?"}]})).await;
+        let start = json!({"task": "job", "project": "garden", "input": {"what": ANNS_UNREACHED}});
+        let run = crate::runs::rests(&ann, &ann.ask("system.runs", "start", start).await, "waiting").await;
+        let escalation = ann.ask("system.inbox", "raise", json!({"title": ANNS_UNREACHED})).await;
+        Self { session: ended.session(), running, card, grant, note, run, escalation, ann, chat, server }
     }
 }
