@@ -46,6 +46,14 @@ export type AnyPayload =
   | Personality
   | Greet
   | Greeted
+  | Raise
+  | Escalation
+  | ListEscalations
+  | EscalationPage
+  | Acknowledge
+  | Post
+  | Posted
+  | InboxChange
   | CheckModel
   | ModelStatus
   | Models
@@ -139,6 +147,27 @@ export type AnyPayload =
   | Roster
   | RosterMember
   | Team
+  | Tasks
+  | Task
+  | StartRun
+  | Run
+  | RunState
+  | RunStep
+  | StepState
+  | Gate
+  | GatedCall
+  | GateOutcome
+  | RunLink
+  | Controlled
+  | RunAction
+  | WhichRun
+  | ListRuns
+  | RunPage
+  | ControlRun
+  | Gates
+  | GateNote
+  | DecideGate
+  | RunChange
   | Read
   | ReadKey
   | Transcript
@@ -277,6 +306,9 @@ export type Code =
   | "overloaded"
   | "unavailable"
   | "no_such_card"
+  | "no_such_run"
+  | "settled"
+  | "needs_project"
   | "denied"
   | "wrong_target"
   | "busy"
@@ -442,6 +474,11 @@ export type MemoryChange =
     };
 export type Status = "starting" | "ok" | "restarting" | "stopping" | "stuck" | "failed";
 export type MountChangeKind = "mounted" | "unmounted" | "restarted" | "failed" | "changed";
+export type RunState =
+  "running" | "paused" | "failed" | "stopped" | "complete" | "waiting" | "held" | "unknown";
+export type StepState = "pending" | "done" | "skipped" | "current";
+export type GateOutcome = "approved" | "rejected" | "withdrawn";
+export type RunAction = "pause" | "resume" | "stop" | "retry" | "skip";
 export type ReadKey = "transcript";
 /**
  * Why an agent has spoken, when no prompt asked it to.
@@ -796,6 +833,107 @@ export interface Greeted {
    * The session that the greeting opens. Absent if none was due.
    */
   sessionId?: SessionId | null;
+}
+export interface Raise {
+  /**
+   * One line.
+   */
+  title: string;
+  /**
+   * The evidence. It is redacted, and cut to 4 KiB.
+   */
+  detail?: string;
+  project?: string;
+  /**
+   * The mount that it is about.
+   */
+  source?: Mount;
+  runId?: string;
+  step?: string;
+  /**
+   * An earlier escalation with this key is opened again, in place of a new one.
+   */
+  key?: string;
+}
+export interface Escalation {
+  /**
+   * Its mount is `system.inbox.ID`.
+   */
+  escalationId: string;
+  /**
+   * One line.
+   */
+  title: string;
+  /**
+   * The evidence. It is redacted, and cut to 4 KiB.
+   */
+  detail?: string;
+  project?: string;
+  /**
+   * The mount that it is about.
+   */
+  source?: Mount;
+  runId?: string;
+  step?: string;
+  /**
+   * An earlier escalation with this key is opened again, in place of a new one.
+   */
+  key?: string;
+  at: number;
+  acknowledgedAt?: number;
+}
+export interface ListEscalations {
+  /**
+   * Only this project's. Empty text stands for those that have none.
+   */
+  project?: string | null;
+  /**
+   * The `next` of the page before.
+   */
+  cursor?: number | null;
+  /**
+   * At most 1,000; by default 50.
+   */
+  limit?: number | null;
+}
+export interface EscalationPage {
+  /**
+   * The open ones first, and then the newest.
+   */
+  escalations: Escalation[];
+  /**
+   * How many are not acknowledged, on all pages.
+   */
+  open: number;
+  next?: number;
+}
+export interface Acknowledge {
+  /**
+   * The id, or its last 8 characters.
+   */
+  escalationId: string;
+}
+/**
+ * What an outside channel says to an agent.
+ */
+export interface Post {
+  agent: Mount;
+  /**
+   * Where it was said, and by whom.
+   */
+  from: string;
+  text: string;
+  urgent?: boolean;
+  project?: string;
+}
+export interface Posted {
+  forwarded: boolean;
+}
+/**
+ * Sent only to the escalation's user.
+ */
+export interface InboxChange {
+  escalationId: string;
 }
 export interface CheckModel {
   /**
@@ -1703,6 +1841,226 @@ export interface Team {
   description: string;
   members: string[];
 }
+export interface Tasks {
+  tasks: Task[];
+}
+export interface Task {
+  name: string;
+  description: string;
+  agent: Mount;
+  /**
+   * What `start` must be given, and what each means.
+   */
+  inputs: {
+    [k: string]: string;
+  };
+  steps: string[];
+  schedule?: string;
+  /**
+   * Why it cannot start now.
+   */
+  problem?: string;
+}
+export interface StartRun {
+  task: string;
+  /**
+   * A value for each of the task's inputs.
+   */
+  input?: {
+    [k: string]: unknown;
+  };
+  /**
+   * In a chat, leave it out: the run is in the chat's project.
+   */
+  project?: string;
+}
+/**
+ * One carrying out of a task. It holds nothing of an agent's reasoning.
+ */
+export interface Run {
+  /**
+   * Its mount is `system.runs.ID`, and a step's is `system.runs.ID.STEP`.
+   */
+  runId: string;
+  task: string;
+  project: string;
+  agent: Mount;
+  state: RunState;
+  /**
+   * One line: the step that it is at, or how it ended.
+   */
+  summary: string;
+  startedAt: number;
+  endedAt?: number;
+  /**
+   * The turn of the chat that started it.
+   */
+  turnId?: TurnId;
+  scheduled?: boolean;
+  input: {
+    [k: string]: unknown;
+  };
+  steps: RunStep[];
+  /**
+   * The oldest first. Only the last can be waiting.
+   */
+  gates: Gate[];
+  links: RunLink[];
+  /**
+   * How many messages it has sent to the user.
+   */
+  messages: number;
+  controls: Controlled[];
+  /**
+   * The controls that it takes now.
+   */
+  actions: RunAction[];
+}
+export interface RunStep {
+  name: string;
+  state: StepState;
+  /**
+   * The start of what it gave, or why it failed. It is redacted.
+   */
+  evidence?: string;
+}
+/**
+ * A decision that a run needs from a person.
+ */
+export interface Gate {
+  /**
+   * The run's id, a dot and a number.
+   */
+  gateId: string;
+  runId: string;
+  task: string;
+  project: string;
+  step: string;
+  question: string;
+  /**
+   * What an approval lets run.
+   */
+  call?: GatedCall;
+  note: string;
+  askedAt: number;
+  /**
+   * It is absent while the gate waits.
+   */
+  outcome?: GateOutcome;
+}
+export interface GatedCall {
+  mount: Mount;
+  op: string;
+  arguments: unknown;
+  effect: Effect;
+  /**
+   * Whose link serves the mount, if one does. An approval does not pass to another's.
+   */
+  owner?: string;
+}
+export interface RunLink {
+  title: string;
+  /**
+   * A web or mail address, or one within the chat page, which starts with `?`.
+   */
+  url: string;
+}
+export interface Controlled {
+  action: RunAction;
+  at: number;
+  /**
+   * The card on which the user confirmed it, if it was asked for in a chat.
+   */
+  approvalId?: string;
+  /**
+   * That card's turn.
+   */
+  turnId?: TurnId;
+}
+export interface WhichRun {
+  /**
+   * The run's id, or its last 8 characters. Leave it out unless the user has made clear which run they mean.
+   */
+  runId?: string;
+  /**
+   * The task that it is a run of.
+   */
+  task?: string;
+}
+export interface ListRuns {
+  project?: string | null;
+  /**
+   * Only what this chat has started.
+   */
+  sessionId?: SessionId | null;
+  /**
+   * The `next` of the page before.
+   */
+  cursor?: string | null;
+  /**
+   * At most 1,000; by default 50.
+   */
+  limit?: number | null;
+}
+export interface RunPage {
+  /**
+   * The newest first.
+   */
+  runs: Run[];
+  next?: string;
+}
+export interface ControlRun {
+  /**
+   * `retry` and `skip` recover a run whose step has failed, or has an unknown outcome.
+   */
+  action: RunAction;
+  /**
+   * The run's id, or its last 8 characters. Leave it out unless the user has made clear which run they mean.
+   */
+  runId?: string;
+  /**
+   * The task that it is a run of.
+   */
+  task?: string;
+  /**
+   * With `skip`: what later steps take as the skipped one's result.
+   */
+  output?: unknown;
+}
+export interface Gates {
+  /**
+   * Those that wait, the newest run's first.
+   */
+  gates: Gate[];
+  /**
+   * How many wait, on all pages.
+   */
+  waiting: number;
+  next?: string;
+}
+export interface GateNote {
+  gateId: string;
+  text: string;
+}
+/**
+ * A gate that has been settled already is `settled`.
+ */
+export interface DecideGate {
+  gateId: string;
+  approve: boolean;
+  /**
+   * It is added to the gate's note.
+   */
+  note?: string;
+}
+/**
+ * Sent only to the run's user.
+ */
+export interface RunChange {
+  runId: string;
+  state: RunState;
+  sessionId?: SessionId;
+}
 export interface Read {
   sessionId: SessionId;
   key?: ReadKey;
@@ -2274,6 +2632,29 @@ export interface SystemOps {
       item: IdentityStanding;
     };
   };
+  "system.inbox": {
+    raise: {
+      input: Raise;
+      output: Escalation;
+    };
+    list: {
+      input: ListEscalations;
+      output: EscalationPage;
+    };
+    acknowledge: {
+      input: Acknowledge;
+      output: Escalation;
+    };
+    post: {
+      input: Post;
+      output: Posted;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: InboxChange;
+    };
+  };
   "system.inference": {
     "status.get": {
       input: CheckModel;
@@ -2442,6 +2823,45 @@ export interface SystemOps {
     list: {
       input: null;
       output: Roster;
+    };
+  };
+  "system.runs": {
+    tasks: {
+      input: null;
+      output: Tasks;
+    };
+    start: {
+      input: StartRun;
+      output: Run;
+    };
+    progress: {
+      input: WhichRun;
+      output: Run;
+    };
+    list: {
+      input: ListRuns;
+      output: RunPage;
+    };
+    control: {
+      input: ControlRun;
+      output: Run;
+    };
+    gates: {
+      input: ListRuns;
+      output: Gates;
+    };
+    note: {
+      input: GateNote;
+      output: Gate;
+    };
+    decide: {
+      input: DecideGate;
+      output: Gate;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: RunChange;
     };
   };
   "system.session_state": {

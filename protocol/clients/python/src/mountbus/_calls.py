@@ -1,4 +1,5 @@
 # Written by `scripts/generate`. Do not edit.
+# mypy: disable-error-code="performance-limit"
 
 from typing import Any, Literal, Protocol, overload
 
@@ -195,6 +196,42 @@ class Calls(Protocol):
         *,
         deadline: float | None = ...,
     ) -> protocol.Greeted: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inbox"],
+        op: Literal["raise"],
+        payload: protocol.Raise = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Escalation: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inbox"],
+        op: Literal["list"],
+        payload: protocol.ListEscalations = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.EscalationPage: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inbox"],
+        op: Literal["acknowledge"],
+        payload: protocol.Acknowledge = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Escalation: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.inbox"],
+        op: Literal["post"],
+        payload: protocol.Post = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Posted: ...
     @overload
     async def __call__(
         self,
@@ -483,6 +520,78 @@ class Calls(Protocol):
         *,
         deadline: float | None = ...,
     ) -> protocol.Roster: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["tasks"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Tasks: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["start"],
+        payload: protocol.StartRun = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Run: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["progress"],
+        payload: protocol.WhichRun = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Run: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["list"],
+        payload: protocol.ListRuns = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.RunPage: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["control"],
+        payload: protocol.ControlRun = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Run: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["gates"],
+        payload: protocol.ListRuns = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Gates: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["note"],
+        payload: protocol.GateNote = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Gate: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.runs"],
+        op: Literal["decide"],
+        payload: protocol.DecideGate = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Gate: ...
     @overload
     async def __call__(
         self,

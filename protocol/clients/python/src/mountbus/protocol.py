@@ -116,6 +116,9 @@ Code: TypeAlias = Literal[
     "overloaded",
     "unavailable",
     "no_such_card",
+    "no_such_run",
+    "settled",
+    "needs_project",
     "denied",
     "wrong_target",
     "busy",
@@ -205,6 +208,82 @@ class Greet(TypedDict):
 class Greeted(TypedDict):
     sessionId: NotRequired[SessionId | None]
     """The session that the greeting opens. Absent if none was due."""
+
+
+class Raise(TypedDict):
+    title: str
+    """One line."""
+    detail: NotRequired[str]
+    """The evidence. It is redacted, and cut to 4 KiB."""
+    project: NotRequired[str]
+    source: NotRequired[Mount]
+    """The mount that it is about."""
+    runId: NotRequired[str]
+    step: NotRequired[str]
+    key: NotRequired[str]
+    """An earlier escalation with this key is opened again, in place of a new one."""
+
+
+class Escalation(TypedDict):
+    escalationId: str
+    """Its mount is `system.inbox.ID`."""
+    title: str
+    """One line."""
+    detail: NotRequired[str]
+    """The evidence. It is redacted, and cut to 4 KiB."""
+    project: NotRequired[str]
+    source: NotRequired[Mount]
+    """The mount that it is about."""
+    runId: NotRequired[str]
+    step: NotRequired[str]
+    key: NotRequired[str]
+    """An earlier escalation with this key is opened again, in place of a new one."""
+    at: int
+    acknowledgedAt: NotRequired[int]
+
+
+class ListEscalations(TypedDict):
+    project: NotRequired[str | None]
+    """Only this project's. Empty text stands for those that have none."""
+    cursor: NotRequired[int | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class EscalationPage(TypedDict):
+    escalations: list[Escalation]
+    """The open ones first, and then the newest."""
+    open: int
+    """How many are not acknowledged, on all pages."""
+    next: NotRequired[int]
+
+
+class Acknowledge(TypedDict):
+    escalationId: str
+    """The id, or its last 8 characters."""
+
+
+Post = TypedDict(
+    "Post",
+    {
+        "agent": Mount,
+        "from": str,
+        "text": str,
+        "urgent": NotRequired[bool],
+        "project": NotRequired[str],
+    },
+)
+
+
+class Posted(TypedDict):
+    forwarded: bool
+
+
+class InboxChange(TypedDict):
+    """Sent only to the escalation's user."""
+
+    escalationId: str
 
 
 class CheckModel(TypedDict):
@@ -747,6 +826,105 @@ class Team(TypedDict):
     name: str
     description: str
     members: list[str]
+
+
+class Task(TypedDict):
+    name: str
+    description: str
+    agent: Mount
+    inputs: dict[str, str]
+    """What `start` must be given, and what each means."""
+    steps: list[str]
+    schedule: NotRequired[str]
+    problem: NotRequired[str]
+    """Why it cannot start now."""
+
+
+class StartRun(TypedDict):
+    task: str
+    input: NotRequired[dict[str, Any]]
+    """A value for each of the task's inputs."""
+    project: NotRequired[str]
+    """In a chat, leave it out: the run is in the chat's project."""
+
+
+RunState: TypeAlias = Literal[
+    "running", "paused", "failed", "stopped", "complete", "waiting", "held", "unknown"
+]
+
+
+StepState: TypeAlias = Literal["pending", "done", "skipped", "current"]
+
+
+class GatedCall(TypedDict):
+    mount: Mount
+    op: str
+    arguments: Any
+    effect: Effect
+    owner: NotRequired[str]
+    """Whose link serves the mount, if one does. An approval does not pass to another's."""
+
+
+GateOutcome: TypeAlias = Literal["approved", "rejected", "withdrawn"]
+
+
+class RunLink(TypedDict):
+    title: str
+    url: str
+    """A web or mail address, or one within the chat page, which starts with `?`."""
+
+
+RunAction: TypeAlias = Literal["pause", "resume", "stop", "retry", "skip"]
+
+
+class WhichRun(TypedDict):
+    runId: NotRequired[str]
+    """The run's id, or its last 8 characters. Leave it out unless the user has made clear which run they mean."""
+    task: NotRequired[str]
+    """The task that it is a run of."""
+
+
+class ListRuns(TypedDict):
+    project: NotRequired[str | None]
+    sessionId: NotRequired[SessionId | None]
+    """Only what this chat has started."""
+    cursor: NotRequired[str | None]
+    """The `next` of the page before."""
+    limit: NotRequired[int | None]
+    """At most 1,000; by default 50."""
+
+
+class ControlRun(TypedDict):
+    action: RunAction
+    """`retry` and `skip` recover a run whose step has failed, or has an unknown outcome."""
+    runId: NotRequired[str]
+    """The run's id, or its last 8 characters. Leave it out unless the user has made clear which run they mean."""
+    task: NotRequired[str]
+    """The task that it is a run of."""
+    output: NotRequired[Any]
+    """With `skip`: what later steps take as the skipped one's result."""
+
+
+class GateNote(TypedDict):
+    gateId: str
+    text: str
+
+
+class DecideGate(TypedDict):
+    """A gate that has been settled already is `settled`."""
+
+    gateId: str
+    approve: bool
+    note: NotRequired[str]
+    """It is added to the gate's note."""
+
+
+class RunChange(TypedDict):
+    """Sent only to the run's user."""
+
+    runId: str
+    state: RunState
+    sessionId: NotRequired[SessionId]
 
 
 ReadKey: TypeAlias = Literal["transcript"]
@@ -1553,6 +1731,52 @@ class Roster(TypedDict):
     teams: list[Team]
 
 
+class Tasks(TypedDict):
+    tasks: list[Task]
+
+
+class RunStep(TypedDict):
+    name: str
+    state: StepState
+    evidence: NotRequired[str]
+    """The start of what it gave, or why it failed. It is redacted."""
+
+
+class Gate(TypedDict):
+    """A decision that a run needs from a person."""
+
+    gateId: str
+    """The run's id, a dot and a number."""
+    runId: str
+    task: str
+    project: str
+    step: str
+    question: str
+    call: NotRequired[GatedCall]
+    """What an approval lets run."""
+    note: str
+    askedAt: int
+    outcome: NotRequired[GateOutcome]
+    """It is absent while the gate waits."""
+
+
+class Controlled(TypedDict):
+    action: RunAction
+    at: int
+    approvalId: NotRequired[str]
+    """The card on which the user confirmed it, if it was asked for in a chat."""
+    turnId: NotRequired[TurnId]
+    """That card's turn."""
+
+
+class Gates(TypedDict):
+    gates: list[Gate]
+    """Those that wait, the newest run's first."""
+    waiting: int
+    """How many wait, on all pages."""
+    next: NotRequired[str]
+
+
 class Read(TypedDict):
     sessionId: SessionId
     key: NotRequired[ReadKey]
@@ -1746,6 +1970,40 @@ class MountPage(TypedDict):
 
 class Level(TypedDict):
     nodes: list[Node]
+    next: NotRequired[str]
+
+
+class Run(TypedDict):
+    """One carrying out of a task. It holds nothing of an agent's reasoning."""
+
+    runId: str
+    """Its mount is `system.runs.ID`, and a step's is `system.runs.ID.STEP`."""
+    task: str
+    project: str
+    agent: Mount
+    state: RunState
+    summary: str
+    """One line: the step that it is at, or how it ended."""
+    startedAt: int
+    endedAt: NotRequired[int]
+    turnId: NotRequired[TurnId]
+    """The turn of the chat that started it."""
+    scheduled: NotRequired[bool]
+    input: dict[str, Any]
+    steps: list[RunStep]
+    gates: list[Gate]
+    """The oldest first. Only the last can be waiting."""
+    links: list[RunLink]
+    messages: int
+    """How many messages it has sent to the user."""
+    controls: list[Controlled]
+    actions: list[RunAction]
+    """The controls that it takes now."""
+
+
+class RunPage(TypedDict):
+    runs: list[Run]
+    """The newest first."""
     next: NotRequired[str]
 
 
