@@ -182,6 +182,28 @@ impl App {
         Builder::default()
     }
 
+    /// The bus, acting as the owner. The system actors are mounts like any other, so a host can replace one:
+    ///
+    /// ```
+    /// use mountbus::{App, Streamed, actor, protocol::{Activity, inference::{self, Chosen, Completion}}};
+    ///
+    /// struct Echo;
+    ///
+    /// #[actor]
+    /// impl Echo {
+    ///     #[op(write, open)]
+    ///     fn complete(&self, asked: Completion) -> Streamed<Chosen, Activity> {
+    ///         let last = asked.messages.last().map(|last| Ok(Activity::Token { text: last.text.to_string() }));
+    ///         Streamed::new(Chosen { model: "host/echo".into(), ..Chosen::default() }, futures::stream::iter(last))
+    ///     }
+    /// }
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> mountbus::Result<()> {
+    /// let app = App::builder().start().await?;
+    /// app.bus().mount(inference::MOUNT, || Echo).system().replace().await?;
+    /// # Ok(()) }
+    /// ```
     pub fn bus(&self) -> Bus {
         self.runtime.bus()
     }
