@@ -81,12 +81,13 @@ async fn write(bus: &Bus, agent: Mount, session: &SessionId, model: Option<Strin
     })
 }
 
-/// It goes to the model alone, and into no record. It repeats the names, or a small model writes "[Your Name]".
+/// It goes to the model alone, and into no record. It is in the user's voice, and repeats the names, because a small
+/// model would otherwise quote it, or write "[Your Name]".
 fn instruction(Identity { agent_name, user_name, .. }: &Identity) -> String {
-    let user = if user_name.is_empty() { "The user" } else { user_name };
-    let agent = if agent_name.is_empty() { "their assistant" } else { agent_name };
+    let agent = if agent_name.is_empty() { "there" } else { agent_name };
+    let user = if user_name.is_empty() { "new here" } else { user_name };
     format!(
-        "{user} has just opened the chat for the first time. Greet them in two or three sentences, in your own manner: \
-         say that you are {agent}, and ask what they would like to start with. Do not mention this message."
+        "Hello {agent}, I am {user}. Greet me in two or three sentences, say who you are, and ask what I would like \
+         to start with."
     )
 }

@@ -101,18 +101,17 @@ async fn a_dead_provider_blocks_nothing_and_the_next_opening_tries_again() {
 async fn the_greeting_is_an_ordinary_message_and_its_instruction_is_nowhere() {
     let chat = Chat::on_disk().await;
     introduce(&chat).await;
-    chat.provider
-        .will(Script::stream().thinking("Greet them in two or three sentences").token(HELLO).finish());
+    chat.provider.will(Script::stream().thinking("Greet me in two or three sentences").token(HELLO).finish());
     let session = open(&chat).await.as_str().unwrap().to_owned();
     assert_mentions(&chat.provider.last().system_prompt(), &["Juno", "Sam"]);
-    assert_mentions(&chat.provider.last().prompt(), &["Greet them", "Juno", "Sam"]);
+    assert_mentions(&chat.provider.last().prompt(), &["Greet me", "Juno", "Sam"]);
     assert_eq!(chat.ask(SESSIONS, "unread", json!({})).await, json!({"targets": {"system.agents": 1}}));
 
     assert_eq!(chat.follow_up(&session, "thanks").await, Outcome::complete("re: thanks"));
     let sent =
         ["user: (The user opens the chat.)".into(), format!("assistant: {HELLO}"), "user: thanks".into()];
     assert_eq!(chat.provider.last().dialogue(), sent);
-    assert_eq!(chat.folder().files_holding("Greet them"), [""; 0]);
+    assert_eq!(chat.folder().files_holding("Greet me"), [""; 0]);
 
     let document = exported(&chat, &session, "json").await;
     let copy = chat.ask(SESSIONS, "import", json!({"document": document})).await["sessionId"].take();
