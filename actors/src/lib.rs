@@ -6,6 +6,8 @@ mod approvals;
 mod attachments;
 mod briefing;
 mod child;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod config;
 mod durable;
 mod evidence;
@@ -55,6 +57,8 @@ pub use unprompted::deliver;
 /// Mounts the system actors. They keep their files in the folder `home`, and without one they write nothing.
 pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {
     let brief = settings.brief;
+    #[cfg(feature = "cluster")]
+    let tolerant = settings.tolerant;
     // They stop in the reverse order, so turns end while they can still be stored.
     mounts::mount(bus).await?;
     config::mount(bus, settings).await?;
@@ -73,7 +77,11 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     roster::mount(bus).await?;
     agents::mount(bus).await?;
     inbox::mount(bus, home).await?;
-    runs::mount(bus, home, brief).await
+    runs::mount(bus, home, brief).await?;
+    // Last, since other nodes may call at once.
+    #[cfg(feature = "cluster")]
+    cluster::mount(bus, home, tolerant).await?;
+    Ok(())
 }
 
 /// Runs work that may block, away from the system actors' thread.

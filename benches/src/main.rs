@@ -18,6 +18,7 @@ mod plan;
 mod process;
 mod provider;
 mod publish;
+mod remote;
 mod report;
 mod runs;
 mod sample;
@@ -101,6 +102,7 @@ async fn run(plan: &Plan) -> Result<()> {
             "interfaces" => interfaces::run(plan, &rows, &provider).await?,
             "clients" => clients::run(plan, &rows, &provider).await?,
             "gateways" => gateways::run(plan, &rows, &provider).await?,
+            "remote" => remote::run(plan, &rows).await?,
             "growth" => growth::run(plan, &rows, &provider).await?,
             "runs" => runs::run(plan, &rows, &provider).await,
             "local" => local::run(plan, &rows, &provider).await?,

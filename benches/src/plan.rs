@@ -7,12 +7,13 @@ use crate::{
     actors, chat, clean_build, clients, gateways, growth, interfaces, local, memory, npm, page, terminal,
 };
 
-const SECTIONS: [(&str, &[&str]); 12] = [
+const SECTIONS: [(&str, &[&str]); 13] = [
     ("chat", chat::ROWS),
     ("actors", actors::ROWS),
     ("interfaces", interfaces::ROWS),
     ("clients", clients::ROWS),
     ("gateways", gateways::ROWS),
+    ("remote", crate::remote::ROWS),
     ("growth", growth::ROWS),
     ("runs", crate::runs::ROWS),
     ("local", local::ROWS),

@@ -30,6 +30,8 @@ pub enum Code {
     BadMount,
     NoSuchMount,
     AlreadyMounted,
+    /// Several nodes export a mount that is not stateless.
+    Conflict,
     NoSuchOp,
     BadPayload,
     /// The token is missing or wrong.

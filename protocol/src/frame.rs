@@ -10,7 +10,7 @@ pub const MAX_FRAME_BYTES: usize = 16 << 20;
 pub const MAX_FRAME_DEPTH: usize = 64;
 
 /// A frame from a client. The link that it arrives on says who sent it.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "an object with `id`, `to` and `op`")]
 pub struct Request {
     pub id: RequestId,
@@ -39,7 +39,20 @@ impl Request {
         }
 
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let parsed = if text.len() > MAX_FRAME_BYTES {
+        let parsed = Self::check_limits(text).and_then(|()| {
+            serde_json::from_slice(text).map_err(|cause| {
+                let what =
+                    if cause.is_data() { "this is not a frame" } else { "the frame is not valid JSON" };
+                Error::new(Code::BadFrame, format!("{what}: {:.300}", cause.to_string()))
+            })
+        });
+        parsed
+            .map_err(|error| Refusal { id: serde_json::from_slice(text).ok().map(|OnlyId { id }| id), error })
+    }
+
+    /// The limits on size and depth, which hold for any frame from a client.
+    pub fn check_limits(text: &[u8]) -> Result<(), Error> {
+        if text.len() > MAX_FRAME_BYTES {
             Err(Self::too_large())
         } else if is_too_deep(text) {
             Err(Error::new(
@@ -47,14 +60,8 @@ impl Request {
                 format!("the frame is nested more than {MAX_FRAME_DEPTH} levels deep"),
             ))
         } else {
-            serde_json::from_slice(text).map_err(|cause| {
-                let what =
-                    if cause.is_data() { "this is not a frame" } else { "the frame is not valid JSON" };
-                Error::new(Code::BadFrame, format!("{what}: {:.300}", cause.to_string()))
-            })
-        };
-        parsed
-            .map_err(|error| Refusal { id: serde_json::from_slice(text).ok().map(|OnlyId { id }| id), error })
+            Ok(())
+        }
     }
 
     pub fn too_large() -> Error {

@@ -15,6 +15,7 @@ pub mod agents;
 pub mod approvals;
 pub mod browsers;
 pub mod builtin;
+pub mod cluster;
 pub mod config;
 pub mod identity;
 pub mod inbox;

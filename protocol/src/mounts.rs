@@ -53,6 +53,17 @@ pub struct Entry {
     pub nodes: Vec<String>,
 }
 
+impl Entry {
+    /// Where it runs, in a few words, unless that is simply here.
+    pub fn place(&self) -> Option<String> {
+        match &self.nodes[..] {
+            [] => self.owner.as_ref().map(|user| format!("{user}'s link")),
+            [node] => Some(format!("node {node}")),
+            nodes => Some(format!("nodes {}", nodes.join(", "))),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Children {
     /// Without it, the top of the tree.

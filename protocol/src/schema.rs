@@ -61,6 +61,7 @@ fn describe(mut generator: SchemaGenerator) -> Schema {
     define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
     define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
     define!(remote::Offer);
+    define!(cluster::Status, cluster::Forget);
     define!(usage::Query, usage::Report);
     define!(terminal::Pane, terminal::Look, terminal::Typing, terminal::View);
     define!(browsers::Invitation, browsers::SignedOut);

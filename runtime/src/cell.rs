@@ -32,13 +32,17 @@ pub(crate) struct Policy {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Residence {
     Here,
+    /// Here, and any other node's actor at that mount would do as well.
+    Stateless,
     /// In a client's process.
     Link,
+    /// On another node.
+    Node,
 }
 
 impl Residence {
     pub fn is_elsewhere(self) -> bool {
-        self == Self::Link
+        matches!(self, Self::Link | Self::Node)
     }
 }
 

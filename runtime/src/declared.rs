@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use mountbus_protocol::{
-    Effect, Mount,
+    Effect, Error, Mount,
     builtin::{OpDescription, Pong},
     mounts::ChangeKind,
 };
@@ -20,6 +20,8 @@ pub(crate) struct Declared {
     pub ops: Arc<[Arc<DeclaredOp>]>,
     pub trouble: Option<Pong>,
     pub elsewhere: Option<Arc<Elsewhere>>,
+    /// Several nodes claim the mount. Every call gets this error.
+    pub conflict: Option<Error>,
 }
 
 pub(crate) struct DeclaredOp {

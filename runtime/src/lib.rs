@@ -46,6 +46,8 @@ mod lanes;
 mod link;
 mod mailbox;
 mod mounting;
+#[cfg(feature = "nats")]
+pub mod nats;
 mod neighbours;
 mod on_demand;
 mod packet;

@@ -33,6 +33,9 @@ pub struct Answers {
 enum Stage {
     Waiting(Pending),
     Streaming(BoxStream<'static, Numbered>),
+    /// Any node of the cluster may have a part in them.
+    #[cfg(feature = "nats")]
+    Shared(BoxStream<'static, Answer>),
     Ended,
 }
 
@@ -51,7 +54,20 @@ impl Bus {
         }
     }
 
-    pub(crate) fn answer(&self, Request { id, to, op, payload, deadline_ms }: Request) -> Answers {
+    pub(crate) fn answer(&self, request: Request) -> Answers {
+        #[cfg(feature = "nats")]
+        if let Some(node) = crate::nats::Node::of(&self.core)
+            && let Some(sharing) = node.sharing_of(&request)
+        {
+            return Answers {
+                id: Some(request.id.clone()),
+                stage: Stage::Shared(sharing.answer(node, self.clone(), request)),
+            };
+        }
+        self.answer_here(request)
+    }
+
+    pub(crate) fn answer_here(&self, Request { id, to, op, payload, deadline_ms }: Request) -> Answers {
         if op == remote::MOUNT.name {
             let error =
                 Error::new(Code::NoSuchOp, "`$mount` needs a link that carries calls back; use `/ws`");
@@ -108,6 +124,8 @@ impl Answers {
     fn poll_answer(&mut self, cx: &mut Context<'_>) -> Poll<Option<Answer>> {
         let answer = match &mut self.stage {
             Stage::Ended => None,
+            #[cfg(feature = "nats")]
+            Stage::Shared(answers) => ready!(answers.poll_next_unpin(cx)),
             Stage::Streaming(activity) => ready!(activity.poll_next_unpin(cx)).map(Answer::Activity),
             Stage::Waiting(pending) => {
                 let first = ready!(pending.poll_unpin(cx)).and_then(|output| match output {

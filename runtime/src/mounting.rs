@@ -93,6 +93,11 @@ impl<A: Actor> Mounting<A> {
         self
     }
 
+    /// Says that it keeps nothing between calls, so that several nodes of a cluster may export it and share its calls.
+    pub fn stateless(self) -> Self {
+        self.residing(Residence::Stateless)
+    }
+
     /// Shares another mount's thread. Calls between the two are far quicker, and if one blocks, both wait.
     pub fn beside(mut self, mount: &str) -> Self {
         self.beside = Some(mount.into());
@@ -132,7 +137,7 @@ impl<A: Actor> Mounting<A> {
                 format_args!("{mount} is reserved for system actors; choose another address"),
             ));
         }
-        let taken = core.registry.get(&mount).is_some();
+        let taken = core.registry.get(&mount).is_some_and(|cell| cell.policy.residence != Residence::Node);
         if taken && if_taken == IfTaken::Keep {
             return Ok(ready(Ok(())).boxed());
         }
@@ -178,6 +183,7 @@ impl<A: Actor> Mounting<A> {
                         core.take_down(child, Patience::Brief).await;
                     }
                     core.registry.remove(&cell);
+                    core.registry.watches.note(&cell.mount);
                     stop(&cell, Patience::Brief).await;
                     Err(error)
                 }

@@ -42,7 +42,10 @@ pub struct OnDemand<A> {
 }
 
 #[derive(Default)]
-pub(crate) struct Factories(RwLock<Vec<Arc<Factory>>>);
+pub(crate) struct Factories {
+    all: RwLock<Vec<Arc<Factory>>>,
+    pub changed: tokio::sync::watch::Sender<()>,
+}
 
 struct Factory {
     /// Segments, each a name or `*`.
@@ -191,12 +194,13 @@ impl<A: Actor> OnDemand<A> {
             at_most,
             residents: Mutex::default(),
         });
-        let mut factories = bus.core.factories.0.write();
+        let mut factories = bus.core.factories.all.write();
         if factories.iter().any(|other| other.pattern == factory.pattern) {
             return Err(Error::new(Code::AlreadyMounted, format_args!("{pattern} has a factory already")));
         }
         bus.core.system.arbiter.spawn(sweep(bus.core.clone(), Arc::downgrade(&factory), idle / 4));
         factories.push(factory);
+        bus.core.factories.changed.send_replace(());
         Ok(())
     }
 }
@@ -244,15 +248,14 @@ fn survey<'a>(core: &Core, residents: &'a mut HashMap<Mount, Resident>) -> Vec<&
     idle
 }
 
-impl Factory {
-    fn serves(&self, address: &str) -> bool {
-        let mut segments = address.split('.');
-        self.pattern
-            .split('.')
-            .all(|wanted| segments.next().is_some_and(|found| wanted == "*" || wanted == found))
-            && segments.next().is_none()
-    }
+/// Whether the address fits a factory's pattern.
+pub(crate) fn fits(pattern: &str, address: &str) -> bool {
+    let mut segments = address.split('.');
+    pattern.split('.').all(|wanted| segments.next().is_some_and(|found| wanted == "*" || wanted == found))
+        && segments.next().is_none()
+}
 
+impl Factory {
     fn summon(&self, bus: &Bus, mount: Mount) -> Result<Option<Started>> {
         let (core, mut residents) = (&bus.core, self.residents.lock());
         if let Some(cell) = core.registry.get(&mount) {
@@ -337,22 +340,34 @@ impl Resident {
 impl Factories {
     /// The deepest address, from `wanted` up, that one serves.
     fn serving<'a>(&self, wanted: &'a Mount) -> Option<(Arc<Factory>, &'a str)> {
-        let (factories, above) = (self.0.read(), wanted.rmatch_indices('.').map(|(dot, _)| &wanted[..dot]));
+        let (factories, above) = (self.all.read(), wanted.rmatch_indices('.').map(|(dot, _)| &wanted[..dot]));
         [&**wanted].into_iter().chain(above).find_map(|address| {
-            Some((factories.iter().find(|factory| factory.serves(address))?.clone(), address))
+            Some((factories.iter().find(|factory| fits(&factory.pattern, address))?.clone(), address))
         })
+    }
+
+    /// The patterns of those whose actors are for every user.
+    #[cfg(feature = "nats")]
+    pub fn patterns(&self) -> Vec<String> {
+        self.all
+            .read()
+            .iter()
+            .filter(|factory| factory.mounter.is_some())
+            .map(|factory| factory.pattern.clone())
+            .collect()
     }
 
     /// Removes those that serve addresses beneath this one. Returns whether there were any.
     pub fn remove_beneath(&self, parent: &Mount) -> bool {
         let prefix = format!("{parent}.");
-        self.0.write().extract_if(.., |factory| factory.pattern.starts_with(&prefix)).count() > 0
+        let removed = self.all.write().extract_if(.., |factory| factory.pattern.starts_with(&prefix)).count();
+        self.changed.send_if_modified(|()| removed > 0)
     }
 
     /// Removes them all, and waits for the actors that were being evicted.
     pub async fn close(&self) {
         let mut leaving = Vec::new();
-        for factory in std::mem::take(&mut *self.0.write()) {
+        for factory in std::mem::take(&mut *self.all.write()) {
             let residents = factory.residents.lock();
             leaving.extend(residents.values().filter(|old| old.is_leaving).map(|old| old.gone.clone()));
         }

@@ -10,7 +10,11 @@ use mountbus_protocol::{
 use parking_lot::RwLock;
 
 use crate::{
-    catalog::Descriptions, cell::Cell, declared::Starting, events::Audience, remote::watch::Watches,
+    catalog::Descriptions,
+    cell::{Cell, Residence},
+    declared::Starting,
+    events::Audience,
+    remote::watch::Watches,
 };
 
 #[derive(Default)]
@@ -44,6 +48,9 @@ impl Registry {
         }
         match self.get(&cell.mount) {
             Some(replaced) if replace => cell.events.inherit(&replaced.events),
+            // Another node's mount gives way to one of this node's own.
+            Some(other)
+                if other.policy.residence == Residence::Node && !cell.policy.residence.is_elsewhere() => {}
             Some(_) => {
                 let message = format!(
                     "{} is already mounted; unmount it first, or mount with `.replace()`",

@@ -160,6 +160,8 @@ impl Bus {
     fn route_unmounted(&self, to: &str, op: &str, input: Packet, via: &Via) -> Result<Pending> {
         let mount = self.parse(to)?;
         let started = self.summon(&mount)?;
+        #[cfg(feature = "nats")]
+        let started = started.or_else(|| crate::nats::Node::of(&self.core)?.summon(self, &mount));
         // The router answers `$` ops itself, and must not vouch for an actor that its factory goes on to refuse.
         if self.seen(&mount).is_some() && (started.is_none() || !op.starts_with('$')) {
             return self.route(&mount, op, input, via);

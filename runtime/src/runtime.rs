@@ -29,6 +29,8 @@ pub(crate) struct Core {
     pub factories: Factories,
     /// Held while a link takes an address.
     pub claiming: parking_lot::Mutex<()>,
+    #[cfg(feature = "nats")]
+    pub node: std::sync::OnceLock<std::sync::Weak<crate::nats::Shared>>,
 }
 
 impl Runtime {
@@ -41,6 +43,8 @@ impl Runtime {
             lanes: Lanes::default(),
             factories: Factories::default(),
             claiming: <_>::default(),
+            #[cfg(feature = "nats")]
+            node: <_>::default(),
         };
         Ok(Self { bus: Bus { core: Arc::new(core), caller: Arc::default(), patience: None } })
     }
@@ -65,6 +69,10 @@ impl Runtime {
             core.factories.close().await;
             for cell in core.registry.close() {
                 core.take_down(&cell, Patience::Final).await;
+            }
+            #[cfg(feature = "nats")]
+            if let Some(node) = crate::nats::Node::of(&core) {
+                node.leave().await;
             }
             Ok(())
         })

@@ -8,7 +8,7 @@ use std::{
 
 use mountbus_protocol::{
     Code, Error, Mount, Result,
-    mounts::{Children, Level, List, Node, Page, RecentFrame},
+    mounts::{Children, Entry, Level, List, Node, Page, RecentFrame},
 };
 
 use crate::{
@@ -29,7 +29,7 @@ impl Bus {
             mount.contains(&search) && self.seen(mount).is_some()
         });
         let next = (cells.len() > limit).then(|| cells[limit - 1].mount.clone());
-        Page { mounts: cells.iter().take(limit).map(|cell| cell.entry()).collect(), next }
+        Page { mounts: cells.iter().take(limit).map(|cell| self.entry(cell)).collect(), next }
     }
 
     /// A page of one level of the tree.
@@ -47,13 +47,23 @@ impl Bus {
                     return Level { nodes, next: Some(from) };
                 }
                 let beneath = format!("{address}.");
-                let (entry, has_children) =
-                    (cell.map(|cell| cell.entry()), self.first_after(&tree, &beneath, &beneath).is_some());
+                let (entry, has_children) = (
+                    cell.map(|cell| self.entry(&cell)),
+                    self.first_after(&tree, &beneath, &beneath).is_some(),
+                );
                 nodes.extend(Mount::parse(address).map(|mount| Node { mount, entry, has_children }));
             }
             from = if is_beneath { format!("{address}/") } else { address.into() };
         }
         Level { nodes, next: None }
+    }
+
+    fn entry(&self, cell: &Cell) -> Entry {
+        #[cfg(feature = "nats")]
+        if let Some(node) = crate::nats::Node::of(&self.core).filter(|node| node.exports(cell)) {
+            return Entry { nodes: vec![node.name().into()], ..cell.entry() };
+        }
+        cell.entry()
     }
 
     /// The latest calls that a mount has answered, the newest first.

@@ -70,12 +70,6 @@ pub fn is_within(key: &str, table: &str) -> bool {
     key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-const RESERVED: &str = "`cluster` is reserved, and this version does not use it";
-
-fn is_reserved(key: &str) -> bool {
-    is_within(key, "cluster")
-}
-
 pub struct Resolved {
     pub settings: Arc<Settings>,
     given: Layer,
@@ -90,10 +84,6 @@ impl Resolved {
         given.extend(
             edit::read(file, |line| Origin::File { line }).map_err(|problem| problem.in_file(sources))?,
         );
-        let unused: Vec<_> = given.extract_if(.., |key, _| is_reserved(key)).collect();
-        if let Some((key, leaf)) = unused.first() {
-            tracing::warn!("{}: `{key}` has no effect: {RESERVED}", leaf.origin.describe(sources));
-        }
         given.extend(environment::overrides(&sources.environment));
         environment::add_presets(&mut given, &sources.environment);
 
@@ -110,6 +100,7 @@ impl Resolved {
         let settings: Settings = serde_path_to_error::deserialize(nest(&given)).map_err(|problem| {
             fault((problem.path().to_string(), without_values(&problem.into_inner().to_string())))
         })?;
+        settings.cluster.check().map_err(fault)?;
         settings.check_programs().map_err(fault)?;
         settings.check_agents().map_err(fault)?;
         settings.check_tasks().map_err(fault)?;
@@ -174,9 +165,6 @@ impl Resolved {
 
     /// Refuses a change that would be written and then do nothing.
     pub fn check_applies(&self, key: &str) -> Result<()> {
-        if is_reserved(key) {
-            return Err(bad_config(RESERVED));
-        }
         if let Some(Leaf { origin: Origin::Variable(name), .. }) = self.given.get(key) {
             return Err(bad_config(format_args!(
                 "`{key}` is set by the variable {name}, which overrides the file; unset that first"

@@ -1,3 +1,4 @@
+mod cluster;
 mod edit;
 mod environment;
 mod file;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, num::NonZeroU32, sync::Arc};
 
-use mountbus_protocol::{Code, Error, Mount, agents, inference, local, picker::KeyStore};
+use mountbus_protocol::{Code, Error, Mount, agents, cluster, inference, local, picker::KeyStore};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -38,12 +38,18 @@ pub struct Settings {
     pub terminal: super::terminal::Terminal,
     pub topics: super::topics::Topics,
     pub tasks: BTreeMap<String, Arc<super::tasks::Task>>,
+    pub cluster: super::cluster::Cluster,
 }
 
 impl Settings {
     /// Each provider that a mount serves, and that mount. One in `providers` hides one of the same name.
     pub fn mounted_providers(&self) -> impl Iterator<Item = (String, String)> {
-        let built_in = cfg!(feature = "local").then(|| (local::PROVIDER.to_owned(), local::MOUNT.to_owned()));
+        let built_in = if self.cluster.inference {
+            Some(cluster::INFERENCE)
+        } else {
+            cfg!(feature = "local").then_some(local::MOUNT)
+        };
+        let built_in = built_in.map(|mount| (local::PROVIDER.to_owned(), mount.to_owned()));
         let programs = self.programs.keys().map(|name| (name.clone(), inference::PROGRAMS.to_owned()));
         let of_host = self.provider_mounts.iter().map(|(name, mount)| (name.clone(), mount.to_string()));
         of_host.chain(programs).chain(built_in).filter(|(provider, _)| !self.providers.contains_key(provider))
@@ -56,6 +62,7 @@ impl Settings {
     /// Every secret that the settings hold or name, so that none is shown to a model.
     pub fn secrets(&self) -> Vec<Secret> {
         let mut secrets = Vec::from_iter(self.local.hub_token.clone());
+        secrets.extend(self.cluster.token.iter().chain(&self.cluster.password).cloned());
         secrets.extend(self.mcp.values().flat_map(|server| server.secrets()));
         for provider in self.providers.values() {
             let named = provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());

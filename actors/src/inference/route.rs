@@ -38,6 +38,9 @@ impl Route {
     pub fn host_elsewhere(&self, model: &ModelName) -> Option<String> {
         match self {
             Self::Endpoint(endpoint) => endpoint.host_elsewhere(),
+            Self::Mount(mount) if mount == mountbus_protocol::cluster::INFERENCE => {
+                Some("another node".into())
+            }
             Self::Mount(mount) => {
                 (mount == PROGRAMS).then(|| format!("the program `{}` and whoever it calls", model.provider))
             }

@@ -10,7 +10,7 @@ mod post;
 mod search;
 mod signature;
 mod stores;
-mod summary;
+pub mod summary;
 mod transcript;
 
 use std::{path::PathBuf, sync::Arc};

@@ -53,6 +53,7 @@ fn from_index(head: &Head) -> Session {
         updated_at: head.updated_at,
         forked_from: None,
         ephemeral: false,
+        node: None,
     }
 }
 
@@ -64,7 +65,11 @@ pub fn list(store: &Store, caller: &Caller, query: &List) -> Result<Page> {
     let (limit, before) = bounds(query)?;
     let heads = store.list(caller, query, before, limit + 1)?;
     let next = (heads.len() > limit).then(|| heads[limit - 1].place.to_string());
-    Ok(Page { sessions: heads.iter().take(limit).filter_map(|head| listed(store, head)).collect(), next })
+    Ok(Page {
+        sessions: heads.iter().take(limit).filter_map(|head| listed(store, head)).collect(),
+        next,
+        down: Vec::new(),
+    })
 }
 
 /// How many sessions a page holds, and the place that they come before.
@@ -72,7 +77,11 @@ pub fn bounds(query: &List) -> Result<(usize, u64)> {
     let before = query.cursor.as_deref().map_or(Ok(u64::MAX), str::parse);
     let before =
         before.map_err(|_| Error::new(Code::BadPayload, "`cursor` must be the `next` of the page before"))?;
-    Ok((query.limit.unwrap_or(50).clamp(1, 1000), before))
+    Ok((page_size(query), before))
+}
+
+pub fn page_size(query: &List) -> usize {
+    query.limit.unwrap_or(50).clamp(1, 1000)
 }
 
 /// One damaged session must not hide the others.

@@ -37,7 +37,9 @@ impl Ls {
         if self.json {
             return print_json(&entries);
         }
-        let row = |Entry { mount, component_class, description, health, counters, .. }| {
+        let row = |entry: Entry| {
+            let place = entry.place().unwrap_or_else(|| "here".into());
+            let Entry { mount, component_class, description, health, counters, .. } = entry;
             let [calls, errors, restarts] =
                 [counters.calls, counters.errors, counters.restarts.into()].map(|count| count.to_string());
             let about = health.detail.unwrap_or(description).lines().next().unwrap_or_default().into();
@@ -48,11 +50,12 @@ impl Ls {
                 calls,
                 errors,
                 restarts,
+                place,
                 about,
             ]
         };
         print_table(
-            ["MOUNT", "CLASS", "STATUS", "CALLS", "ERRORS", "RESTARTS", "ABOUT"],
+            ["MOUNT", "CLASS", "STATUS", "CALLS", "ERRORS", "RESTARTS", "WHERE", "ABOUT"],
             entries.into_iter().map(row),
         )
     }

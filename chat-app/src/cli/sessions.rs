@@ -101,6 +101,12 @@ impl Sessions {
                 found.next
             } else {
                 let page = client.ask(MOUNT, sessions::LIST, among).await?;
+                if rows.is_empty() && !page.down.is_empty() {
+                    note(format_args!(
+                        "Some may be missing, on nodes that are down: {}.",
+                        page.down.join(", ")
+                    ));
+                }
                 rows.extend(page.sessions.into_iter().map(|session| (session.title.clone(), session)));
                 page.next
             };

@@ -21,11 +21,14 @@ export function Conversations({ mount }) {
   /** @param {string} [cursor] */
   const load = (cursor) =>
     sessions.watch().ask("list", { targetKey: mount, project, cursor, limit: PAGE_SESSIONS });
-  /** @param {{ sessions: Session[] }} page @param {boolean} isFirst */
-  const draw = (page, isFirst) =>
-    isFirst && page.sessions.length === 0
-      ? html`<p class="empty">None yet with ${mount}.</p>`
-      : page.sessions.map((session) => html`<${SessionRow} key=${session.sessionId} session=${session} />`);
+  /** @param {{ sessions: Session[], down?: string[] }} page @param {boolean} isFirst */
+  const draw = ({ sessions, down }, isFirst) => [
+    isFirst &&
+      down &&
+      html`<p class="empty">Some may be missing, on nodes that are down: ${down.join(", ")}.</p>`,
+    isFirst && !down && sessions.length === 0 && html`<p class="empty">None yet with ${mount}.</p>`,
+    sessions.map((session) => html`<${SessionRow} key=${session.sessionId} session=${session} />`),
+  ];
 
   if (absence.value?.code === "bad_mount") return null;
   return html`<div class="rows"><${Pages} key="${mount} ${project}" load=${load} draw=${draw} /></div>`;

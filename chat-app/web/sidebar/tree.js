@@ -7,7 +7,7 @@ import { countUnread } from "../sessions/unread.js";
 import { href } from "../state/route.js";
 import { targetMount } from "../state/target.js";
 import { moveFocus } from "../ui/arrows.js";
-import { HealthBadge, UnreadBadge } from "../ui/badges.js";
+import { HealthBadge, PlaceBadge, UnreadBadge } from "../ui/badges.js";
 import { Icon } from "../ui/icon.js";
 import { Pages } from "../ui/pages.js";
 import { SearchField } from "../ui/search-field.js";
@@ -133,6 +133,7 @@ function Node({ node: { mount, entry, hasChildren }, name, level }) {
     >
       ${hasChildren ? html`<${Twisty} />` : html`<${Icon} name="box" />`}
       <span class="label">${name}</span>
+      ${entry && html`<${PlaceBadge} ...${entry} />`}
       ${entry && entry.status !== "ok" && html`<${HealthBadge} status=${entry.status} detail=${entry.detail} />`}
       <${UnreadBadge} count=${countUnread((other) => (isOpen ? other === mount : holds(other)))} />
     </a>

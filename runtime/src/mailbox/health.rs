@@ -10,6 +10,7 @@ impl Cell {
         let mailbox = self.mailbox.lock();
         let (status, detail) = match &mailbox.phase {
             _ if mailbox.closing.is_some() => (Status::Stopping, None),
+            _ if let Some(conflict) = mailbox.conflict() => (Status::Failed, Some(conflict.message.clone())),
             Phase::Starting(_) if mailbox.counters.restarts == 0 => (Status::Starting, None),
             Phase::Starting(_) | Phase::BackingOff => (Status::Restarting, None),
             Phase::Failed(error) => (Status::Failed, Some(error.message.clone())),

@@ -154,6 +154,9 @@ impl Cell {
         if let Phase::Failed(error) = &mailbox.phase {
             return Err(Rejection::Refused(Error::clone(error)));
         }
+        if let Some(conflict) = mailbox.conflict() {
+            return Err(Rejection::Refused(conflict.clone()));
+        }
         if mailbox.slots.len() >= capacity + if urgent { CANCEL_RESERVE } else { 0 } {
             mailbox.counters.errors += 1;
             let message =
@@ -306,6 +309,10 @@ impl Cell {
 }
 
 impl Mailbox {
+    pub fn conflict(&self) -> Option<&Error> {
+        self.declared.as_ref()?.conflict.as_ref()
+    }
+
     pub fn is_yet_to_declare(&self) -> bool {
         self.declared.is_none() && !matches!(self.phase, Phase::Failed(_))
     }

@@ -56,16 +56,21 @@ impl Inbox {
     }
 
     pub fn read(&mut self, frame: &Frame, peer: &str) -> Arrival {
-        let answer = frame.answer(self.last_seq);
+        let answer = match frame.answer(self.last_seq) {
+            Ok(answer) => answer,
+            Err(flaw) => return self.reject(&flaw, peer),
+        };
         match &answer {
-            Err(_) => self.stage = Stage::Failed,
-            Ok(answer) if answer.is_last() => self.stage = Stage::Answered,
-            Ok(Answer::Activity(Numbered { seq, .. })) => self.last_seq = Some(*seq),
-            Ok(_) => self.last_seq = Some(0),
+            _ if answer.is_last() => self.stage = Stage::Answered,
+            Answer::Activity(Numbered { seq, .. }) => self.last_seq = Some(*seq),
+            _ => self.last_seq = Some(0),
         }
-        Arrival::Answer(answer.unwrap_or_else(|flaw| {
-            Answer::Error(Error::failed(format_args!("{peer} sent a faulty answer: {flaw}")))
-        }))
+        Arrival::Answer(answer)
+    }
+
+    pub fn reject(&mut self, flaw: &Error, peer: &str) -> Arrival {
+        self.stage = Stage::Failed;
+        Arrival::Answer(Answer::Error(Error::failed(format_args!("{peer} sent a faulty answer: {flaw}"))))
     }
 
     pub fn push(&mut self, arrival: Arrival, bytes: usize) {
@@ -76,9 +81,14 @@ impl Inbox {
 
     /// Ends it with an error in place of all that is unread. Returns the bytes that were freed.
     pub fn overflow(&mut self, peer: &str) -> usize {
-        (self.arrivals, self.stage) = (VecDeque::new(), Stage::Failed);
+        self.stage = Stage::Failed;
+        self.arrivals.retain_mut(|(arrival, bytes)| {
+            *bytes = 0;
+            matches!(arrival, Arrival::Mark(_))
+        });
         let message = format_args!("{peer} sends faster than this caller reads; the rest was dropped");
-        self.push(Arrival::Answer(Answer::Error(Error::new(Code::Overloaded, message))), 0);
+        self.arrivals.push_front((Arrival::Answer(Answer::Error(Error::new(Code::Overloaded, message))), 0));
+        self.wake();
         mem::take(&mut self.bytes)
     }
 
@@ -132,7 +142,16 @@ impl Exchange {
         if inbox.stage != Stage::Answered {
             self.cancel();
         }
+        for (arrival, _) in inbox.arrivals {
+            if let Arrival::Mark(id) = arrival {
+                self.peer.reply(id.as_ref(), Err(no_such_stream()));
+            }
+        }
     }
+}
+
+pub(super) fn no_such_stream() -> Error {
+    Error::new(Code::Cancelled, "that stream is not open")
 }
 
 /// A call's answers, as a handler returns them.

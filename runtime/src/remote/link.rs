@@ -31,9 +31,7 @@ impl Link {
 
     /// As [`Bus::receive_unless`]. There is nothing to send back if the frame was itself an answer.
     pub fn receive_unless(&self, text: &[u8], objection: impl FnOnce() -> Option<Error>) -> Option<Answers> {
-        if self.claims.lock().is_some()
-            && Frame::parse(text).is_some_and(|frame| self.peer.take(&frame, text.len()))
-        {
+        if self.claims.lock().is_some() && self.take_answer(text) {
             return None;
         }
         Some(match admit(text, objection) {
@@ -41,6 +39,17 @@ impl Link {
             Ok(request) if request.op == MOUNT.name || request.op == UNMOUNT.name => self.claim(request),
             Ok(request) => self.bus.answer(request),
         })
+    }
+
+    fn take_answer(&self, text: &[u8]) -> bool {
+        let Some(frame) = Frame::parse(text) else { return false };
+        if frame.is_answer()
+            && let Err(flaw) = Request::check_limits(text)
+        {
+            self.peer.reject(&frame, &flaw);
+            return true;
+        }
+        self.peer.take(&frame, text.len())
     }
 
     fn claim(&self, Request { id, to, op, payload, .. }: Request) -> Answers {

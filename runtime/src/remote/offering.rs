@@ -51,7 +51,9 @@ impl<Describe: Fn(&Cell) -> Option<O>, O: Serialize> Offering<Describe> {
                 () = self.peer.lost() => return,
                 mount = self.watch.next() => mount,
             };
-            if let Err(error) = self.update(mount.clone()).await {
+            if let Err(error) = self.update(mount.clone()).await
+                && !self.peer.is_lost()
+            {
                 tracing::warn!(%mount, %error, "a mount could not be offered to {}", self.peer.name());
             }
         }
@@ -59,6 +61,10 @@ impl<Describe: Fn(&Cell) -> Option<O>, O: Serialize> Offering<Describe> {
 
     async fn update(&mut self, mount: Mount) -> Result<()> {
         let cell = self.bus.core.registry.get(&mount).filter(|cell| cell.private_to.is_none());
+        if cell.as_ref().is_some_and(|cell| cell.is_yet_to_declare()) {
+            // Its ops will be a change of their own.
+            return Ok(());
+        }
         match cell.and_then(|cell| (self.describe)(&cell)) {
             Some(offer) => {
                 self.peer.ask(&mount, MOUNT.name, offer).await?;

@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Exchange, Frame,
-    exchange::{Arrival, Inbox},
+    exchange::{Arrival, Inbox, no_such_stream},
 };
 use crate::packet::not_json;
 
@@ -76,6 +76,10 @@ impl Peer {
 
     pub(super) fn state(&self) -> parking_lot::MutexGuard<'_, State> {
         self.0.state.lock()
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.0.lost.is_cancelled()
     }
 
     pub async fn lost(&self) {
@@ -144,12 +148,19 @@ impl Peer {
             let is_queued = matches!(frame.read(), Ok(Select { request_id: Some(RequestId::Number(id)), .. })
                 if self.deliver(id, bytes, |_| Arrival::Mark(frame.id.clone())));
             if !is_queued {
-                self.reply(frame.id.as_ref(), Err(Error::new(Code::Cancelled, "no such stream is open")));
+                self.reply(frame.id.as_ref(), Err(no_such_stream()));
             }
         } else {
             return false;
         }
         true
+    }
+
+    /// Fails the call that this frame would answer.
+    pub fn reject(&self, answer: &Frame, flaw: &Error) {
+        if let Some(RequestId::Number(id)) = answer.id {
+            self.deliver(id, 0, |inbox| inbox.reject(flaw, self.name()));
+        }
     }
 
     fn deliver(&self, id: i64, bytes: usize, arrival: impl FnOnce(&mut Inbox) -> Arrival) -> bool {

@@ -8,7 +8,7 @@ use std::{
 
 use futures::StreamExt;
 use mountbus_protocol::{
-    Answer, Code, Error, RequestId, Result,
+    Answer, Code, Error, Mount, RequestId, Result,
     builtin::{CANCEL, PING, SNAPSHOT, SUBSCRIBE, Select},
     remote::DRAINED,
 };
@@ -68,7 +68,15 @@ impl Serving {
 }
 
 fn route(bus: &Bus, to: &str, request: &Frame) -> Result<Pending> {
-    let (cell, op) = (bus.find(to)?, &*request.op);
+    let (op, input) = (&*request.op, Packet::new(request.raw_payload()));
+    let Some(cell) = bus.seen(to) else {
+        if op == SNAPSHOT.name {
+            return Err(bus.unknown(&Mount::parse(to)?));
+        }
+        // A factory may yet mount it. As a link's, the call reaches no internal op there.
+        let id = request.request_id.as_ref().or(request.id.as_ref()).expect("it was taken with an id");
+        return bus.route(to, op, input, &Via::Link(id.clone()));
+    };
     if op == SNAPSHOT.name {
         // Its children have stand-ins of their own, if they are offered at all.
         return snapshot::state(bus, cell, request.read()?);
@@ -80,7 +88,7 @@ fn route(bus: &Bus, to: &str, request: &Frame) -> Result<Pending> {
         Some(id) => Via::Link(id.clone()),
         None => Via::Ask,
     };
-    bus.route(to, op, Packet::new(request.raw_payload()), &via)
+    bus.route(to, op, input, &via)
 }
 
 struct Served {

@@ -25,7 +25,7 @@ use crate::{
     access::Access,
     cell::{Cell, Residence},
     class::{Class, Handler, OpSpec, Reply, StopHook},
-    declared::{Declared, DeclaredOp, HANDLER, Resolved},
+    declared::{DeclaredOp, HANDLER, Resolved},
     packet::{Output, Packet},
     unmount::{Patience, stop},
 };
@@ -211,7 +211,9 @@ impl Bus {
             (op.into(), deadline)
         }));
         let elsewhere = Some(Arc::new(Elsewhere { component_class, description, owner, nodes, route }));
-        self.amend(cell, |declared| *declared = Declared { ops, trouble, elsewhere });
+        self.amend(cell, |declared| {
+            (declared.ops, declared.trouble, declared.elsewhere) = (ops, trouble, elsewhere)
+        });
     }
 
     /// Frees a stand-in's address at once, and lets it drain.

@@ -23,18 +23,22 @@ pub(crate) struct Watch {
 impl Registry {
     /// The `wanted` mounts that are there now count as changed.
     pub fn watch(&self, wanted: impl Fn(&Mount) -> bool + Send + Sync + 'static) -> Arc<Watch> {
-        let watch =
-            Arc::new(Watch { wanted: Box::new(wanted), changed: <_>::default(), news: Notify::new() });
-        let mut watches = self.watches.0.write();
-        watches.retain(|watch| watch.strong_count() > 0);
-        watches.push(Arc::downgrade(&watch));
-        drop(watches);
+        let watch = self.watches.add(wanted);
         self.tree.read().mounts.keys().for_each(|mount| watch.note(mount));
         watch
     }
 }
 
 impl Watches {
+    pub fn add(&self, wanted: impl Fn(&Mount) -> bool + Send + Sync + 'static) -> Arc<Watch> {
+        let watch =
+            Arc::new(Watch { wanted: Box::new(wanted), changed: <_>::default(), news: Notify::new() });
+        let mut watches = self.0.write();
+        watches.retain(|watch| watch.strong_count() > 0);
+        watches.push(Arc::downgrade(&watch));
+        watch
+    }
+
     pub fn note(&self, mount: &Mount) {
         self.0.read().iter().filter_map(Weak::upgrade).for_each(|watch| watch.note(mount));
     }

@@ -8,6 +8,7 @@ mod bad_input;
 mod browsers;
 mod cancel;
 mod cli;
+mod cluster;
 mod compaction;
 mod config;
 mod conversation;

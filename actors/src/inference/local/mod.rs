@@ -54,7 +54,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
         }))
     };
     // A plan may rightly wait a long time on the hub.
-    bus.mount_with(MOUNT, factory).system().stuck_after(Duration::from_secs(30)).await
+    bus.mount_with(MOUNT, factory).system().stateless().stuck_after(Duration::from_secs(30)).await
 }
 
 /// The built-in models, which run in this process.

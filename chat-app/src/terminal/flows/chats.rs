@@ -4,7 +4,7 @@ use mountbus::{
     Code, Error, Mount, Result,
     protocol::{
         builtin::PING,
-        mounts::{self, Entry, List},
+        mounts::{self, List},
         sessions::Session,
         terminal,
     },
@@ -27,7 +27,10 @@ pub async fn retarget(ui: Ui, _: ChatId, typed: String) -> Result<()> {
         found.sort_by_key(|entry| entry.mount.is_within("system"));
         Ok(found
             .into_iter()
-            .map(|Entry { mount, description, .. }| Choice::new(mount.clone(), description, mount))
+            .map(|entry| {
+                let place = entry.place().map(|place| format!("{place} · ")).unwrap_or_default();
+                Choice::new(entry.mount.clone(), place + &entry.description, entry.mount)
+            })
             .collect())
     };
     let mount =

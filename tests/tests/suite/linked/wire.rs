@@ -37,6 +37,7 @@ async fn a_short_or_faulty_answer_still_ends_its_call_once() {
     for (op, payload, facts) in [
         ("$error", json!({"message": "too many"}), &["too many"][..]),
         ("$error", json!({}), &["faulty", "message"]),
+        ("$reply", (0..70).fold(json!(1), |inner, _| json!([inner])), &["faulty", "64 levels"]),
         ("$activity", json!({"kind": "item", "value": 1}), &["faulty", "$ack"]),
     ] {
         let asked = chat.send("guest", "add", json!({})).await;
@@ -125,4 +126,25 @@ async fn a_stream_that_nobody_reads_is_ended_and_holds_up_no_other_call() {
     assert_eq!(other.reply().await, 1);
     unread.outcome().await.assert_failed("", Code::Overloaded, &["faster"]);
     assert_eq!(guest.expect("$cancel").await["payload"]["requestId"], call["id"]);
+}
+
+#[tokio::test]
+async fn drained_is_answered_when_the_caller_has_read_that_far_or_has_left() {
+    let (chat, server) = served().await;
+    let mut guest = Guest::counting(&server).await;
+    let mut stream = chat.send("guest", "each", json!({})).await;
+    let call = guest.expect("each").await;
+    guest.answer(&call, "$ack", json!(null)).await;
+    for n in 1..=2 {
+        guest
+            .send(json!({"id": n, "to": "guest", "op": "$drained", "payload": {"requestId": call["id"]}}))
+            .await;
+        guest.answer(&call, "$activity", json!({"kind": "item", "value": n})).await;
+    }
+    guest.ask("guest", "$ping", json!(null)).await.unwrap();
+    assert_eq!(stream.item().await, 1);
+    assert_eq!(guest.expect("$reply").await["id"], 1);
+    drop(stream);
+    guest.expect("$cancel").await;
+    assert_eq!(guest.expect("$error").await["id"], 2);
 }

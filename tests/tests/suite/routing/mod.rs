@@ -18,3 +18,4 @@ macro_rules! suite {
 
 suite!(in_process);
 suite!(over_a_socket);
+suite!(over_nats);

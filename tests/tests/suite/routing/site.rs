@@ -3,9 +3,12 @@
 use std::any::Any;
 
 use mountbus::{Bus, Remote};
-use mountbus_tests::Chat;
+use mountbus_tests::{Chat, Nats};
 
-use crate::runtime::probe::{self, Log};
+use crate::{
+    linked::until_mounted,
+    runtime::probe::{self, Log, Probe},
+};
 
 pub struct Site {
     pub bus: Bus,
@@ -38,4 +41,14 @@ pub async fn over_a_socket() -> (Site, Bus, Log) {
     let (executor, caller) = (Executor(Some(executor)), chat.bus());
     let remote = connected.await.unwrap().unwrap();
     (Site { bus, _running: Box::new((remote, executor, chat, runtime)) }, caller, log)
+}
+
+pub async fn over_nats() -> (Site, Bus, Log) {
+    let (nats, log) = (Nats::start().await, Log::default());
+    let (a, b) = (nats.node("a", &[]), nats.node("b", &["probe"]));
+    let (a, b) = tokio::join!(Chat::with(&a), Chat::with(&b));
+    Probe::at(&b.bus(), "probe", &log).await.unwrap();
+    until_mounted(&a, "probe", true).await;
+    let (bus, caller) = (b.bus(), a.bus());
+    (Site { bus, _running: Box::new((a, b, nats)) }, caller, log)
 }
