@@ -1,4 +1,4 @@
-// The payloads that the page reads and sends. All but the last two are generated from `protocol/schema.json`.
+// The payloads that the page reads and sends, generated from `protocol/schema.json`, and its own view of the settings.
 
 import type * as generated from "../../protocol/clients/typescript/src/protocol.js";
 

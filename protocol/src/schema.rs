@@ -20,53 +20,12 @@ fn describe(mut generator: SchemaGenerator) -> Schema {
     macro_rules! define {
         ($($payload:ty),*) => { $(generator.subschema_for::<$payload>();)* };
     }
-    ops::define(&mut generator);
     define!(Activity, Error);
-    define!(access::NewToken, access::CreatedToken, access::Tokens, access::RevokeToken);
-    define!(builtin::Pong, builtin::Introspection, builtin::Snapshot, builtin::Select, builtin::Cancelled);
-    define!(agents::Prompt, agents::Ack, agents::Resume);
-    define!(config::Get, config::Set, config::Changed, config::Listing);
-    define!(
-        inference::Completion,
-        inference::Chosen,
-        inference::CheckModel,
-        inference::ModelStatus,
-        inference::Models
-    );
-    define!(local::Catalogue, local::Wanted, local::Plan, local::Pull, local::Progress);
-    define!(local::Add, local::Remove, local::Removed, local::Change);
+    ops::define(&mut generator);
+    // The payloads of ops that are in no table.
+    define!(agents::Prompt, agents::Ack, agents::Resume, roster::Profile);
     define!(mcp::Overview, mcp::BeginLogin, mcp::LoginPage, mcp::FinishLogin);
-    define!(memory::Save, memory::Named, memory::Get, memory::List, memory::Notes, memory::Export);
-    define!(memory::Recall, memory::Recollection, memory::Propose, memory::Proposal);
-    define!(memory::Depth, memory::Status, memory::Change);
-    define!(mounts::List, mounts::Page, mounts::Change);
-    define!(sessions::Read, sessions::Transcript, sessions::List, sessions::Page, sessions::Change);
-    define!(
-        sessions::Rename,
-        sessions::Fork,
-        sessions::Named,
-        sessions::Deleted,
-        sessions::Export,
-        sessions::Exported
-    );
-    define!(
-        sessions::Branches,
-        sessions::Close,
-        sessions::Unread,
-        sessions::Search,
-        sessions::Hits,
-        sessions::Import
-    );
-    define!(crate::roster::Profile);
-    define!(mounts::Children, mounts::Level, mounts::Frames, mounts::RecentFrames);
-    define!(picker::Offers, picker::Connect, picker::Connected, picker::Disconnect);
     define!(remote::Offer);
-    define!(cluster::Status, cluster::Forget);
-    define!(usage::Query, usage::Report);
-    define!(terminal::Pane, terminal::Look, terminal::Typing, terminal::View);
-    define!(browsers::Invitation, browsers::SignedOut);
-    define!(approvals::Waiting, approvals::Grants, approvals::Revoke, approvals::Change);
-    define!(approvals::ReadAudit, approvals::Audit);
     json_schema!({
         "$schema": generator.settings().meta_schema,
         "title": "mountbus frame",

@@ -23,6 +23,7 @@ pub fn define(generator: &mut SchemaGenerator) {
         approvals::MOUNT => [approvals::ANSWER, approvals::WAITING, approvals::GRANTS, approvals::REVOKE, approvals::AUDIT]
             events approvals::Change;
         browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];
+        cluster::MOUNT => [cluster::STATUS, cluster::FORGET];
         config::MOUNT => [config::GET, config::SET, config::LIST] events config::Changed;
         identity::MOUNT => [identity::GET, identity::PRESETS, identity::SET, identity::SKIP, identity::RESET, identity::GREET]
             events identity::Standing;
