@@ -5,21 +5,35 @@ export type AnyPayload =
   | RequestId
   | AnswerFrame
   | AnswerOp
+  | Activity
+  | Flaw
+  | Mount
+  | ToolCall
+  | SessionId
+  | TurnId
+  | Effect
+  | Decision
+  | Card
+  | CardAnswer
+  | Code
+  | ToolResult
+  | Summary
+  | Dollars
+  | Usage
+  | Routed
+  | RecalledNote
+  | NoteId
+  | Recalled
+  | Reason
+  | Ending
   | NewToken
   | Pattern
-  | Effect
   | CreatedToken
   | UserId
   | Tokens
   | Token
   | RevokeToken
-  | CardAnswer
-  | Decision
   | Waiting
-  | Card
-  | SessionId
-  | TurnId
-  | Mount
   | Grants
   | Grant
   | Revoke
@@ -27,10 +41,11 @@ export type AnyPayload =
   | Audit
   | AuditEntry
   | Audited
-  | Code
   | ApprovalsChange
   | Invitation
   | SignedOut
+  | ClusterStatus
+  | ForgetNode
   | Get
   | Set
   | Changed
@@ -73,7 +88,6 @@ export type AnyPayload =
   | Facet
   | UsageReport
   | UsageRow
-  | Dollars
   | Spent
   | Cap
   | Completion
@@ -81,20 +95,8 @@ export type AnyPayload =
   | Message
   | Role
   | Image
-  | ToolCall
-  | Flaw
   | Reasoning
   | Tool
-  | Activity
-  | ToolResult
-  | Summary
-  | Usage
-  | Routed
-  | RecalledNote
-  | NoteId
-  | Recalled
-  | Reason
-  | Ending
   | Wanted
   | Plan
   | Terms
@@ -218,11 +220,11 @@ export type AnyPayload =
   | SystemOps
   | Prompt
   | Resume
+  | AgentProfile
   | McpOverview
   | BeginLogin
   | LoginPage
   | FinishLogin
-  | AgentProfile
   | MountOffer
   | OfferedOp
   | Failure
@@ -245,111 +247,6 @@ export type AnyPayload =
  */
 export type RequestId = string | number;
 export type AnswerOp = "$reply" | "$error" | "$ack" | "$activity";
-/**
- * Names mounts, and optionally ops after a colon: `shop.orders`, `shop.*`, `mcp.notes:read_*`. A `*` stands for any
- * text, dots included.
- */
-export type Pattern = string;
-/**
- * What an op may do to the world.
- */
-export type Effect = "read" | "write" | "dangerous";
-export type UserId = string;
-export type Decision = "once" | "deny" | "chat" | "always";
-/**
- * Names a conversation. The runtime assigns it; any other text is simply an unknown session.
- */
-export type SessionId = string;
-/**
- * Names one prompt and its reply. Clients treat it as an opaque string.
- */
-export type TurnId = string;
-/**
- * An actor's address, such as `shop.orders`.
- */
-export type Mount = string;
-export type Audited =
-  | ("allowed_by_policy" | "allowed_by_grant" | "refused_by_policy" | "asked" | "succeeded" | "revoked")
-  | "allowed_as_read"
-  | {
-      answered: Decision;
-    }
-  | "declined"
-  | {
-      failed: Code;
-    };
-export type Code =
-  | "bad_mount"
-  | "no_such_mount"
-  | "already_mounted"
-  | "no_such_op"
-  | "bad_payload"
-  | "forbidden"
-  | "timeout"
-  | "cancelled"
-  | "panicked"
-  | "no_such_session"
-  | "no_such_turn"
-  | "no_such_project"
-  | "ambiguous"
-  | "bad_config"
-  | "storage"
-  | "no_model"
-  | "provider_unreachable"
-  | "key_refused"
-  | "out_of_credit"
-  | "rate_limited"
-  | "provider_failed"
-  | "bad_frame"
-  | "too_large"
-  | "unauthorized"
-  | "overloaded"
-  | "unavailable"
-  | "no_such_card"
-  | "no_such_run"
-  | "settled"
-  | "needs_project"
-  | "denied"
-  | "wrong_target"
-  | "busy"
-  | "closed"
-  | "cap_reached"
-  | "price_unknown"
-  | "context_too_long"
-  | "failed";
-/**
- * Sent only to the user whose cards or grants have changed.
- */
-export type ApprovalsChange =
-  | {
-      change: "cards";
-    }
-  | {
-      change: "grants";
-    };
-/**
- * Where a value came from. Each overrides those before it.
- */
-export type Source = "default" | "file" | "environment" | "detected" | "host";
-/**
- * How far a user has come with the first run.
- */
-export type FirstRunStage = "new" | "skipped" | "greeted" | "introduced";
-export type PersonalityPreset = "balanced" | "friendly" | "direct" | "mentor" | "professional";
-export type TraitLevel = "low" | "medium" | "high";
-export type Key = string;
-export type KeyStore = "keychain" | "file" | "memory";
-export type Facet = "day" | "agent" | "model" | "session";
-/**
- * US dollars. It counts billionths, so that sums are exact.
- */
-export type Dollars = number;
-/**
- * What a model is asked for.
- */
-export type ModelRole = "chat" | "system" | "task";
-export type Role = "system" | "user" | "assistant" | "tool";
-export type Flaw = "not_json" | "cut_off" | "too_deep";
 /**
  * One step of a streamed answer. Every stream ends with exactly one `done`.
  */
@@ -374,12 +271,30 @@ export type Activity =
 export type ToolCallActivity = ToolCall & {
   kind: "tool_call";
 };
+export type Flaw = "not_json" | "cut_off" | "too_deep";
+/**
+ * An actor's address, such as `shop.orders`.
+ */
+export type Mount = string;
 /**
  * The turn waits on this card.
  */
 export type ApprovalActivity = Card & {
   kind: "approval";
 };
+/**
+ * Names a conversation. The runtime assigns it; any other text is simply an unknown session.
+ */
+export type SessionId = string;
+/**
+ * Names one prompt and its reply. Clients treat it as an opaque string.
+ */
+export type TurnId = string;
+/**
+ * What an op may do to the world.
+ */
+export type Effect = "read" | "write" | "dangerous";
+export type Decision = "once" | "deny" | "chat" | "always";
 /**
  * The card is settled, from whichever client.
  */
@@ -389,6 +304,46 @@ export type DecisionActivity = CardAnswer & {
 export type ToolResultActivity = ToolResult & {
   kind: "tool_result";
 };
+export type Code =
+  | "bad_mount"
+  | "no_such_mount"
+  | "already_mounted"
+  | "no_such_op"
+  | "bad_payload"
+  | "forbidden"
+  | "timeout"
+  | "cancelled"
+  | "panicked"
+  | "no_such_session"
+  | "no_such_turn"
+  | "no_such_project"
+  | "ambiguous"
+  | "bad_config"
+  | "storage"
+  | "no_model"
+  | "provider_unreachable"
+  | "key_refused"
+  | "out_of_credit"
+  | "rate_limited"
+  | "provider_failed"
+  | "bad_frame"
+  | "too_large"
+  | "conflict"
+  | "unauthorized"
+  | "overloaded"
+  | "unavailable"
+  | "no_such_card"
+  | "no_such_run"
+  | "settled"
+  | "needs_project"
+  | "denied"
+  | "wrong_target"
+  | "busy"
+  | "closed"
+  | "cap_reached"
+  | "price_unknown"
+  | "context_too_long"
+  | "failed";
 /**
  * From here on, the model is sent this in place of the conversation's start.
  */
@@ -401,6 +356,10 @@ export type SummaryActivity = Summary & {
 export type UsageActivity = Usage & {
   kind: "usage";
 };
+/**
+ * US dollars. It counts billionths, so that sums are exact.
+ */
+export type Dollars = number;
 /**
  * The topic that the message went to. It comes before the reply, as the next does.
  */
@@ -436,6 +395,50 @@ export type DoneActivity = Ending & {
   kind: "done";
 };
 export type Reason = "complete" | "cancelled" | "step_limit" | "error" | "length" | "interrupted";
+/**
+ * Names mounts, and optionally ops after a colon: `shop.orders`, `shop.*`, `mcp.notes:read_*`. A `*` stands for any
+ * text, dots included.
+ */
+export type Pattern = string;
+export type UserId = string;
+export type Audited =
+  | ("allowed_by_policy" | "allowed_by_grant" | "refused_by_policy" | "asked" | "succeeded" | "revoked")
+  | "allowed_as_read"
+  | {
+      answered: Decision;
+    }
+  | "declined"
+  | {
+      failed: Code;
+    };
+/**
+ * Sent only to the user whose cards or grants have changed.
+ */
+export type ApprovalsChange =
+  | {
+      change: "cards";
+    }
+  | {
+      change: "grants";
+    };
+/**
+ * Where a value came from. Each overrides those before it.
+ */
+export type Source = "default" | "file" | "environment" | "detected" | "host";
+/**
+ * How far a user has come with the first run.
+ */
+export type FirstRunStage = "new" | "skipped" | "greeted" | "introduced";
+export type PersonalityPreset = "balanced" | "friendly" | "direct" | "mentor" | "professional";
+export type TraitLevel = "low" | "medium" | "high";
+export type Key = string;
+export type KeyStore = "keychain" | "file" | "memory";
+export type Facet = "day" | "agent" | "model" | "session";
+/**
+ * What a model is asked for.
+ */
+export type ModelRole = "chat" | "system" | "task";
+export type Role = "system" | "user" | "assistant" | "tool";
 export type CatalogueChange =
   | {
       change: "installed";
@@ -543,6 +546,200 @@ export interface AnswerFrame {
   payload: unknown;
 }
 /**
+ * A piece of the model's reasoning.
+ */
+export interface ThinkingActivity {
+  kind: "thinking";
+  text: string;
+}
+/**
+ * A piece of the answer.
+ */
+export interface TokenActivity {
+  kind: "token";
+  text: string;
+}
+/**
+ * A call that a model has asked for.
+ */
+export interface ToolCall {
+  /**
+   * In a turn it is unique within the session. From `complete` it is the provider's own, and may be empty.
+   */
+  callId: string;
+  /**
+   * The name that the model used.
+   */
+  name: string;
+  /**
+   * As the model wrote them: JSON, or else its text as a string, with a `flaw`.
+   */
+  arguments: unknown;
+  /**
+   * A call with a flaw is never run.
+   */
+  flaw?: Flaw;
+  /**
+   * What a turn found the name to stand for. It is absent for an unknown tool.
+   */
+  mount?: Mount;
+  op?: string;
+  /**
+   * The provider itself has named the mount and the op, as for an agent program's request for permission.
+   */
+  byProvider?: boolean;
+}
+/**
+ * A call that waits for a person. It shows what will really run, whatever the model has said.
+ */
+export interface Card {
+  approvalId: string;
+  sessionId: SessionId;
+  turnId: TurnId;
+  callId: string;
+  mount: Mount;
+  /**
+   * Who is behind the mount, if it lives in another process. The card holds for them alone.
+   */
+  owner?: string;
+  op: string;
+  arguments: unknown;
+  effect: Effect;
+  /**
+   * Why it asks, as a sentence.
+   */
+  why: string;
+  /**
+   * The decisions that it takes. One that asks every time has only `once` and `deny`.
+   */
+  choices: Decision[];
+}
+/**
+ * Settles a card. A card that is not waiting, or is another user's, is `no_such_card`.
+ */
+export interface CardAnswer {
+  approvalId: string;
+  decision: Decision;
+  /**
+   * The arguments to run with, in place of the card's.
+   */
+  arguments?: unknown;
+}
+/**
+ * What came of a call. Each call has exactly one.
+ */
+export interface ToolResult {
+  callId: string;
+  /**
+   * The op's reply, redacted: a string as it is, and anything else as JSON.
+   */
+  output?: string;
+  /**
+   * The model was shown only this many bytes of `output`.
+   */
+  shownBytes?: number;
+  error?: Failure;
+}
+/**
+ * Why a request failed.
+ */
+export interface Failure {
+  code: Code;
+  /**
+   * What failed, why, and what to do next.
+   */
+  message: string;
+  /**
+   * The same request can be sent again without harm, and may then succeed.
+   */
+  retryable: boolean;
+  /**
+   * For a mount that is unknown or malformed, the known ones that are most like it.
+   */
+  nearest?: Mount[];
+}
+/**
+ * Signatures and the like, which the model must be sent back with this step. It means nothing to a client.
+ */
+export interface SealActivity {
+  kind: "seal";
+  value: unknown;
+}
+export interface Summary {
+  text: string;
+  /**
+   * It stands for this many of the session's first turns.
+   */
+  turns: number;
+  /**
+   * And for this many tool steps of the turn that it is in.
+   */
+  steps?: number;
+}
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  /**
+   * The part of the input that the provider had cached.
+   */
+  cachedTokens: number;
+  /**
+   * The part of the output that was thinking.
+   */
+  thinkingTokens: number;
+  /**
+   * The part of the input that the provider wrote to its cache.
+   */
+  cacheWriteTokens?: number;
+  /**
+   * It is absent if the price is unknown.
+   */
+  cost?: Dollars;
+  /**
+   * The provider reported no usage, so the tokens are worked out from the length of the text.
+   */
+  estimated?: boolean;
+}
+/**
+ * Something that the person should know, which is no part of the answer.
+ */
+export interface NoticeActivity {
+  kind: "notice";
+  text: string;
+  /**
+   * It says what the turn is waiting for, and holds only until the next activity. A transcript leaves it out.
+   */
+  passing?: boolean;
+}
+/**
+ * What a message recalled. It holds no text, so a note that is deleted leaves none in a session.
+ */
+export interface Recalled {
+  notes: RecalledNote[];
+  /**
+   * Why memory could not be read.
+   */
+  unavailable?: string;
+}
+export interface RecalledNote {
+  noteId: NoteId;
+  /**
+   * The model was shown it.
+   */
+  seen: boolean;
+}
+/**
+ * One value of an op's own stream, or one event of a subscription.
+ */
+export interface ItemActivity {
+  kind: "item";
+  value: unknown;
+}
+export interface Ending {
+  reason: Reason;
+  error?: Failure;
+}
+/**
  * The limits of a caller who is not the owner.
  */
 export interface NewToken {
@@ -613,47 +810,11 @@ export interface Token {
 export interface RevokeToken {
   tokenId: string;
 }
-/**
- * Settles a card. A card that is not waiting, or is another user's, is `no_such_card`.
- */
-export interface CardAnswer {
-  approvalId: string;
-  decision: Decision;
-  /**
-   * The arguments to run with, in place of the card's.
-   */
-  arguments?: unknown;
-}
 export interface Waiting {
   /**
    * The caller's, the oldest first.
    */
   cards: Card[];
-}
-/**
- * A call that waits for a person. It shows what will really run, whatever the model has said.
- */
-export interface Card {
-  approvalId: string;
-  sessionId: SessionId;
-  turnId: TurnId;
-  callId: string;
-  mount: Mount;
-  /**
-   * Who is behind the mount, if it lives in another process. The card holds for them alone.
-   */
-  owner?: string;
-  op: string;
-  arguments: unknown;
-  effect: Effect;
-  /**
-   * Why it asks, as a sentence.
-   */
-  why: string;
-  /**
-   * The decisions that it takes. One that asks every time has only `once` and `deny`.
-   */
-  choices: Decision[];
 }
 export interface Grants {
   /**
@@ -726,6 +887,27 @@ export interface Invitation {
 export interface SignedOut {
   browsers: number;
 }
+export interface ClusterStatus {
+  /**
+   * This node.
+   */
+  node: string;
+  /**
+   * Why NATS is out of reach.
+   */
+  problem?: string;
+  /**
+   * The other nodes that it has a link to.
+   */
+  up: string[];
+  /**
+   * Nodes that it has known to hold sessions, and has no link to.
+   */
+  down: string[];
+}
+export interface ForgetNode {
+  node: string;
+}
 export interface Get {
   /**
    * A dotted key, such as `providers.work.base_url`. Without it, every setting.
@@ -761,24 +943,6 @@ export interface Setting {
    * The environment variable that it came from.
    */
   variable?: string;
-}
-/**
- * Why a request failed.
- */
-export interface Failure {
-  code: Code;
-  /**
-   * What failed, why, and what to do next.
-   */
-  message: string;
-  /**
-   * The same request can be sent again without harm, and may then succeed.
-   */
-  retryable: boolean;
-  /**
-   * For a mount that is unknown or malformed, the known ones that are most like it.
-   */
-  nearest?: Mount[];
 }
 export interface IdentityStanding {
   stage: FirstRunStage;
@@ -1235,36 +1399,6 @@ export interface Image {
   data: string;
 }
 /**
- * A call that a model has asked for.
- */
-export interface ToolCall {
-  /**
-   * In a turn it is unique within the session. From `complete` it is the provider's own, and may be empty.
-   */
-  callId: string;
-  /**
-   * The name that the model used.
-   */
-  name: string;
-  /**
-   * As the model wrote them: JSON, or else its text as a string, with a `flaw`.
-   */
-  arguments: unknown;
-  /**
-   * A call with a flaw is never run.
-   */
-  flaw?: Flaw;
-  /**
-   * What a turn found the name to stand for. It is absent for an unknown tool.
-   */
-  mount?: Mount;
-  op?: string;
-  /**
-   * The provider itself has named the mount and the op, as for an agent program's request for permission.
-   */
-  byProvider?: boolean;
-}
-/**
  * What lay behind one step of a model. It is sent back only to the model that made it.
  */
 export interface Reasoning {
@@ -1291,116 +1425,6 @@ export interface Tool {
    * The JSON Schema of an object.
    */
   parameters: unknown;
-}
-/**
- * A piece of the model's reasoning.
- */
-export interface ThinkingActivity {
-  kind: "thinking";
-  text: string;
-}
-/**
- * A piece of the answer.
- */
-export interface TokenActivity {
-  kind: "token";
-  text: string;
-}
-/**
- * What came of a call. Each call has exactly one.
- */
-export interface ToolResult {
-  callId: string;
-  /**
-   * The op's reply, redacted: a string as it is, and anything else as JSON.
-   */
-  output?: string;
-  /**
-   * The model was shown only this many bytes of `output`.
-   */
-  shownBytes?: number;
-  error?: Failure;
-}
-/**
- * Signatures and the like, which the model must be sent back with this step. It means nothing to a client.
- */
-export interface SealActivity {
-  kind: "seal";
-  value: unknown;
-}
-export interface Summary {
-  text: string;
-  /**
-   * It stands for this many of the session's first turns.
-   */
-  turns: number;
-  /**
-   * And for this many tool steps of the turn that it is in.
-   */
-  steps?: number;
-}
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  /**
-   * The part of the input that the provider had cached.
-   */
-  cachedTokens: number;
-  /**
-   * The part of the output that was thinking.
-   */
-  thinkingTokens: number;
-  /**
-   * The part of the input that the provider wrote to its cache.
-   */
-  cacheWriteTokens?: number;
-  /**
-   * It is absent if the price is unknown.
-   */
-  cost?: Dollars;
-  /**
-   * The provider reported no usage, so the tokens are worked out from the length of the text.
-   */
-  estimated?: boolean;
-}
-/**
- * Something that the person should know, which is no part of the answer.
- */
-export interface NoticeActivity {
-  kind: "notice";
-  text: string;
-  /**
-   * It says what the turn is waiting for, and holds only until the next activity. A transcript leaves it out.
-   */
-  passing?: boolean;
-}
-/**
- * What a message recalled. It holds no text, so a note that is deleted leaves none in a session.
- */
-export interface Recalled {
-  notes: RecalledNote[];
-  /**
-   * Why memory could not be read.
-   */
-  unavailable?: string;
-}
-export interface RecalledNote {
-  noteId: NoteId;
-  /**
-   * The model was shown it.
-   */
-  seen: boolean;
-}
-/**
- * One value of an op's own stream, or one event of a subscription.
- */
-export interface ItemActivity {
-  kind: "item";
-  value: unknown;
-}
-export interface Ending {
-  reason: Reason;
-  error?: Failure;
 }
 export interface Wanted {
   /**
@@ -1808,6 +1832,10 @@ export interface Session {
    * It is in memory only, and in no list.
    */
   ephemeral?: boolean;
+  /**
+   * In a cluster's lists, the node that owns it.
+   */
+  node?: string;
 }
 /**
  * Sent only to the project's user.
@@ -2100,6 +2128,10 @@ export interface Transcript {
    */
   ephemeral?: boolean;
   /**
+   * In a cluster's lists, the node that owns it.
+   */
+  node?: string;
+  /**
    * The model that the user named, and that the session keeps.
    */
   model?: string;
@@ -2170,6 +2202,10 @@ export interface SessionPage {
    */
   sessions: Session[];
   next?: string;
+  /**
+   * Nodes of the cluster whose sessions are left out, because they are down.
+   */
+  down?: string[];
 }
 export interface Rename {
   sessionId: SessionId;
@@ -2580,6 +2616,16 @@ export interface SystemOps {
     sign_out: {
       input: null;
       output: SignedOut;
+    };
+  };
+  "system.cluster": {
+    status: {
+      input: null;
+      output: ClusterStatus;
+    };
+    forget: {
+      input: ForgetNode;
+      output: ClusterStatus;
     };
   };
   "system.config": {
@@ -3000,6 +3046,21 @@ export interface Resume {
    */
   after?: number;
 }
+export interface AgentProfile {
+  name: string;
+  mount: Mount;
+  roles: string[];
+  team?: string;
+  /**
+   * Without it, `default_model` answers.
+   */
+  model?: string;
+  /**
+   * All that is granted to it, to its roles, to its team and to everyone.
+   */
+  mayUse: Pattern[];
+  persona: string;
+}
 /**
  * The state in a server's snapshot.
  */
@@ -3040,21 +3101,6 @@ export interface FinishLogin {
    * The whole address that the browser was sent back to.
    */
   callbackUrl: string;
-}
-export interface AgentProfile {
-  name: string;
-  mount: Mount;
-  roles: string[];
-  team?: string;
-  /**
-   * Without it, `default_model` answers.
-   */
-  model?: string;
-  /**
-   * All that is granted to it, to its roles, to its team and to everyone.
-   */
-  mayUse: Pattern[];
-  persona: string;
 }
 export interface MountOffer {
   componentClass?: string;

@@ -118,6 +118,24 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.cluster"],
+        op: Literal["status"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ClusterStatus: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.cluster"],
+        op: Literal["forget"],
+        payload: protocol.ForgetNode = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ClusterStatus: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.config"],
         op: Literal["get"],
         payload: protocol.Get = ...,

@@ -11,15 +11,185 @@ RequestId: TypeAlias = str | int
 AnswerOp: TypeAlias = Literal["$reply", "$error", "$ack", "$activity"]
 
 
+Flaw: TypeAlias = Literal["not_json", "cut_off", "too_deep"]
+
+
+Mount: TypeAlias = str
+"""An actor's address, such as `shop.orders`."""
+
+
+class ToolCall(TypedDict):
+    """A call that a model has asked for."""
+
+    callId: str
+    """In a turn it is unique within the session. From `complete` it is the provider's own, and may be empty."""
+    name: str
+    """The name that the model used."""
+    arguments: Any
+    """As the model wrote them: JSON, or else its text as a string, with a `flaw`."""
+    flaw: NotRequired[Flaw]
+    """A call with a flaw is never run."""
+    mount: NotRequired[Mount]
+    """What a turn found the name to stand for. It is absent for an unknown tool."""
+    op: NotRequired[str]
+    byProvider: NotRequired[bool]
+    """The provider itself has named the mount and the op, as for an agent program's request for permission."""
+
+
+SessionId: TypeAlias = str
+"""Names a conversation. The runtime assigns it; any other text is simply an unknown session."""
+
+
+TurnId: TypeAlias = str
+"""Names one prompt and its reply. Clients treat it as an opaque string."""
+
+
+Effect: TypeAlias = Literal["read", "write", "dangerous"]
+"""What an op may do to the world."""
+
+
+Decision: TypeAlias = Literal["once", "deny", "chat", "always"]
+
+
+class Card(TypedDict):
+    """A call that waits for a person. It shows what will really run, whatever the model has said."""
+
+    approvalId: str
+    sessionId: SessionId
+    turnId: TurnId
+    callId: str
+    mount: Mount
+    owner: NotRequired[str]
+    """Who is behind the mount, if it lives in another process. The card holds for them alone."""
+    op: str
+    arguments: Any
+    effect: Effect
+    why: str
+    """Why it asks, as a sentence."""
+    choices: list[Decision]
+    """The decisions that it takes. One that asks every time has only `once` and `deny`."""
+
+
+class CardAnswer(TypedDict):
+    """Settles a card. A card that is not waiting, or is another user's, is `no_such_card`."""
+
+    approvalId: str
+    decision: Decision
+    arguments: NotRequired[Any]
+    """The arguments to run with, in place of the card's."""
+
+
+Code: TypeAlias = Literal[
+    "bad_mount",
+    "no_such_mount",
+    "already_mounted",
+    "no_such_op",
+    "bad_payload",
+    "forbidden",
+    "timeout",
+    "cancelled",
+    "panicked",
+    "no_such_session",
+    "no_such_turn",
+    "no_such_project",
+    "ambiguous",
+    "bad_config",
+    "storage",
+    "no_model",
+    "provider_unreachable",
+    "key_refused",
+    "out_of_credit",
+    "rate_limited",
+    "provider_failed",
+    "bad_frame",
+    "too_large",
+    "conflict",
+    "unauthorized",
+    "overloaded",
+    "unavailable",
+    "no_such_card",
+    "no_such_run",
+    "settled",
+    "needs_project",
+    "denied",
+    "wrong_target",
+    "busy",
+    "closed",
+    "cap_reached",
+    "price_unknown",
+    "context_too_long",
+    "failed",
+]
+
+
+class Summary(TypedDict):
+    text: str
+    turns: int
+    """It stands for this many of the session's first turns."""
+    steps: NotRequired[int]
+    """And for this many tool steps of the turn that it is in."""
+
+
+Dollars: TypeAlias = float
+"""US dollars. It counts billionths, so that sums are exact."""
+
+
+class Usage(TypedDict):
+    inputTokens: int
+    outputTokens: int
+    cachedTokens: int
+    """The part of the input that the provider had cached."""
+    thinkingTokens: int
+    """The part of the output that was thinking."""
+    cacheWriteTokens: NotRequired[int]
+    """The part of the input that the provider wrote to its cache."""
+    cost: NotRequired[Dollars]
+    """It is absent if the price is unknown."""
+    estimated: NotRequired[bool]
+    """The provider reported no usage, so the tokens are worked out from the length of the text."""
+
+
+class Routed1(TypedDict):
+    """It starts a topic."""
+
+    choice: Literal["new"]
+
+
+class Routed2(TypedDict):
+    """It was judged to belong to this one."""
+
+    choice: Literal["matched"]
+    title: str
+
+
+class Routed3(TypedDict):
+    """The user named this one."""
+
+    choice: Literal["chosen"]
+    title: str
+
+
+class Routed4(TypedDict):
+    """Only in a transcript: it has been moved to another since."""
+
+    choice: Literal["moved"]
+
+
+Routed: TypeAlias = Routed1 | Routed2 | Routed3 | Routed4
+"""How a message came to be in its session."""
+
+
+NoteId: TypeAlias = str
+
+
+Reason: TypeAlias = Literal["complete", "cancelled", "step_limit", "error", "length", "interrupted"]
+
+
 Pattern: TypeAlias = str
 """
 Names mounts, and optionally ops after a colon: `shop.orders`, `shop.*`, `mcp.notes:read_*`. A `*` stands for any
 text, dots included.
 """
-
-
-Effect: TypeAlias = Literal["read", "write", "dangerous"]
-"""What an op may do to the world."""
 
 
 UserId: TypeAlias = str
@@ -43,19 +213,9 @@ class RevokeToken(TypedDict):
     tokenId: str
 
 
-Decision: TypeAlias = Literal["once", "deny", "chat", "always"]
-
-
-SessionId: TypeAlias = str
-"""Names a conversation. The runtime assigns it; any other text is simply an unknown session."""
-
-
-TurnId: TypeAlias = str
-"""Names one prompt and its reply. Clients treat it as an opaque string."""
-
-
-Mount: TypeAlias = str
-"""An actor's address, such as `shop.orders`."""
+class Waiting(TypedDict):
+    cards: list[Card]
+    """The caller's, the oldest first."""
 
 
 class Grant(TypedDict):
@@ -88,46 +248,24 @@ class Audited1(TypedDict):
     answered: Decision
 
 
-Code: TypeAlias = Literal[
-    "bad_mount",
-    "no_such_mount",
-    "already_mounted",
-    "no_such_op",
-    "bad_payload",
-    "forbidden",
-    "timeout",
-    "cancelled",
-    "panicked",
-    "no_such_session",
-    "no_such_turn",
-    "no_such_project",
-    "ambiguous",
-    "bad_config",
-    "storage",
-    "no_model",
-    "provider_unreachable",
-    "key_refused",
-    "out_of_credit",
-    "rate_limited",
-    "provider_failed",
-    "bad_frame",
-    "too_large",
-    "unauthorized",
-    "overloaded",
-    "unavailable",
-    "no_such_card",
-    "no_such_run",
-    "settled",
-    "needs_project",
-    "denied",
-    "wrong_target",
-    "busy",
-    "closed",
-    "cap_reached",
-    "price_unknown",
-    "context_too_long",
-    "failed",
-]
+class Audited2(TypedDict):
+    failed: Code
+
+
+Audited: TypeAlias = (
+    Literal[
+        "allowed_by_policy",
+        "allowed_by_grant",
+        "refused_by_policy",
+        "asked",
+        "succeeded",
+        "revoked",
+    ]
+    | Literal["allowed_as_read"]
+    | Audited1
+    | Literal["declined"]
+    | Audited2
+)
 
 
 class ApprovalsChange1(TypedDict):
@@ -153,6 +291,21 @@ class Invitation(TypedDict):
 
 class SignedOut(TypedDict):
     browsers: int
+
+
+class ClusterStatus(TypedDict):
+    node: str
+    """This node."""
+    problem: NotRequired[str]
+    """Why NATS is out of reach."""
+    up: list[str]
+    """The other nodes that it has a link to."""
+    down: list[str]
+    """Nodes that it has known to hold sessions, and has no link to."""
+
+
+class ForgetNode(TypedDict):
+    node: str
 
 
 class Get(TypedDict):
@@ -358,8 +511,23 @@ class Disconnect(TypedDict):
 Facet: TypeAlias = Literal["day", "agent", "model", "session"]
 
 
-Dollars: TypeAlias = float
-"""US dollars. It counts billionths, so that sums are exact."""
+class UsageRow(TypedDict):
+    """It has the facets that were asked for, where the calls had them."""
+
+    day: NotRequired[str]
+    agent: NotRequired[Mount]
+    model: NotRequired[str]
+    sessionId: NotRequired[SessionId]
+    calls: int
+    inputTokens: int
+    outputTokens: int
+    cachedTokens: int
+    cost: NotRequired[Dollars]
+    """Of the calls whose price is known. It is absent if there are none."""
+    unpricedCalls: int
+    """Calls whose price is unknown, and so is not in `cost`."""
+    estimatedCalls: int
+    """Calls for which the provider reported no usage, so that their tokens are estimates."""
 
 
 class Spent(TypedDict):
@@ -402,9 +570,6 @@ class Image(TypedDict):
     """In base64."""
 
 
-Flaw: TypeAlias = Literal["not_json", "cut_off", "too_deep"]
-
-
 class Reasoning(TypedDict):
     """What lay behind one step of a model. It is sent back only to the model that made it."""
 
@@ -423,65 +588,6 @@ class Tool(TypedDict):
     description: str
     parameters: Any
     """The JSON Schema of an object."""
-
-
-class Summary(TypedDict):
-    text: str
-    turns: int
-    """It stands for this many of the session's first turns."""
-    steps: NotRequired[int]
-    """And for this many tool steps of the turn that it is in."""
-
-
-class Usage(TypedDict):
-    inputTokens: int
-    outputTokens: int
-    cachedTokens: int
-    """The part of the input that the provider had cached."""
-    thinkingTokens: int
-    """The part of the output that was thinking."""
-    cacheWriteTokens: NotRequired[int]
-    """The part of the input that the provider wrote to its cache."""
-    cost: NotRequired[Dollars]
-    """It is absent if the price is unknown."""
-    estimated: NotRequired[bool]
-    """The provider reported no usage, so the tokens are worked out from the length of the text."""
-
-
-class Routed1(TypedDict):
-    """It starts a topic."""
-
-    choice: Literal["new"]
-
-
-class Routed2(TypedDict):
-    """It was judged to belong to this one."""
-
-    choice: Literal["matched"]
-    title: str
-
-
-class Routed3(TypedDict):
-    """The user named this one."""
-
-    choice: Literal["chosen"]
-    title: str
-
-
-class Routed4(TypedDict):
-    """Only in a transcript: it has been moved to another since."""
-
-    choice: Literal["moved"]
-
-
-Routed: TypeAlias = Routed1 | Routed2 | Routed3 | Routed4
-"""How a message came to be in its session."""
-
-
-NoteId: TypeAlias = str
-
-
-Reason: TypeAlias = Literal["complete", "cancelled", "step_limit", "error", "length", "interrupted"]
 
 
 class Wanted(TypedDict):
@@ -802,6 +908,8 @@ class Session(TypedDict):
     forkedFrom: NotRequired[TurnId]
     ephemeral: NotRequired[bool]
     """It is in memory only, and in no list."""
+    node: NotRequired[str]
+    """In a cluster's lists, the node that owns it."""
 
 
 class ProjectChange(TypedDict):
@@ -966,6 +1074,8 @@ class SessionPage(TypedDict):
     sessions: list[Session]
     """The most recently prompted first."""
     next: NotRequired[str]
+    down: NotRequired[list[str]]
+    """Nodes of the cluster whose sessions are left out, because they are down."""
 
 
 class Rename(TypedDict):
@@ -1223,6 +1333,18 @@ class Resume(TypedDict):
     """The last `seq` that the client has."""
 
 
+class AgentProfile(TypedDict):
+    name: str
+    mount: Mount
+    roles: list[str]
+    team: NotRequired[str]
+    model: NotRequired[str]
+    """Without it, `default_model` answers."""
+    mayUse: list[Pattern]
+    """All that is granted to it, to its roles, to its team and to everyone."""
+    persona: str
+
+
 class McpOverview(TypedDict):
     """The state in a server's snapshot."""
 
@@ -1253,18 +1375,6 @@ class LoginPage(TypedDict):
 class FinishLogin(TypedDict):
     callbackUrl: str
     """The whole address that the browser was sent back to."""
-
-
-class AgentProfile(TypedDict):
-    name: str
-    mount: Mount
-    roles: list[str]
-    team: NotRequired[str]
-    model: NotRequired[str]
-    """Without it, `default_model` answers."""
-    mayUse: list[Pattern]
-    """All that is granted to it, to its roles, to its team and to everyone."""
-    persona: str
 
 
 class OfferedOp(TypedDict):
@@ -1306,6 +1416,24 @@ class TokenActivity(TypedDict):
 
     kind: Literal["token"]
     text: str
+
+
+class ToolCallActivity(ToolCall):
+    """A whole call. Those of one step come together, before any of them runs."""
+
+    kind: Literal["tool_call"]
+
+
+class ApprovalActivity(Card):
+    """The turn waits on this card."""
+
+    kind: Literal["approval"]
+
+
+class DecisionActivity(CardAnswer):
+    """The card is settled, from whichever client."""
+
+    kind: Literal["decision"]
 
 
 class SealActivity(TypedDict):
@@ -1417,6 +1545,36 @@ class AnswerFrame(TypedDict):
     payload: Any
 
 
+class ToolResult(TypedDict):
+    """What came of a call. Each call has exactly one."""
+
+    callId: str
+    output: NotRequired[str]
+    """The op's reply, redacted: a string as it is, and anything else as JSON."""
+    shownBytes: NotRequired[int]
+    """The model was shown only this many bytes of `output`."""
+    error: NotRequired[Failure]
+
+
+class RecalledNote(TypedDict):
+    noteId: NoteId
+    seen: bool
+    """The model was shown it."""
+
+
+class Recalled(TypedDict):
+    """What a message recalled. It holds no text, so a note that is deleted leaves none in a session."""
+
+    notes: list[RecalledNote]
+    unavailable: NotRequired[str]
+    """Why memory could not be read."""
+
+
+class Ending(TypedDict):
+    reason: Reason
+    error: NotRequired[Failure]
+
+
 class NewToken(TypedDict):
     """The limits of a caller who is not the owner."""
 
@@ -1450,57 +1608,24 @@ class Tokens(TypedDict):
     tokens: list[Token]
 
 
-class CardAnswer(TypedDict):
-    """Settles a card. A card that is not waiting, or is another user's, is `no_such_card`."""
-
-    approvalId: str
-    decision: Decision
-    arguments: NotRequired[Any]
-    """The arguments to run with, in place of the card's."""
-
-
-class Card(TypedDict):
-    """A call that waits for a person. It shows what will really run, whatever the model has said."""
-
-    approvalId: str
-    sessionId: SessionId
-    turnId: TurnId
-    callId: str
-    mount: Mount
-    owner: NotRequired[str]
-    """Who is behind the mount, if it lives in another process. The card holds for them alone."""
-    op: str
-    arguments: Any
-    effect: Effect
-    why: str
-    """Why it asks, as a sentence."""
-    choices: list[Decision]
-    """The decisions that it takes. One that asks every time has only `once` and `deny`."""
-
-
 class Grants(TypedDict):
     grants: list[Grant]
     """The caller's, the oldest first."""
 
 
-class Audited2(TypedDict):
-    failed: Code
+class AuditEntry(TypedDict):
+    """It holds no arguments and no output. Those are in the session, and are erased with it."""
 
-
-Audited: TypeAlias = (
-    Literal[
-        "allowed_by_policy",
-        "allowed_by_grant",
-        "refused_by_policy",
-        "asked",
-        "succeeded",
-        "revoked",
-    ]
-    | Literal["allowed_as_read"]
-    | Audited1
-    | Literal["declined"]
-    | Audited2
-)
+    at: int
+    user: UserId
+    agent: Mount
+    mount: Mount
+    op: str
+    event: Audited
+    turnId: NotRequired[TurnId]
+    callId: NotRequired[str]
+    argumentsSha256: NotRequired[str]
+    """The SHA-256 of the arguments' JSON, in hex."""
 
 
 class Setting(TypedDict):
@@ -1595,71 +1720,26 @@ class UsageQuery(TypedDict):
     """What tells the rows apart. Without it, there is only the total."""
 
 
-class UsageRow(TypedDict):
-    """It has the facets that were asked for, where the calls had them."""
-
-    day: NotRequired[str]
-    agent: NotRequired[Mount]
-    model: NotRequired[str]
-    sessionId: NotRequired[SessionId]
-    calls: int
-    inputTokens: int
-    outputTokens: int
-    cachedTokens: int
-    cost: NotRequired[Dollars]
-    """Of the calls whose price is known. It is absent if there are none."""
-    unpricedCalls: int
-    """Calls whose price is unknown, and so is not in `cost`."""
-    estimatedCalls: int
-    """Calls for which the provider reported no usage, so that their tokens are estimates."""
+class UsageReport(TypedDict):
+    rows: list[UsageRow]
+    """In the order of their keys."""
+    total: Spent
+    today: str
+    """As `2027-01-31`. Days are those of the server's time zone."""
+    caps: list[Cap]
 
 
-class ToolCall(TypedDict):
-    """A call that a model has asked for."""
-
-    callId: str
-    """In a turn it is unique within the session. From `complete` it is the provider's own, and may be empty."""
-    name: str
-    """The name that the model used."""
-    arguments: Any
-    """As the model wrote them: JSON, or else its text as a string, with a `flaw`."""
-    flaw: NotRequired[Flaw]
-    """A call with a flaw is never run."""
-    mount: NotRequired[Mount]
-    """What a turn found the name to stand for. It is absent for an unknown tool."""
-    op: NotRequired[str]
-    byProvider: NotRequired[bool]
-    """The provider itself has named the mount and the op, as for an agent program's request for permission."""
-
-
-class ToolResult(TypedDict):
-    """What came of a call. Each call has exactly one."""
-
-    callId: str
-    output: NotRequired[str]
-    """The op's reply, redacted: a string as it is, and anything else as JSON."""
-    shownBytes: NotRequired[int]
-    """The model was shown only this many bytes of `output`."""
-    error: NotRequired[Failure]
-
-
-class RecalledNote(TypedDict):
-    noteId: NoteId
-    seen: bool
-    """The model was shown it."""
-
-
-class Recalled(TypedDict):
-    """What a message recalled. It holds no text, so a note that is deleted leaves none in a session."""
-
-    notes: list[RecalledNote]
-    unavailable: NotRequired[str]
-    """Why memory could not be read."""
-
-
-class Ending(TypedDict):
-    reason: Reason
-    error: NotRequired[Failure]
+class Message(TypedDict):
+    role: Role
+    text: str
+    """It may be blank only beside `toolCalls`."""
+    images: NotRequired[list[Image]]
+    toolCalls: NotRequired[list[ToolCall]]
+    """The assistant's. One `tool` message follows for each, in the same order."""
+    reasoning: NotRequired[Reasoning]
+    """The assistant's."""
+    answers: NotRequired[ToolCall]
+    """The call that a `tool` message answers."""
 
 
 class Plan(TypedDict):
@@ -1850,24 +1930,6 @@ class MountOffer(TypedDict):
     """What `$ping` answers while the actor is in trouble."""
 
 
-class ToolCallActivity(ToolCall):
-    """A whole call. Those of one step come together, before any of them runs."""
-
-    kind: Literal["tool_call"]
-
-
-class ApprovalActivity(Card):
-    """The turn waits on this card."""
-
-    kind: Literal["approval"]
-
-
-class DecisionActivity(CardAnswer):
-    """The card is settled, from whichever client."""
-
-    kind: Literal["decision"]
-
-
 class ToolResultActivity(ToolResult):
     kind: Literal["tool_result"]
 
@@ -1882,24 +1944,29 @@ class DoneActivity(Ending):
     kind: Literal["done"]
 
 
-class Waiting(TypedDict):
-    cards: list[Card]
-    """The caller's, the oldest first."""
+Activity: TypeAlias = (
+    ThinkingActivity
+    | TokenActivity
+    | ToolCallActivity
+    | ApprovalActivity
+    | DecisionActivity
+    | ToolResultActivity
+    | SealActivity
+    | SummaryActivity
+    | UsageActivity
+    | NoticeActivity
+    | RoutedActivity
+    | RecalledActivity
+    | ItemActivity
+    | DoneActivity
+)
+"""One step of a streamed answer. Every stream ends with exactly one `done`."""
 
 
-class AuditEntry(TypedDict):
-    """It holds no arguments and no output. Those are in the session, and are erased with it."""
-
-    at: int
-    user: UserId
-    agent: Mount
-    mount: Mount
-    op: str
-    event: Audited
-    turnId: NotRequired[TurnId]
-    callId: NotRequired[str]
-    argumentsSha256: NotRequired[str]
-    """The SHA-256 of the arguments' JSON, in hex."""
+class Audit(TypedDict):
+    entries: list[AuditEntry]
+    """The caller's, the newest first."""
+    next: NotRequired[int]
 
 
 class Listing(TypedDict):
@@ -1922,45 +1989,18 @@ class Offers(TypedDict):
     presets: list[Preset]
 
 
-class UsageReport(TypedDict):
-    rows: list[UsageRow]
-    """In the order of their keys."""
-    total: Spent
-    today: str
-    """As `2027-01-31`. Days are those of the server's time zone."""
-    caps: list[Cap]
-
-
-class Message(TypedDict):
-    role: Role
-    text: str
-    """It may be blank only beside `toolCalls`."""
-    images: NotRequired[list[Image]]
-    toolCalls: NotRequired[list[ToolCall]]
-    """The assistant's. One `tool` message follows for each, in the same order."""
-    reasoning: NotRequired[Reasoning]
-    """The assistant's."""
-    answers: NotRequired[ToolCall]
-    """The call that a `tool` message answers."""
-
-
-Activity: TypeAlias = (
-    ThinkingActivity
-    | TokenActivity
-    | ToolCallActivity
-    | ApprovalActivity
-    | DecisionActivity
-    | ToolResultActivity
-    | SealActivity
-    | SummaryActivity
-    | UsageActivity
-    | NoticeActivity
-    | RoutedActivity
-    | RecalledActivity
-    | ItemActivity
-    | DoneActivity
-)
-"""One step of a streamed answer. Every stream ends with exactly one `done`."""
+class Completion(TypedDict):
+    model: NotRequired[str | None]
+    """`provider/model`; without it, the one that the settings give the role."""
+    role: NotRequired[ModelRole]
+    messages: list[Message]
+    tools: NotRequired[list[Tool]]
+    noMoreCalls: NotRequired[bool]
+    """The model must answer in words. The tools are still declared, as some providers demand once any was called."""
+    maxOutputTokens: NotRequired[int]
+    """The most that the model may write, its thinking included."""
+    sessionId: NotRequired[SessionId]
+    """The session that it is for."""
 
 
 class MountPage(TypedDict):
@@ -2043,26 +2083,6 @@ class Introspection(TypedDict):
     ops: list[OpDescription]
 
 
-class Audit(TypedDict):
-    entries: list[AuditEntry]
-    """The caller's, the newest first."""
-    next: NotRequired[int]
-
-
-class Completion(TypedDict):
-    model: NotRequired[str | None]
-    """`provider/model`; without it, the one that the settings give the role."""
-    role: NotRequired[ModelRole]
-    messages: list[Message]
-    tools: NotRequired[list[Tool]]
-    noMoreCalls: NotRequired[bool]
-    """The model must answer in words. The tools are still declared, as some providers demand once any was called."""
-    maxOutputTokens: NotRequired[int]
-    """The most that the model may write, its thinking included."""
-    sessionId: NotRequired[SessionId]
-    """The session that it is for."""
-
-
 class Transcript(TypedDict):
     sessionId: SessionId
     title: str
@@ -2081,6 +2101,8 @@ class Transcript(TypedDict):
     forkedFrom: NotRequired[TurnId]
     ephemeral: NotRequired[bool]
     """It is in memory only, and in no list."""
+    node: NotRequired[str]
+    """In a cluster's lists, the node that owns it."""
     model: NotRequired[str]
     """The model that the user named, and that the session keeps."""
     messages: list[TranscriptMessage]
