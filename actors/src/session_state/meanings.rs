@@ -28,7 +28,7 @@ const BATCH: usize = 8;
 const PATIENCE: Duration = Duration::from_millis(250);
 const PATIENCE_IF_BUSY: Duration = Duration::from_millis(5);
 /// Below this, a conversation is about something else.
-const RELATED: f32 = 0.3;
+const RELATED: f32 = 0.22;
 const MAX_RELATED: usize = 10;
 /// A topic that has long been quiet takes up a message only if it is clearly about the same.
 const CLEARLY_RELATED: f32 = 0.45;

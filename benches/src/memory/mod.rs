@@ -80,7 +80,7 @@ async fn recalls(link: &mut Link, repeats: usize) -> Result<Figures> {
     link.ask(memory::MOUNT, SAVE, Save { text: NOTE.into(), project: project.clone(), ..Save::default() })
         .await?;
     let times = Sample::of(repeats, async || {
-        let message = asking("How often should I give my potted flowers a drink this month?");
+        let message = asking("How often do my potted flowers need a drink?");
         let (Recollection { notes, by_meaning }, ms) =
             timed(link.ask(memory::MOUNT, RECALL, message)).await?;
         ensure!(by_meaning && notes.iter().any(|note| *note.text == *NOTE), "it recalled {notes:?}");

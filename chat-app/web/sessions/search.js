@@ -1,4 +1,4 @@
-import { html, useSignal } from "../vendor/preact.js";
+import { html, signal, useSignal } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { activeProject } from "../state/projects.js";
 import { href } from "../state/route.js";
@@ -14,6 +14,10 @@ import { SearchField } from "../ui/search-field.js";
 /** @import { Hit, Hits } from "../protocol.js" */
 
 const PAGE_HITS = 20;
+const AGAIN_MS = 2000;
+
+/** A search is made again until every conversation can be found by meaning. */
+const repeats = signal(0);
 
 await loadStyles("search");
 
@@ -65,10 +69,12 @@ function Search({ words }) {
  * @param {string} query
  */
 const findHits = (query) => async (/** @type {string | undefined} */ cursor) => {
+  void repeats.value;
   const targetKey = canRetarget.value ? undefined : targetMount.value;
   const project = activeProject.value ?? "";
   for (;;) {
     const page = await sessions.ask("search", { query, targetKey, project, cursor, limit: PAGE_HITS });
+    if (page.isBehind) setTimeout(() => repeats.value++, AGAIN_MS);
     if (page.hits.length > 0 || !page.next) return page;
     cursor = page.next;
   }
