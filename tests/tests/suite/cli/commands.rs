@@ -53,12 +53,14 @@ async fn ls_lists_the_mounts() {
             "system.inference",
             "system.inference.local",
             "system.inference.programs",
+            "system.memory",
             "system.mounts",
             "system.projects",
             "system.roster",
             "system.session_state",
             "system.tokens",
             "system.tools",
+            "system.topics",
         ];
         assert_eq!(first_column(table.success())[1..], system);
         let listed = folder.run(&["ls", "system.config", "--json"]).await.json();
