@@ -23,6 +23,7 @@ mod lock;
 mod mcp;
 mod memory;
 mod mounts;
+mod plans;
 mod projects;
 mod redaction;
 mod relevance;
@@ -71,6 +72,7 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     inference::programs::mount(bus).await?;
     memory::mount(bus, home).await?;
     topics::mount(bus).await?;
+    plans::mount(bus, home).await?;
     approvals::mount(bus, home).await?;
     projects::mount(bus, home).await?;
     identity::mount(bus, home).await?;

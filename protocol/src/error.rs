@@ -30,7 +30,7 @@ pub enum Code {
     BadMount,
     NoSuchMount,
     AlreadyMounted,
-    /// Several nodes export a mount that is not stateless.
+    /// Several nodes export a mount that is not stateless, or what a plan changes has moved.
     Conflict,
     NoSuchOp,
     BadPayload,
@@ -63,6 +63,7 @@ pub enum Code {
     Busy,
     /// The session is closed, and takes no prompt until it is opened again.
     Closed,
+
     Ambiguous,
     BadConfig,
     Storage,

@@ -25,6 +25,7 @@ pub mod mcp;
 pub mod memory;
 pub mod mounts;
 pub mod picker;
+pub mod plans;
 pub mod projects;
 pub mod remote;
 pub mod roster;

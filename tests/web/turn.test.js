@@ -155,3 +155,15 @@ scenario("a retry is shown while it lasts, and leaves no trace", {}, async (worl
     assert.doesNotMatch(await tab.log.textContent(), /Retry|Waiting/);
   }
 });
+
+scenario("a summary is marked in the transcript, and opens", {}, async (world) => {
+  await world.server.call("system.config", "set", { key: "providers.test.context_tokens", value: 1000 });
+  const tab = await world.open();
+  world.provider.answer("word ".repeat(600));
+  await tab.ask("one");
+  world.provider.answer("They said one.");
+  await tab.ask("two");
+  await tab.page.reload();
+  await tab.page.getByText("Summary of the first turn").click();
+  await tab.sees("They said one.");
+});

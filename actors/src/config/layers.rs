@@ -112,6 +112,10 @@ impl Resolved {
         placed(&self.given, sources, fault)
     }
 
+    pub fn written(&self) -> Value {
+        nest(&self.given)
+    }
+
     pub fn get(&self, key: &str) -> Result<Value> {
         pick(&self.shown, key)
     }

@@ -10,6 +10,7 @@ pub mod local;
 pub mod mcp;
 mod presets;
 pub mod programs;
+pub mod rewrite;
 pub mod roster;
 mod server;
 mod settings;
@@ -27,6 +28,7 @@ pub use forms::without_tilde;
 use mountbus_protocol::{
     Effect, Op,
     config::{Changed, Get, Listing, MOUNT, Set},
+    plans::PlannedChange,
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
@@ -170,6 +172,29 @@ impl Config {
         if value.is_null() && self.problem.is_none() && self.text.as_ref() == Ok(&text) {
             self.in_force.get(&key)?;
         }
+        self.write(text, edited).await
+    }
+
+    #[op(read, internal, admin)]
+    fn written(&mut self) -> Value {
+        self.refresh();
+        self.in_force.written()
+    }
+
+    #[op(read, internal, admin)]
+    fn check_rewrite(&mut self, changes: Vec<PlannedChange>) -> Result<()> {
+        self.refresh();
+        self.rewritten(&changes).map(drop)
+    }
+
+    #[op(write, internal, admin, people_only)]
+    async fn rewrite(&mut self, changes: Vec<PlannedChange>) -> Result<Changed> {
+        self.reread();
+        let (text, edited) = self.rewritten(&changes)?;
+        self.write(text, edited).await
+    }
+
+    async fn write(&mut self, text: String, edited: Resolved) -> Result<Changed> {
         let (file, written) = (self.file.clone(), text.clone());
         off_thread(move || file.write(&written)).await?;
         self.text = Ok(text);

@@ -62,6 +62,8 @@ pub fn stream(
             drop(sending);
             let Ok(mut response) = sent.map_err(|refusal| refused = Some(refusal)) else { continue };
             endpoint.note_accepted(&request);
+            // They hold on to the buffer that they were read into.
+            *response.headers_mut() = header::HeaderMap::new();
             silence.heard();
 
             let mut reader = Reader::new(request.format);

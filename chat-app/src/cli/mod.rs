@@ -31,6 +31,7 @@ pub mod on_demand;
 mod open;
 pub mod output;
 pub mod pane;
+mod plans;
 pub mod projects;
 mod runs;
 mod send;
@@ -127,6 +128,8 @@ enum ClientCommand {
     Usage(usage::Usage),
     /// Make, list or revoke tokens for other users and programs
     Token(token::Token),
+    /// Read, edit, approve or reject the changes that agents propose
+    Plans(plans::Plans),
     /// List, add or sign in to MCP servers, or be one
     #[cfg(feature = "mcp")]
     Mcp(mcp::Mcp),
@@ -196,6 +199,7 @@ impl ClientCommand {
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
             Self::Runs(_) | Self::Gates(_) | Self::Inbox(_) => Ok(()),
+            Self::Plans(plans) => plans.read_input(),
             Self::Token(_) => Ok(()),
             Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
             #[cfg(feature = "mcp")]
@@ -224,6 +228,7 @@ impl ClientCommand {
             Self::Config(config) => interrupts.unless(config.run(client)).await?,
             Self::Usage(usage) => interrupts.unless(usage.run(client)).await?,
             Self::Token(token) => interrupts.unless(token.run(client)).await?,
+            Self::Plans(plans) => interrupts.unless(plans.run(client)).await?,
             #[cfg(feature = "mcp")]
             Self::Mcp(mcp) => interrupts.unless(mcp.run(client)).await?,
         }

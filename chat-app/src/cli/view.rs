@@ -86,6 +86,9 @@ impl View {
                             self.turn
                         ));
                     }
+                    None if name == "system.plans propose" => {
+                        note("✓ A plan waits for you: see `mountbus plans`.")
+                    }
                     None => note(format_args!("✓ {name}")),
                 }
             }

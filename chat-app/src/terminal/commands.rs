@@ -6,8 +6,8 @@ use mountbus::{Error, Result};
 use super::{
     chat::ChatId,
     flows::{
-        agents, chats, files, help, identity, inspect, memory, models, permissions, projects, sessions,
-        settings, setup, topics, turns,
+        agents, chats, files, help, identity, inspect, memory, models, permissions, plans, projects,
+        sessions, settings, setup, topics, turns,
     },
     ui::Ui,
 };
@@ -62,6 +62,7 @@ pub static COMMANDS: &[Command] = commands! {
     "gates" "" "Decide what runs are waiting for" => super::flows::runs::gates,
     "inbox" "" "List the escalations" => super::flows::runs::inbox,
     "permissions" "" "List what is allowed, and the audit log" => permissions::show,
+    "plans" "" "Review the changes that agents propose" => plans::review,
     "setup" "" "Set a model up" => setup::run,
     "theme" "[system|light|dark]" "Choose the colours" => settings::theme,
     "settings" "" "Show or change the settings" => settings::browse,

@@ -7,6 +7,7 @@ import { ModelSettings } from "../models/settings.js";
 import { FORMATS } from "../sessions/transfer.js";
 import { ViewPage } from "../shell/view-page.js";
 import { theme, THEMES } from "../state/appearance.js";
+import { href, route } from "../state/route.js";
 import { setSetting, settings } from "../state/settings.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
@@ -29,6 +30,11 @@ export function SettingsPage() {
     }
     <${ModelSettings} />
     <${IdentitySettings} />
+    <${Card} title="Plans">
+      <${SettingRow} name="Changes that agents propose" hint="To agents, teams and tasks.">
+        <a class="button" href=${href({ ...route.value, view: "plans" })}>Review</a>
+      <//>
+    <//>
     <${Card} title="Export">
       ${Object.keys(FORMATS).map((format) => html`<${FormatSwitch} format=${format} />`)}
     <//>

@@ -19,6 +19,7 @@ const VIEWS = new Map([
   ["memory", lazy(() => import("../memory/page.js"), "MemoryPage")],
   ["usage", lazy(() => import("../usage/page.js"), "UsagePage")],
   ["agents", lazy(() => import("../agents/page.js"), "AgentsPage")],
+  ["plans", lazy(() => import("../plans/page.js"), "PlansPage")],
   ["projects", lazy(() => import("../projects/page.js"), "ProjectsPage")],
 ]);
 

@@ -20,6 +20,12 @@ const ApprovalCard = lazy(() => import("../tools/card.js"), "ApprovalCard");
 const TopicRow = memo(lazy(() => import("../memory/topic.js"), "TopicRow"));
 const RecalledRow = memo(lazy(() => import("../memory/recalled.js"), "RecalledRow"));
 const Proposal = memo(lazy(() => import("../memory/proposal.js"), "Proposal"));
+const ProposedPlan = memo(lazy(() => import("../plans/card.js"), "ProposedPlan"));
+/** The calls that are drawn as what they propose. */
+const PROPOSALS = new Map([
+  ["system.memory propose", Proposal],
+  ["system.plans propose", ProposedPlan],
+]);
 const Text = memo(Markdown);
 
 /** The model's half of a turn. @param {{ turn: Turn }} props */
@@ -69,12 +75,11 @@ function drawPart(part, { reply, turnId }, isStreaming) {
       <//>`;
     case "notice":
       return html`<p class="note"><${Icon} name="info" /><span>${withCode(part.text)}</span></p>`;
-    case "tool":
-      return part.call.mount === "system.memory" &&
-        part.call.op === "propose" &&
-        stateOf(part, reply) === "done"
-        ? html`<${Proposal} tool=${part} turnId=${turnId} />`
-        : html`<${ToolRow} tool=${part} state=${stateOf(part, reply)} />`;
+    case "tool": {
+      const state = stateOf(part, reply);
+      const Own = state === "done" ? PROPOSALS.get(`${part.call.mount} ${part.call.op}`) : undefined;
+      return html`<${Own ?? ToolRow} tool=${part} state=${state} turnId=${turnId} />`;
+    }
   }
 }
 

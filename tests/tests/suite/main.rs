@@ -26,6 +26,7 @@ mod mcp;
 mod memory;
 mod ollama;
 mod picker;
+mod plans;
 mod programs;
 mod prompt;
 mod provider_failures;

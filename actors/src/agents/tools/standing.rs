@@ -34,6 +34,9 @@ async fn in_use(bus: &Bus, settings: &Settings, target: &Mount) -> Vec<&'static 
         (has_work, "system.runs:start"),
         (has_work, "system.runs:progress"),
         (has_tasks, "system.runs:control"),
+        (has_work, "system.plans:definitions"),
+        (has_work, "system.plans:propose"),
+        (has_work, "system.plans:change"),
     ];
     system.into_iter().filter_map(|(is_in_use, pattern)| is_in_use.then_some(pattern)).collect()
 }

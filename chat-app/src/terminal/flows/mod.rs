@@ -10,6 +10,7 @@ pub mod links;
 pub mod memory;
 pub mod models;
 pub mod permissions;
+pub mod plans;
 pub mod projects;
 pub mod runs;
 pub mod sessions;

@@ -38,6 +38,9 @@ pub fn rows(tool: &ToolUse, state: ToolState, is_unfolded: bool, unfold: Click, 
     if state != ToolState::Done {
         row = row.and(format!(" {state}"), style);
     }
+    if state == ToolState::Done && name == "system.plans propose" {
+        row = row.and(" review it with /plans", ACCENT);
+    }
     let arguments = fields(&call.arguments);
     if !is_unfolded {
         let row =

@@ -37,7 +37,11 @@ impl Scene {
         let calling = async |tool| {
             chat.provider.will(Script::calls(&[(tool, json!({"item": ANNS_UNREACHED}))]));
             let prompt = json!({"text": format!("{ANNS_UNREACHED} {tool}"), "target": "vault.plum"});
-            let mut turn = ann.send_as(tool, "system.agents", "$prompt", prompt).await.acknowledged().await;
+            let mut turn = ann
+                .send_as(&format!("by-ann-{tool}"), "system.agents", "$prompt", prompt)
+                .await
+                .acknowledged()
+                .await;
             (turn.next_of("approval").await, turn)
         };
         let (card, mut ended) = calling("vault_plum__ring").await;

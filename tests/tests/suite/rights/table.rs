@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use mountbus_tests::{AGENTS, CONFIG, INFERENCE, LOCAL, Link, MOUNTS, SESSIONS};
+use mountbus::Announcement;
+use mountbus_tests::{
+    AGENTS, CONFIG, INFERENCE, LOCAL, Link, MOUNTS, SESSIONS, http_client, mcp_request, through_mcp,
+};
 use serde_json::{Value, json};
 
 use self::Who::{Anns, Anyone, Granted, Owner};
@@ -37,9 +40,9 @@ fn rows(scene: &Scene) -> Vec<Row> {
         (AGENTS, "$prompt", Anyone, json!({"text": "hi", "sessionId": running.session()})),
         (AGENTS, "$resume", Anyone, named()),
         (AGENTS, "$resume", Anyone, json!({"turnId": running.turn()})),
-        (AGENTS, "$resume", Anyone, json!({"requestId": "vault_plum__empty"})),
+        (AGENTS, "$resume", Anyone, json!({"requestId": "by-ann-vault_plum__empty"})),
         (AGENTS, "$cancel", Anyone, json!({"turnId": running.turn()})),
-        (AGENTS, "$cancel", Anyone, json!({"requestId": "vault_plum__empty"})),
+        (AGENTS, "$cancel", Anyone, json!({"requestId": "by-ann-vault_plum__empty"})),
         (APPROVALS, "answer", Anyone, json!({"approvalId": card["approvalId"], "decision": "once"})),
         (APPROVALS, "waiting", Anns, none()),
         (APPROVALS, "grants", Anns, none()),
@@ -125,6 +128,14 @@ fn rows(scene: &Scene) -> Vec<Row> {
         ("system.runs", "send_message", Granted, json!({"text": "hi"})),
         ("system.runs", "chats", Granted, none()),
         ("system.runs", "read_chat", Granted, named()),
+        ("system.plans", "definitions", Owner, none()),
+        ("system.plans", "propose", Owner, none()),
+        ("system.plans", "change", Owner, none()),
+        ("system.plans", "get", Owner, none()),
+        ("system.plans", "list", Owner, none()),
+        ("system.plans", "edit", Owner, none()),
+        ("system.plans", "approve", Owner, none()),
+        ("system.plans", "reject", Owner, none()),
         (SESSIONS, "read", Anns, named()),
         (SESSIONS, "list", Anns, none()),
         (SESSIONS, "search", Anns, json!({"query": "pea"})),
@@ -152,6 +163,34 @@ async fn answers(link: &Link, mount: &str, op: &str, payload: &Value) -> Vec<Val
     let mut exchange = link.send(mount, op, payload.clone()).await;
     while exchange.next().await.is_some() {}
     exchange.frames.into_iter().map(|mut frame| frame["payload"].take()).collect()
+}
+
+/// Each answer, with what was sent for it.
+async fn through_gateways(server: &Announcement, rows: &[Row], session: &str) -> Vec<(String, String)> {
+    let mut exchanges = Vec::new();
+    for (mount, op, who, payload) in rows {
+        let answer = through_mcp(server, mount, op, payload.clone()).await;
+        let is_refused =
+            answer.as_ref().is_err_and(|why| why.starts_with("forbidden") || why.starts_with("no_such"));
+        assert!(*who != Owner || is_refused, "{mount} {op} gave {answer:?}");
+        exchanges.push((answer.unwrap_or_else(|why| why), format!("{mount} {op} {payload}")));
+    }
+    let call = |name, arguments| ("tools/call", json!({"name": name, "arguments": arguments}));
+    let read = |mount| ("resources/read", json!({"uri": format!("mountbus://{mount}")}));
+    let requests = [
+        ("tools/list", json!({})),
+        ("resources/list", json!({})),
+        call("chat_list", json!({})),
+        call("chat_read", json!({"sessionId": session})),
+        call("chat_write", json!({"sessionId": session, "text": "hi"})),
+    ];
+    for (method, params) in requests.into_iter().chain(rows.iter().map(|row| read(row.0))) {
+        exchanges.push((mcp_request(server, method, params.clone()).await.to_string(), params.to_string()));
+    }
+    let models =
+        http_client().get(format!("{}/v1/models", server.url)).bearer_auth(&server.token).send().await;
+    exchanges.push((models.unwrap().error_for_status().unwrap().text().await.unwrap(), "/v1/models".into()));
+    exchanges
 }
 
 async fn system_mounts(scene: &Scene) -> Vec<String> {
@@ -189,12 +228,16 @@ async fn nothing_of_anns_leaks_or_changes_through_any_op_or_interface() {
 
     let (session, running) = (&*scene.session, &*scene.running.session());
     for (user, pattern, secrets) in [
-        ("bob", "*", vec![ANNS_UNREACHED, ANNS, session, running, "vault_plum__empty", "\"ann\""]),
+        ("bob", "*", vec![ANNS_UNREACHED, ANNS, session, running, "by-ann-vault_plum__empty", "\"ann\""]),
         ("bob", "shop.*", vec![ANNS_UNREACHED, ANNS, session, running, UNREACHED, "\"ann\""]),
         ("ann", "shop.*", vec![ANNS_UNREACHED, session, running, UNREACHED]),
     ] {
         let server = token(&scene.chat, &scene.server, user, &[pattern], "dangerous").await;
         let cookie = sign_in(&format!("{}/?token={}", server.url, server.token)).await;
+        for (said, sent) in through_gateways(&server, &rows, session).await {
+            let leak = secrets.iter().find(|&secret| said.contains(secret) && !sent.contains(secret));
+            assert_eq!(leak, None, "{user} with {pattern}: {sent} gave {said}");
+        }
         for link in [Link::socket(&server).await, Link::post(&server), Link::with_cookie(&server, &cookie)] {
             let built_in = mounts.iter().flat_map(|mount| {
                 ["$ping", "$introspect", "$snapshot"].map(|op| (&**mount, op, Anyone, Value::Null))

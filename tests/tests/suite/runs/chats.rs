@@ -42,10 +42,11 @@ async fn a_chat_is_offered_the_tools_only_once_there_is_an_agent_or_a_task() {
     chat.set("agents.buyer.role", "buying").await;
     chat.begin("two").await;
     let four = ["system_roster__list", "system_runs__tasks", START, "system_runs__progress"];
-    assert_eq!(offered(&chat), four);
+    let plans = ["system_plans__definitions", "system_plans__propose", "system_plans__change"];
+    assert_eq!(offered(&chat), [&four[..], &plans].concat());
     chat.set("tasks.job.steps", json!([{"gate": "Go?"}])).await;
     chat.begin("three").await;
-    assert_eq!(offered(&chat), [&four[..], &[CONTROL]].concat());
+    assert_eq!(offered(&chat), [&four[..], &[CONTROL], &plans].concat());
 }
 
 #[tokio::test]

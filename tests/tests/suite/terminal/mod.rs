@@ -7,6 +7,7 @@ mod dock;
 mod drawing;
 mod leaving;
 mod memory;
+mod plans;
 mod runs;
 mod shell;
 mod turns;
