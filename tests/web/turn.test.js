@@ -161,6 +161,8 @@ scenario("a summary is marked in the transcript, and opens", {}, async (world) =
   const tab = await world.open();
   world.provider.answer("word ".repeat(600));
   await tab.ask("one");
+  // The first turn takes two pieces.
+  world.provider.answer("They said");
   world.provider.answer("They said one.");
   await tab.ask("two");
   await tab.page.reload();

@@ -170,6 +170,16 @@ export type AnyPayload =
   | GateNote
   | DecideGate
   | RunChange
+  | ProposePlan
+  | Edit
+  | ProposedPlan
+  | NamedPlan
+  | ChangePlan
+  | PlanState
+  | PlannedChange
+  | Plans
+  | EditPlan
+  | ApprovePlan
   | Read
   | ReadKey
   | Transcript
@@ -482,6 +492,7 @@ export type RunState =
 export type StepState = "pending" | "done" | "skipped" | "current";
 export type GateOutcome = "approved" | "rejected" | "withdrawn";
 export type RunAction = "pause" | "resume" | "stop" | "retry" | "skip";
+export type PlanState = "waiting" | "applied" | "rejected";
 export type ReadKey = "transcript";
 /**
  * Why an agent has spoken, when no prompt asked it to.
@@ -2089,6 +2100,77 @@ export interface RunChange {
   state: RunState;
   sessionId?: SessionId;
 }
+export interface ProposePlan {
+  /**
+   * What the changes are for, in a line.
+   */
+  title: string;
+  changes: Edit[];
+}
+export interface Edit {
+  /**
+   * `agents.NAME`, `teams.NAME`, `tasks.NAME` or `grants`, or one setting in it, such as `agents.NAME.persona`.
+   */
+  key: string;
+  /**
+   * It replaces all that is at the key. Null removes that.
+   */
+  value: unknown;
+}
+export interface ProposedPlan {
+  planId: string;
+  status: string;
+}
+export interface NamedPlan {
+  planId: string;
+}
+export interface ChangePlan {
+  planId: string;
+  title: string;
+  state: PlanState;
+  /**
+   * It counts up with each edit.
+   */
+  revision: number;
+  /**
+   * The agent that proposed it, if one did.
+   */
+  agent?: Mount;
+  at: number;
+  changes: PlannedChange[];
+}
+/**
+ * To one agent, team or task, or to the grants. Null is none.
+ */
+export interface PlannedChange {
+  key: string;
+  before: unknown;
+  after: unknown;
+  /**
+   * All of both, as TOML. Each line starts with `+`, `-` or a space, and invisible characters are escaped.
+   */
+  diff: string;
+}
+export interface Plans {
+  /**
+   * The newest first.
+   */
+  plans: ChangePlan[];
+}
+export interface EditPlan {
+  planId: string;
+  /**
+   * In place of all its changes.
+   */
+  changes: Edit[];
+}
+export interface ApprovePlan {
+  planId: string;
+  /**
+   * The one that was read. If the plan has been edited since, it is not applied.
+   */
+  revision?: number;
+}
 export interface Read {
   sessionId: SessionId;
   key?: ReadKey;
@@ -2908,6 +2990,37 @@ export interface SystemOps {
       input: null;
       ack: null;
       item: RunChange;
+    };
+  };
+  "system.plans": {
+    propose: {
+      input: ProposePlan;
+      output: ProposedPlan;
+    };
+    get: {
+      input: NamedPlan;
+      output: ChangePlan;
+    };
+    list: {
+      input: null;
+      output: Plans;
+    };
+    edit: {
+      input: EditPlan;
+      output: ChangePlan;
+    };
+    approve: {
+      input: ApprovePlan;
+      output: ChangePlan;
+    };
+    reject: {
+      input: NamedPlan;
+      output: ChangePlan;
+    };
+    $subscribe: {
+      input: null;
+      ack: null;
+      item: NamedPlan;
     };
   };
   "system.session_state": {

@@ -56,6 +56,7 @@ async fn ls_lists_the_mounts() {
             "system.inference.programs",
             "system.memory",
             "system.mounts",
+            "system.plans",
             "system.projects",
             "system.roster",
             "system.runs",

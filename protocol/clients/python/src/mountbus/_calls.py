@@ -613,6 +613,60 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.plans"],
+        op: Literal["propose"],
+        payload: protocol.ProposePlan = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ProposedPlan: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["get"],
+        payload: protocol.NamedPlan = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ChangePlan: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["list"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Plans: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["edit"],
+        payload: protocol.EditPlan = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ChangePlan: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["approve"],
+        payload: protocol.ApprovePlan = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ChangePlan: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["reject"],
+        payload: protocol.NamedPlan = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.ChangePlan: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.session_state"],
         op: Literal["read"],
         payload: protocol.Read = ...,

@@ -1035,6 +1035,47 @@ class RunChange(TypedDict):
     sessionId: NotRequired[SessionId]
 
 
+class Edit(TypedDict):
+    key: str
+    """`agents.NAME`, `teams.NAME`, `tasks.NAME` or `grants`, or one setting in it, such as `agents.NAME.persona`."""
+    value: Any
+    """It replaces all that is at the key. Null removes that."""
+
+
+class ProposedPlan(TypedDict):
+    planId: str
+    status: str
+
+
+class NamedPlan(TypedDict):
+    planId: str
+
+
+PlanState: TypeAlias = Literal["waiting", "applied", "rejected"]
+
+
+class PlannedChange(TypedDict):
+    """To one agent, team or task, or to the grants. Null is none."""
+
+    key: str
+    before: Any
+    after: Any
+    diff: str
+    """All of both, as TOML. Each line starts with `+`, `-` or a space, and invisible characters are escaped."""
+
+
+class EditPlan(TypedDict):
+    planId: str
+    changes: list[Edit]
+    """In place of all its changes."""
+
+
+class ApprovePlan(TypedDict):
+    planId: str
+    revision: NotRequired[int]
+    """The one that was read. If the plan has been edited since, it is not applied."""
+
+
 ReadKey: TypeAlias = Literal["transcript"]
 
 
@@ -1855,6 +1896,29 @@ class Gates(TypedDict):
     waiting: int
     """How many wait, on all pages."""
     next: NotRequired[str]
+
+
+class ProposePlan(TypedDict):
+    title: str
+    """What the changes are for, in a line."""
+    changes: list[Edit]
+
+
+class ChangePlan(TypedDict):
+    planId: str
+    title: str
+    state: PlanState
+    revision: int
+    """It counts up with each edit."""
+    agent: NotRequired[Mount]
+    """The agent that proposed it, if one did."""
+    at: int
+    changes: list[PlannedChange]
+
+
+class Plans(TypedDict):
+    plans: list[ChangePlan]
+    """The newest first."""
 
 
 class Read(TypedDict):
