@@ -24,12 +24,10 @@ pub async fn save(
 ) -> Result<Note> {
     let (text, user) = (tidied(&text)?, &call.caller().user);
     let vector = embed_one(call.bus(), &text).await;
-    let (_held, old) = match note_id {
-        Some(id) => {
-            (Some(library.for_change().await), library.glance(user, |shelf| shelf.get(id).cloned()).await)
-        }
-        None => (None, None),
-    };
+    // A note from a turn must not slip in while that turn's session is being deleted.
+    let may_clash = note_id.is_some() || matches!(source, Source::Turn { .. });
+    let _held = if may_clash { Some(library.for_change().await) } else { None };
+    let old = library.glance(user, |shelf| shelf.get(note_id?).cloned()).await;
     let note = match old {
         Some(old) => Note { text: text.into(), updated_at: now(), ..old },
         None => {

@@ -53,7 +53,8 @@ struct SessionState {
     stores: Stores,
     contexts: Contexts,
     follower: Follower,
-    signing: Arc<Mutex<()>>,
+    /// Searches wait for it without a thread, and one that is cancelled leaves the queue.
+    signing: Arc<tokio::sync::Mutex<()>>,
 }
 
 pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
@@ -111,7 +112,10 @@ impl SessionState {
             query.among.project = Some(caller.project.clone().unwrap_or_default());
         }
         let by_meaning = self.follower.search(query.clone(), call);
-        let by_words = off_thread(move || search::search(&store, &signing, &caller, &query));
+        let by_words = async move {
+            let signing = signing.lock_owned().await;
+            off_thread(move || search::search(&store, signing, &caller, &query)).await
+        };
         let (found, (mut related, is_behind)) = tokio::try_join!(by_words, by_meaning)?;
         let is_listed = |id: &SessionId| found.hits.iter().any(|hit| hit.session.session_id == *id);
         related.retain(|hit| found.next.is_none() && !is_listed(&hit.session.session_id));
@@ -223,6 +227,8 @@ impl SessionState {
         let running = Select { session_id: Some(session_id.clone()), ..Select::default() };
         _ = call.bus().ask(agents::MOUNT, CANCEL, running).await;
         _ = call.bus().ask(approvals::MOUNT, FORGET, session_id.clone()).await;
+        // A note may have been saved from it since the first time.
+        _ = call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await;
         Ok(Deleted { deleted: session_id })
     }
 

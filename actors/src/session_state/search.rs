@@ -9,8 +9,8 @@ use mountbus_protocol::{
     sessions::{Hit, Hits, Search},
 };
 use mountbus_runtime::{Caller, Code, Error, Result};
-use parking_lot::Mutex;
 use regex::{Regex, RegexBuilder};
+use tokio::sync::OwnedMutexGuard;
 use uuid::Uuid;
 
 use super::{
@@ -46,12 +46,13 @@ struct Sighting {
 /// `signing` keeps searches that come together from each doing the same work.
 pub fn search(
     store: &Store,
-    signing: &Mutex<()>,
+    signing: OwnedMutexGuard<()>,
     caller: &Caller,
     Search { query, among }: &Search,
 ) -> Result<Hits> {
     let (words, (limit, before)) = (words(query)?, bounds(among)?);
-    sign_what_is_new(store, signing)?;
+    sign_what_is_new(store)?;
+    drop(signing);
     let sightings = sightings(store, caller, query)?;
     let (began, mut hits) = (Instant::now(), Vec::new());
     for Candidate { session, place, sightings: its } in candidates(&sightings, before) {
@@ -66,8 +67,7 @@ pub fn search(
 }
 
 /// It is left until a search, so that a turn pays nothing for it.
-fn sign_what_is_new(store: &Store, signing: &Mutex<()>) -> Result<()> {
-    let _held = signing.lock();
+fn sign_what_is_new(store: &Store) -> Result<()> {
     while let Some(backlog) = store.backlog(Derivative::Words, SIGNED_AT_ONCE)? {
         let sign = |(head, number): &(Head, u32)| match number {
             0 => Some(signature(&listed(store, head)?.title)),

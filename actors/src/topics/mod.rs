@@ -53,7 +53,8 @@ impl Topics {
     #[op(read, personal)]
     async fn search(&self, Search { query }: Search, call: &Call) -> Result<Found> {
         let project = Some(call.caller().project.clone().unwrap_or_default());
-        let among = sessions::List { project, ..sessions::List::default() };
+        let (target_key, limit) = (call.caller().agent.clone(), Some(MAX_FOUND));
+        let among = sessions::List { target_key, project, limit, ..sessions::List::default() };
         let Hits { hits, related, .. } =
             call.bus().ask(sessions::MOUNT, sessions::SEARCH, sessions::Search { query, among }).await?;
         let past = |Hit { session, turn_id, snippet }| Past {

@@ -46,13 +46,10 @@ pub async fn route(bus: &Bus, Route { text, agent, session, liberty }: Route) ->
             && let Some(meaning) = embed_one(bus, &text).await
         {
             let project = Some(bus.caller().project.clone().unwrap_or_default());
-            compare(
-                bus,
-                meaning,
-                List { target_key: Some(agent), project, ..List::default() },
-                &mut candidates,
-            )
-            .await?;
+            let among = List { target_key: Some(agent), project, ..List::default() };
+            if let Err(error) = compare(bus, meaning, among, &mut candidates).await {
+                tracing::warn!(%error, "a message is routed by keywords alone");
+            }
         }
         // A session that holds only a greeting has no topic yet, so a new one starts there.
         let unused =

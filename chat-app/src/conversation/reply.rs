@@ -156,7 +156,9 @@ impl Reply {
             (call.mount.as_deref()? == memory::MOUNT && call.op.as_deref()? == memory::PROPOSE.name)
                 .then_some(())?;
             let Proposal { note_id, .. } = serde_json::from_str(&result.as_ref()?.output).ok()?;
-            Some((note_id, call.arguments["text"].as_str()?.to_owned()))
+            // Among many tools, it is called by way of `call_tool`.
+            let arguments = call.arguments.get("arguments").unwrap_or(&call.arguments);
+            Some((note_id, arguments["text"].as_str()?.to_owned()))
         };
         self.tools().filter_map(proposal).collect()
     }

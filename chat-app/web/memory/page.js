@@ -90,8 +90,10 @@ function Notes({ project }) {
 }
 
 /** @param {{ note: Note }} props */
-function NoteRow({ note: { noteId, text, source, updatedAt } }) {
-  const edit = () => askForText("Edit the note", text, (text) => memory.ask("save", { noteId, text }));
+function NoteRow({ note: { noteId, text, source, project, updatedAt } }) {
+  // If it has been deleted meanwhile, the text must not land in another project.
+  const edit = () =>
+    askForText("Edit the note", text, (text) => memory.ask("save", { noteId, text, project }));
   const erase = () =>
     askFirst({
       title: "Delete note?",

@@ -15,7 +15,9 @@ export function Proposal({ tool: { call, result }, turnId }) {
   const stored = useLive(() => memory.ask("get", { noteIds: [noteId] }), [noteId]).value?.notes[0];
   const saved = useSignal(/** @type {Note | undefined} */ (undefined));
   const kept = saved.value ?? stored;
-  const { text } = kept ?? /** @type {{ text: string }} */ (call.arguments);
+  // Among many tools, it is called by way of `call_tool`.
+  const sent = /** @type {{ text: string, arguments?: { text: string } }} */ (call.arguments);
+  const { text } = kept ?? sent.arguments ?? sent;
 
   /** @param {string} text */
   const keep = async (text) =>

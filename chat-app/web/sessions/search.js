@@ -18,6 +18,8 @@ const AGAIN_MS = 2000;
 
 /** A search is made again until every conversation can be found by meaning. */
 const repeats = signal(0);
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let nextRepeat;
 
 await loadStyles("search");
 
@@ -74,7 +76,11 @@ const findHits = (query) => async (/** @type {string | undefined} */ cursor) => 
   const project = activeProject.value ?? "";
   for (;;) {
     const page = await sessions.ask("search", { query, targetKey, project, cursor, limit: PAGE_HITS });
-    if (page.isBehind) setTimeout(() => repeats.value++, AGAIN_MS);
+    if (page.isBehind) {
+      // One timer, or each query that was typed would go on repeating the latest.
+      clearTimeout(nextRepeat);
+      nextRepeat = setTimeout(() => repeats.value++, AGAIN_MS);
+    }
     if (page.hits.length > 0 || !page.next) return page;
     cursor = page.next;
   }

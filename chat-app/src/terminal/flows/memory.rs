@@ -131,7 +131,7 @@ pub async fn recalled(ui: Ui, id: ChatId, number: String) -> Result<()> {
     }
 }
 
-async fn manage(ui: &Ui, id: ChatId, Note { note_id, text, source, .. }: Note) -> Result<()> {
+async fn manage(ui: &Ui, id: ChatId, Note { note_id, text, source, project, .. }: Note) -> Result<()> {
     let about = vec![Row::of(&text, PLAIN), Row::of(format!("Source: {source}"), FAINT)];
     let mut actions = vec![Choice::new("Edit it", "", Action::Edit)];
     actions.extend((source != Source::User).then(|| Choice::new("Open its source", "", Action::Visit)));
@@ -139,7 +139,8 @@ async fn manage(ui: &Ui, id: ChatId, Note { note_id, text, source, .. }: Note) -
     match (ui.choose("Note", about, actions).await?, source) {
         (Action::Edit, _) => {
             let text = ui.edit_text("Edit the note", "", &text).await?;
-            save(ui, Save { text, note_id: Some(note_id), ..Save::default() }).await?;
+            // If it has been deleted meanwhile, the text must not land in another project.
+            save(ui, Save { text, note_id: Some(note_id), project, ..Save::default() }).await?;
         }
         (Action::Delete, _) => {
             ui.ask(MOUNT, memory::DELETE, Named { note_id }).await?;

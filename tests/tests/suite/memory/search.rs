@@ -5,7 +5,7 @@ use std::fs;
 use mountbus_tests::{AGENTS, Chat, Link, SESSIONS, Script, column, eventually};
 use serde_json::{Value, json};
 
-use super::add_model;
+use super::{add_model, whole_turn};
 
 async fn titles(link: &Link, query: Value, field: &str) -> Value {
     let mut found = Value::Null;
@@ -101,4 +101,19 @@ async fn a_deleted_session_leaves_no_words_or_vectors_and_an_ephemeral_one_makes
     assert_eq!(chat.folder().files_holding("puppy chews"), [""; 0]);
     chat.begin("My puppy is back").await;
     assert_eq!(chat.provider.last().prompt(), "My puppy is back");
+}
+
+#[tokio::test]
+async fn a_message_is_routed_by_keywords_when_the_vectors_are_damaged() {
+    let chat = Chat::on_disk().await;
+    if !add_model(&chat).await {
+        return;
+    }
+    chat.set("topics.agents", json!([AGENTS])).await;
+    let session = chat.begin("My puppy chews the sofa").await;
+    eventually("the exchange to be embedded", async || holds_anything(&chat, "meanings")).await;
+    titles(&chat, json!({"query": "dog"}), "related").await;
+    let folder = chat.folder();
+    folder.write("store/meanings", &fs::read(folder.path("store/meanings")).unwrap()[..70]);
+    assert_eq!(whole_turn(&chat, json!({"text": "The puppy chews it again"})).await.session(), session);
 }

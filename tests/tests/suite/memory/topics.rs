@@ -116,6 +116,18 @@ async fn the_agent_finds_and_fetches_past_sessions_of_its_own_project_only() {
 }
 
 #[tokio::test]
+async fn sessions_with_other_targets_do_not_crowd_out_the_agents_own() {
+    let (chat, ..) = two_topics().await;
+    for _ in 0..50 {
+        whole_turn(&chat, json!({"text": "A dense table", "target": CONFIG})).await;
+    }
+    chat.provider.will(Script::calls(&[("system_topics__search", json!({"query": "dense"}))]));
+    let turn = whole_turn(&chat, json!({"text": "What did we say?", "route": false})).await;
+    let found = turn.all_of("tool_result")[0]["output"].to_string();
+    assert!(found.contains(BREAD) && !found.contains("A dense table"), "{found}");
+}
+
+#[tokio::test]
 async fn topics_are_off_until_an_agent_is_named() {
     let chat = Chat::start().await;
     let first = chat.begin(BREAD).await;
