@@ -42,6 +42,7 @@ use std::path::Path;
 
 pub use agents::ops::AT_REST;
 pub use agents::tools::{arguments as tool_arguments, tool_name};
+pub use approvals::never_allowed;
 pub use attachments::fenced;
 pub use config::{HOLD, Sources};
 pub use durable::write_durably;

@@ -47,6 +47,11 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
     bus.mount_with(MOUNT, factory).system().await
 }
 
+/// The setting `approvals.never`, for a model's calls that are made outside any turn.
+pub async fn never_allowed(bus: &Bus) -> Result<Vec<mountbus_protocol::Pattern>> {
+    Ok(bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings.approvals.never.clone())
+}
+
 /// What a model may do without asking, the cards that wait for a person, and the log of both.
 #[actor]
 impl Approvals {

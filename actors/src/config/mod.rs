@@ -139,7 +139,7 @@ impl Config {
         let (key, caller) = (key.unwrap_or_default(), call.caller());
         match &self.problem {
             _ if !caller.may(self.scope.mount(), call.op(), Effect::Read) => {
-                view::limited(&self.in_force.settings, &key, caller)
+                view::limited(&self.in_force.settings, &key, call.bus())
             }
             Some(problem) if !self.has_been_good => Err(problem.clone()),
             _ => self.in_force.get(&key),

@@ -79,7 +79,7 @@ impl Identities {
     }
 
     /// Passes over the first-run step, and so over the greeting.
-    #[op(write, personal, people_only)]
+    #[op(write, open, people_only)]
     async fn skip(&self, call: &Call) -> Result<Standing> {
         self.change(call, |Row { standing, .. }| {
             if standing.stage == Stage::New {

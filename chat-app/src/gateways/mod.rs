@@ -9,12 +9,12 @@ mod turn;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::Result;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{acp::acp_on_stdio, mcp::mcp_on_stdio};
 use crate::server::{
-    guard::Admission,
+    guard::{Admission, revoked_meanwhile},
     message::{Body, Request, Response, read, refuse},
 };
 
@@ -37,20 +37,22 @@ impl Gateways {
     ) -> Response {
         let is_mcp = request.path == "mcp";
         let refuse = if is_mcp { refuse } else { openai::refuse };
-        let (bus, mut revoked) = match link {
-            Ok(link) => (link.bus.clone(), link.into_revocation()),
+        let mut link = match link {
+            Ok(link) => link,
             Err(error) => return refuse(error),
         };
+        let for_mcp = is_mcp.then(|| link.share_revocation());
+        let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
         let answered = async {
             let body = read(body).await?;
-            match is_mcp {
-                true => self.mcp.answer(bus, request, body).await,
-                false => self.openai.answer(bus, request, &body).await,
+            match for_mcp {
+                Some(revoked) => self.mcp.answer(bus, revoked, request, body).await,
+                None => self.openai.answer(bus, request, &body).await,
             }
         };
         let response = tokio::select! {
             biased;
-            () = &mut revoked => Err(Error::new(Code::Unauthorized, "the token has been revoked")),
+            () = &mut revoked => Err(revoked_meanwhile()),
             response = answered => response,
         };
         response.unwrap_or_else(refuse).map(|body| match body {

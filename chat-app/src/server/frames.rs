@@ -5,17 +5,26 @@ use futures::{Stream, StreamExt, stream};
 use mountbus_runtime::{Answers, Result};
 
 use super::{
-    guard::Admission,
-    message::{Response, read, streamed},
+    guard::{Admission, revoked_meanwhile},
+    message::{Response, read, refuse, streamed},
 };
 
 pub async fn post(link: Admission, body: impl Stream<Item = Result<Bytes, String>>) -> Response {
-    let mut answers = match read(body).await {
-        Ok(frame) => link.bus.receive(&frame),
-        Err(error) => Answers::refusal(None, error),
+    let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+    let begun = async {
+        let mut answers = match read(body).await {
+            Ok(frame) => bus.receive(&frame),
+            Err(error) => Answers::refusal(None, error),
+        };
+        // The headers wait for the first answer, and go in the same packet.
+        (answers.next().await, answers)
     };
-    // The headers wait for the first answer, and go in the same packet.
-    let first = answers.next().await;
+    // The body may come long after the headers that were admitted.
+    let (first, answers) = tokio::select! {
+        biased;
+        () = &mut revoked => return refuse(revoked_meanwhile()),
+        begun = begun => begun,
+    };
     let lines = stream::iter(first).chain(answers).map(|frame| Bytes::from(frame + "\n"));
-    streamed("application/x-ndjson", lines.take_until(link.into_revocation()))
+    streamed("application/x-ndjson", lines.take_until(revoked))
 }

@@ -1,6 +1,10 @@
 //! Who may open a link: the holder of a token, a signed-in browser, or a visitor whom the host vouches for.
 
-use std::{future::poll_fn, sync::atomic::Ordering::Relaxed, task::Poll};
+use std::{
+    future::poll_fn,
+    sync::atomic::Ordering::Relaxed,
+    task::{Context, Poll},
+};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use futures::{FutureExt, future::BoxFuture};
@@ -15,7 +19,7 @@ use crate::{browsers::hash, tokens::Pass};
 /// A browser cannot set a header on a WebSocket, so it offers its token as a subprotocol.
 const TOKEN_PROTOCOL: &str = "mountbus.bearer.";
 
-type Ending = BoxFuture<'static, ()>;
+pub type Ending = BoxFuture<'static, ()>;
 
 pub struct Admission {
     /// Acts as whoever opened the link.
@@ -31,10 +35,27 @@ impl Admission {
         let Self { mut endings, attached, .. } = self;
         poll_fn(move |cx| {
             let _held = &attached;
-            let has_ended = endings.iter_mut().any(|ending| ending.poll_unpin(cx).is_ready());
-            if has_ended { Poll::Ready(()) } else { Poll::Pending }
+            poll_any(&mut endings, cx)
         })
     }
+
+    /// Completes at the same moment, for what outlives the request. It does not count as attached.
+    #[cfg(feature = "gateways")]
+    pub fn share_revocation(&mut self) -> Ending {
+        let mut endings = std::mem::take(&mut self.endings);
+        let ended = poll_fn(move |cx| poll_any(&mut endings, cx)).shared();
+        self.endings.push(ended.clone().boxed());
+        ended.boxed()
+    }
+}
+
+fn poll_any(endings: &mut [Ending], cx: &mut Context) -> Poll<()> {
+    let has_ended = endings.iter_mut().any(|ending| ending.poll_unpin(cx).is_ready());
+    if has_ended { Poll::Ready(()) } else { Poll::Pending }
+}
+
+pub fn revoked_meanwhile() -> Error {
+    Error::new(Code::Unauthorized, "the token has been revoked, or its holder has signed out")
 }
 
 impl Shared {

@@ -82,7 +82,7 @@ pub fn respond<const N: usize>(
 
 pub fn status_of(code: Code) -> StatusCode {
     match code {
-        Code::BadFrame | Code::BadPayload => StatusCode::BAD_REQUEST,
+        Code::BadFrame | Code::BadPayload | Code::ContextTooLong => StatusCode::BAD_REQUEST,
         Code::Unauthorized => StatusCode::UNAUTHORIZED,
         Code::Forbidden => StatusCode::FORBIDDEN,
         Code::BadMount | Code::NoSuchMount | Code::NoSuchOp => StatusCode::NOT_FOUND,

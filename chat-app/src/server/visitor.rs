@@ -38,7 +38,7 @@ pub type SignIn = Arc<dyn Fn(Parts) -> BoxFuture<'static, Option<Visitor>> + Sen
 pub struct Visitor {
     /// Absent for the owner.
     user: Option<String>,
-    mounts: Vec<String>,
+    mounts: Option<Vec<String>>,
     effect: Effect,
     claims: serde_json::Map<String, Value>,
     signed_out: Option<Shared<BoxFuture<'static, ()>>>,
@@ -52,18 +52,12 @@ impl Visitor {
 
     /// The owner, who may do anything, such as change the settings.
     pub fn owner() -> Self {
-        Self {
-            user: None,
-            mounts: Vec::new(),
-            effect: Effect::Read,
-            claims: <_>::default(),
-            signed_out: None,
-        }
+        Self { user: None, mounts: None, effect: Effect::Read, claims: <_>::default(), signed_out: None }
     }
 
     /// The patterns of what they may see, call and chat with, and the highest effect of an op that they may call.
     pub fn reaching(self, patterns: impl IntoIterator<Item: Into<String>>, effect: Effect) -> Self {
-        Self { mounts: patterns.into_iter().map(Into::into).collect(), effect, ..self }
+        Self { mounts: Some(patterns.into_iter().map(Into::into).collect()), effect, ..self }
     }
 
     /// Ops and snapshots read it with [`Caller::claim`].
@@ -78,7 +72,13 @@ impl Visitor {
     }
 
     pub(super) fn into_caller(self) -> Result<(Caller, Vec<BoxFuture<'static, ()>>)> {
-        let caller = self.user.as_deref().map_or_else(|| Ok(Caller::default()), |user| self.limited(user));
+        let caller = match &self.user {
+            Some(user) => self.limited(user),
+            None if self.mounts.is_some() => {
+                Err(Error::failed("the owner has no limits; use `reaching` with `Visitor::new`"))
+            }
+            None => Ok(Caller::default()),
+        };
         let caller = caller.map_err(|fault| {
             tracing::error!(%fault, "the host's sign-in gave a visitor who cannot be admitted");
             Error::new(Code::BadConfig, format_args!("the host's sign-in is faulty: {fault}"))
@@ -98,7 +98,8 @@ impl Visitor {
                 "`{user}` is the owner's name; put a prefix before users' names"
             )));
         }
-        let mounts = self.mounts.iter().map(|typed| typed.parse::<Pattern>()).collect::<Result<_>>()?;
+        let mounts =
+            self.mounts.iter().flatten().map(|typed| typed.parse::<Pattern>()).collect::<Result<_>>()?;
         Ok(Caller::user(&user.0).limited_to(Rights { mounts, effect: self.effect, may_mount: Vec::new() }))
     }
 }

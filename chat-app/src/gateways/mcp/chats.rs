@@ -1,5 +1,7 @@
 //! The chat tools. The caller writes as its token's user, and the agent replies.
 
+use std::time::Duration;
+
 use futures::{FutureExt, future::BoxFuture};
 use mountbus_protocol::{
     Activity, Reason, SessionId,
@@ -20,6 +22,7 @@ use rmcp::{
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::progress::Progress;
@@ -28,6 +31,9 @@ use crate::gateways::{
     opening::{new_session_id, opening},
     turn::{Event, Turn},
 };
+
+/// A client that has crashed never answers, and nothing tells its session so.
+const QUESTION_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Deserialize, JsonSchema)]
 struct Listing {
@@ -192,7 +198,8 @@ async fn put_to(client: Peer<RoleServer>, bus: Bus, card: Box<Card>) -> Result<A
         message: format!("Allow `{op}` on {mount}, with {arguments}? {why}"),
         requested_schema: ElicitationSchema::builder().required_bool("allow").build_unchecked(),
     };
-    let is_allowed = client.create_elicitation(question).await.is_ok_and(|answer| {
+    let answer = timeout(QUESTION_PATIENCE, client.create_elicitation(question)).await;
+    let is_allowed = answer.ok().and_then(Result::ok).is_some_and(|answer| {
         answer.action == ElicitationAction::Accept && answer.content.is_some_and(|form| form["allow"] == true)
     });
     let decision = if is_allowed { Decision::Once } else { Decision::Deny };

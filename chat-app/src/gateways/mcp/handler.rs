@@ -1,6 +1,9 @@
 //! MCP's methods, for one caller.
 
-use std::{sync::OnceLock, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use futures::{FutureExt, Stream, StreamExt, stream};
 use mountbus_protocol::{
@@ -40,11 +43,13 @@ pub struct Handler {
     /// The lists hold only this mount and those beneath it.
     under: Option<Mount>,
     announcing: OnceLock<AbortOnDropHandle<()>>,
+    /// Ends the session if its token is revoked.
+    _watching: Option<Arc<AbortOnDropHandle<()>>>,
 }
 
 impl Handler {
-    pub fn new(bus: Bus, under: Option<Mount>) -> Self {
-        Self { bus, under, announcing: OnceLock::new() }
+    pub fn new(bus: Bus, under: Option<Mount>, watching: Option<Arc<AbortOnDropHandle<()>>>) -> Self {
+        Self { bus, under, announcing: OnceLock::new(), _watching: watching }
     }
 }
 

@@ -9,7 +9,7 @@ mod tools;
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures::{StreamExt, future::ready};
+use futures::{FutureExt, StreamExt, future::ready};
 use http::{HeaderValue, header};
 use http_body_util::{BodyExt, Full};
 use mountbus_protocol::MAX_FRAME_BYTES;
@@ -20,12 +20,15 @@ use rmcp::transport::{
     streamable_http_server::session::local::LocalSessionManager,
 };
 use serde::Deserialize;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use url::form_urlencoded;
 
 use self::handler::Handler;
 pub use self::stdio::mcp_on_stdio;
-use crate::server::message::{Body, Request, Response};
+use crate::server::{
+    guard::Ending,
+    message::{Body, Request, Response},
+};
 
 /// Of one caller. A client beyond them is served without a session.
 const MAX_SESSIONS: usize = 64;
@@ -47,19 +50,29 @@ impl Endpoint {
         Self { sessions: Mutex::default(), config }
     }
 
-    pub async fn answer(&self, bus: Bus, request: &Request<'_>, body: Vec<u8>) -> Result<Response> {
+    pub async fn answer(
+        &self,
+        bus: Bus,
+        revoked: Ending,
+        request: &Request<'_>,
+        body: Vec<u8>,
+    ) -> Result<Response> {
         let query = request.head.uri.query().unwrap_or_default().as_bytes();
         let under = form_urlencoded::parse(query).find(|(name, _)| name == "mount");
         let under = under.map(|(_, mount)| Mount::parse(&mount)).transpose()?;
         let sessions = self.sessions_of(bus.caller());
-        let has_session = request.header("mcp-session-id").is_some()
-            || (is_initialize(&body) && sessions.sessions.read().await.len() < MAX_SESSIONS);
-        let handler = move || Ok(Handler::new(bus.clone(), under.clone()));
-        let service = StreamableHttpService::new(
-            handler,
-            sessions,
-            self.config.clone().with_legacy_session_mode(has_session),
-        );
+        let has_session = request.header("mcp-session-id").is_some();
+        let opens_session =
+            !has_session && is_initialize(&body) && sessions.sessions.read().await.len() < MAX_SESSIONS;
+        let mut config = self.config.clone().with_legacy_session_mode(has_session || opens_session);
+        // A session's calls run on when their connections close, so revoking has to end the session itself.
+        let watching = opens_session.then(|| {
+            config.cancellation_token = config.cancellation_token.child_token();
+            let session = config.cancellation_token.clone();
+            Arc::new(AbortOnDropHandle::new(tokio::spawn(revoked.map(move |()| session.cancel()))))
+        });
+        let handler = move || Ok(Handler::new(bus.clone(), under.clone(), watching.clone()));
+        let service = StreamableHttpService::new(handler, sessions, config);
         let request = http::Request::from_parts(request.head.clone(), Full::new(Bytes::from(body)));
         let (mut head, body) = service.handle(request).await.into_parts();
         let body = if head.headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream") {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use mountbus_actors::{tool_arguments, tool_name};
+use mountbus_actors::{never_allowed, tool_arguments, tool_name};
 use mountbus_protocol::{Activity, Answer, Effect, Ending, Numbered};
-use mountbus_runtime::{Bus, Caller, Error, Mount, OpSummary, Result};
+use mountbus_runtime::{Bus, Caller, Code, Error, Mount, OpSummary, Result};
 use rmcp::{
     RoleServer,
     model::{CallToolResult, ContentBlock, Tool, ToolAnnotations},
@@ -29,7 +29,11 @@ pub async fn page(bus: &Bus, under: Option<&Mount>, skipped: usize) -> (Vec<Tool
     let root = under.cloned();
     bus.until_declared(move |mount| root.as_ref().is_none_or(|root| mount.is_within(root)), START_PATIENCE)
         .await;
-    let ops = bus.ops(under, |mount, _| bus.caller().reaches(mount), skipped + PAGE + 1);
+    let never = never_allowed(bus).await.unwrap_or_default();
+    let is_offered = |mount: &Mount, op: &str| {
+        bus.caller().reaches(mount) && !never.iter().any(|pattern| pattern.matches(mount, op))
+    };
+    let ops = bus.ops(under, is_offered, skipped + PAGE + 1);
     let tools = ops.iter().skip(skipped).take(PAGE).filter_map(|op| tool(bus, op));
     (tools.collect(), (ops.len() > skipped + PAGE).then_some(skipped + PAGE))
 }
@@ -70,6 +74,12 @@ pub async fn call(
     );
     bus.until_declared(move |starting| *starting == awaited, START_PATIENCE).await;
     let payload = tool_arguments::payload(&*bus.describe(&mount, &op)?, &arguments)?;
+    if never_allowed(&bus).await?.iter().any(|pattern| pattern.matches(&mount, &op)) {
+        return Err(Error::new(
+            Code::Denied,
+            "the setting `approvals.never` forbids this op, so it was not run",
+        ));
+    }
     let mut exchange = Exchange::open(&bus, &mount, &op, payload);
     match exchange.next().await? {
         Answer::Reply(reply) => Ok(result(&reply)),

@@ -103,6 +103,7 @@ fn error_body(error: &Error) -> Value {
     let kind = if status_of(error.code).is_client_error() { "invalid_request_error" } else { "server_error" };
     let code = match error.code {
         Code::NoSuchMount | Code::BadMount => "model_not_found".into(),
+        Code::ContextTooLong => "context_length_exceeded".into(),
         code => code.to_string(),
     };
     json!({"error": {"message": error.message, "type": kind, "param": null, "code": code}})

@@ -47,8 +47,14 @@ enum Content {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Part {
-    Text { text: String },
-    ImageUrl { image_url: Address },
+    #[serde(alias = "refusal")]
+    Text {
+        #[serde(alias = "refusal")]
+        text: String,
+    },
+    ImageUrl {
+        image_url: Address,
+    },
 }
 
 #[derive(Deserialize)]
@@ -84,7 +90,8 @@ impl Completion {
 
     /// The earlier prompts with their replies, and the prompt to answer.
     pub fn turns(&self) -> Result<(Vec<(Said, String)>, Said)> {
-        let (mut turns, mut instructions) = (Vec::<(Said, Option<Said>)>::new(), Said::default());
+        let mut turns = Vec::<(Said, Option<Said>)>::new();
+        let (mut instructions, mut greeting) = (Said::default(), Said::default());
         for Message { role, content } in &self.messages {
             if *role == Role::User && turns.last().is_none_or(|(_, reply)| reply.is_some()) {
                 turns.push(<_>::default());
@@ -94,14 +101,17 @@ impl Completion {
                 (Role::User, Some((prompt, _))) => prompt,
                 (_, Some((_, reply))) => reply.get_or_insert_default(),
                 // Some providers take no conversation that opens with a greeting.
-                (_, None) => continue,
+                (_, None) => &mut greeting,
             };
             content.iter().try_for_each(|content| content.add_to(said))?;
         }
         // The system prompt is the agent's, and stays the same throughout a session.
-        if let Some((first, _)) = turns.first_mut().filter(|_| !instructions.text.is_empty()) {
-            let name = "instructions for this conversation".into();
-            first.attachments.insert(0, Attachment::Text { name, text: instructions.text.into() });
+        for (name, said) in
+            [("your opening message", greeting), ("instructions for this conversation", instructions)]
+        {
+            if let Some((first, _)) = turns.first_mut().filter(|_| !said.text.is_empty()) {
+                first.attachments.insert(0, Attachment::Text { name: name.into(), text: said.text.into() });
+            }
         }
         let Some((latest, None)) = turns.pop() else {
             return Err(refusal("`messages` must end with a user's message"));

@@ -125,6 +125,13 @@ async fn a_middleware_can_vouch_for_a_visitor_who_by_default_reaches_nothing() {
 }
 
 #[tokio::test]
+async fn limits_put_on_the_owner_admit_nobody() {
+    let limited = async |_| Some(Visitor::owner().reaching(["shop.*"], Effect::Read));
+    let (mut app, ..) = host(App::builder().sign_in(limited)).await;
+    assert_eq!(statuses(&app.serve("127.0.0.1:0").unwrap(), "", &[]).await, [500; 2]);
+}
+
+#[tokio::test]
 async fn signing_out_of_the_host_closes_a_visitors_socket() {
     let signed_out = Gate::default();
     let gate = signed_out.clone();

@@ -2,7 +2,8 @@ use axum::{body::to_bytes, extract::Request, middleware::map_request};
 use futures::stream;
 use mountbus::{App, Error, Result, Streamed, Visitor, actor, protocol::Effect};
 use mountbus_tests::{
-    Nest, Process, assert_mentions, column, mcp_post, mcp_request, outside::on_path, soon, through_mcp,
+    Link, Nest, Process, assert_mentions, column, eventually, mcp_post, mcp_request, outside::on_path, soon,
+    through_mcp,
 };
 use serde_json::{Value, json};
 
@@ -96,6 +97,50 @@ async fn a_session_is_of_no_use_to_another_token() {
             .header("mcp-session-id", &session);
         assert_eq!(ping.send().await.unwrap().status(), status);
     }
+}
+
+#[tokio::test]
+async fn revoking_a_token_ends_its_session_and_the_card_that_waits_in_it() {
+    let shop = Shop::open().await;
+    shop.owner.set("server.card_wait_secs", 3600).await;
+    shop.model.calls("shop.orders", "refund", json!({"order": 1}));
+    let id = shop.owner.ask("system.tokens", "list", Value::Null).await["tokens"][0]["tokenId"].take();
+    let other = shop.token_for("clerk", "dangerous").await;
+    let open = json!({"name": "chat_open", "arguments": {"mount": "shop.orders"}});
+    let chat =
+        mcp_request(&other, "tools/call", open).await["result"]["structuredContent"]["sessionId"].take();
+
+    let post = |message: Value| mcp_post(&shop.server, &shop.token, &message);
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let opening = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client});
+    let session = post(opening).send().await.unwrap().headers()["mcp-session-id"].clone();
+    let send = |message| post(message).header("mcp-session-id", &session).send();
+    send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).await.unwrap();
+    let write = json!({"name": "chat_write", "arguments": {"sessionId": chat, "text": "Refund it"}});
+    let page = Link::post(&other);
+    let waiting = async || page.ask("system.approvals", "waiting", Value::Null).await["cards"] != json!([]);
+    let revoke = async {
+        eventually("the card", async || waiting().await).await;
+        shop.owner.ask("system.tokens", "revoke", json!({"tokenId": id})).await;
+    };
+    _ = tokio::join!(
+        send(json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": write})),
+        revoke
+    );
+    eventually("the card to go", async || !waiting().await).await;
+    assert_eq!(shop.refunded().await, json!([]));
+}
+
+#[tokio::test]
+async fn an_op_that_no_model_may_call_is_neither_listed_nor_run() {
+    let shop = Shop::open().await;
+    shop.owner.set("approvals.never", json!(["*:refund"])).await;
+    let refusal = through_mcp(&shop.server, "shop.orders", "refund", json!({"order": 1})).await.unwrap_err();
+    assert_mentions(&refusal, &["approvals.never"]);
+    assert_eq!(shop.refunded().await, json!([]));
+    let listed = mcp_request(&shop.server, "tools/list", json!({})).await;
+    let names = column(&listed["result"]["tools"], "name").to_string();
+    assert!(names.contains("shop_orders__refunded") && !names.contains("shop_orders__refund\""), "{names}");
 }
 
 #[tokio::test]

@@ -56,6 +56,21 @@ async fn a_conversation_stays_in_its_session_and_an_edited_one_gets_another() {
 }
 
 #[tokio::test]
+async fn the_model_is_shown_a_clients_greeting_and_an_earlier_refusal() {
+    let shop = Shop::open().await;
+    shop.model.says("Tea it is.");
+    let messages = json!([
+        {"role": "assistant", "content": "Tea or coffee?"},
+        {"role": "user", "content": "Gin"},
+        {"role": "assistant", "content": [{"type": "refusal", "refusal": "Not at work."}]},
+        {"role": "user", "content": "The first, then"},
+    ]);
+    assert_eq!(complete(&shop.server, messages, false).await.status(), 200);
+    let shown = serde_json::to_string(&shop.model.requests().last().unwrap().messages).unwrap();
+    assert_mentions(&shown, &["Tea or coffee?", "Gin", "Not at work.", "The first, then"]);
+}
+
+#[tokio::test]
 async fn a_caller_who_leaves_takes_its_card_along() {
     let shop = Shop::open().await;
     shop.model.calls("shop.orders", "refund", json!({"order": 1}));

@@ -90,3 +90,13 @@ async fn an_agent_has_its_users_rights_at_most_even_after_a_restart() {
     assert_eq!(outcome.reason, "complete");
     assert_eq!(offered(&chat.provider.last()), ["shop_till__count", "shop_till__ring"]);
 }
+
+#[tokio::test]
+async fn a_narrow_tokens_page_opens_on_a_mount_that_it_reaches_and_can_leave_the_first_run() {
+    let (chat, server) = with_tills(Chat::start().await).await;
+    for (patterns, target) in [(&["vault.*"][..], "vault.plum"), (&["shop.*", AGENTS][..], AGENTS)] {
+        let link = Link::socket(&token(&chat, &server, "ann", patterns, "read").await).await;
+        assert_eq!(link.ask("system.config", "get", json!({})).await["chat"]["target"], target);
+        assert_eq!(link.ask("system.identity", "skip", json!({})).await["stage"], "skipped");
+    }
+}

@@ -1,7 +1,7 @@
 //! Making, listing and revoking tokens.
 
-use mountbus::{Announcement, Code};
-use mountbus_tests::{Chat, Folder, Link, SESSIONS, assert_error, assert_mentions};
+use mountbus::{Announcement, Code, protocol::Effect};
+use mountbus_tests::{Chat, Folder, Gate, Link, SESSIONS, assert_error, assert_mentions, http_client, soon};
 use serde_json::json;
 
 use super::{TOKENS, token, with_tills};
@@ -56,6 +56,28 @@ async fn revoking_closes_its_links_and_signs_out_its_browsers_and_no_others() {
         [with_cookie(&server, &cookie).await, with_cookie(&server, &owners).await],
         [[401; 2], ADMITTED]
     );
+}
+
+#[tokio::test]
+async fn revoking_ends_a_post_that_has_had_no_answer_yet() {
+    let (chat, server) = with_tills(Chat::start().await).await;
+    let called = Gate::default();
+    let gate = called.clone();
+    let wait = move |()| {
+        gate.open();
+        std::future::pending::<mountbus::Result<()>>()
+    };
+    chat.bus().expose("slow").op("wait", Effect::Read, "Never answers.", wait).await.unwrap();
+    let anns = token(&chat, &server, "ann", &["slow"], "read").await;
+    let frame = json!({"id": 1, "to": "slow", "op": "wait"}).to_string();
+    let post = http_client().post(format!("{}/frames", server.url)).bearer_auth(&anns.token).body(frame);
+    let revoke = async {
+        soon("the call", called.opened()).await;
+        let id = chat.ask(TOKENS, "list", json!(null)).await["tokens"][0]["tokenId"].take();
+        chat.ask(TOKENS, "revoke", json!({"tokenId": id})).await;
+    };
+    let (response, ()) = tokio::join!(post.send(), revoke);
+    assert_eq!(response.unwrap().status(), 401);
 }
 
 #[tokio::test]
