@@ -13,6 +13,9 @@ use crate::config::rewrite::{CHECK_REWRITE, WRITTEN, leaves, table_at};
 pub const TABLES: [&str; 4] = ["agents", "teams", "tasks", "grants"];
 const MAX_EDITS: usize = 50;
 const MAX_BYTES: usize = 256 << 10;
+/// A name with dots stands for nested tables, so a short text could otherwise exhaust the stack or the memory.
+const MAX_LEVELS: usize = 8;
+const MAX_NAME_BYTES: usize = 512;
 
 /// They have been checked against the settings in force.
 pub async fn changes(edits: Vec<Edit>, bus: &Bus) -> Result<Vec<PlannedChange>> {
@@ -25,6 +28,12 @@ pub async fn changes(edits: Vec<Edit>, bus: &Bus) -> Result<Vec<PlannedChange>> 
     for Edit { key, value } in edits {
         let key = key.trim().to_lowercase();
         let whole = whole_of(&key)?;
+        if !fits(&key, &value, MAX_LEVELS) {
+            let message = format_args!(
+                "in `{key:.100}`, a name is longer than {MAX_NAME_BYTES} bytes, or a key has more than {MAX_LEVELS} parts"
+            );
+            return Err(Error::new(Code::TooLarge, message));
+        }
         *place(&mut after, &key) = value;
         if !keys.contains(&whole) {
             keys.push(whole);
@@ -66,6 +75,12 @@ fn whole_of(key: &str) -> Result<String> {
             ),
         )),
     }
+}
+
+fn fits(name: &str, value: &Value, levels: usize) -> bool {
+    let Some(left) = levels.checked_sub(name.split('.').count()) else { return false };
+    name.len() <= MAX_NAME_BYTES
+        && value.as_object().into_iter().flatten().all(|(name, value)| fits(name, value, left))
 }
 
 fn place<'a>(settings: &'a mut Value, key: &str) -> &'a mut Value {

@@ -103,6 +103,7 @@ async fn a_plan_that_could_not_be_applied_is_refused_when_it_is_proposed() {
         ("tasks.t", json!({"steps": [{"call": "no.where:op"}]}), Code::BadConfig, "no.where"),
         ("agents.fixed", json!(null), Code::BadConfig, "host"),
         ("agents.a", json!({}), Code::BadPayload, "nothing"),
+        ("agents.a", json!({"a.".repeat(100_000) + "a": 1}), Code::TooLarge, "8 parts"),
         ("agents.a.persona", json!("x".repeat(1 << 20)), Code::TooLarge, "256 KiB"),
     ] {
         let plan = json!({"title": "t", "changes": [{"key": key, "value": value}]});
