@@ -8,6 +8,8 @@ use mountbus_runtime::{Bus, Result};
 use crate::{config::SECRETS, redaction::Redactor, session_state::one_line};
 
 const MAX_BYTES: usize = 4 << 10;
+/// Redacting comes before cutting, because JSON that is cut no longer shows which of its fields are secret.
+const MAX_REDACTED_BYTES: usize = 256 << 10;
 const MAX_LINE_CHARS: usize = 200;
 
 pub struct Evidence(Redactor);
@@ -23,8 +25,10 @@ impl Evidence {
     }
 
     pub fn of(&self, text: &str) -> String {
-        let start = &text[..text.floor_char_boundary(MAX_BYTES)];
-        self.whole(start).into_owned() + if start.len() < text.len() { "…" } else { "" }
+        let redacted = self.whole(&text[..text.floor_char_boundary(MAX_REDACTED_BYTES)]);
+        let start = &redacted[..redacted.floor_char_boundary(MAX_BYTES)];
+        let is_cut = start.len() < redacted.len() || text.len() > MAX_REDACTED_BYTES;
+        [start, if is_cut { "…" } else { "" }].concat()
     }
 
     pub fn line(&self, text: &str) -> String {

@@ -51,7 +51,7 @@ pub use host::terminal::mount as mount_terminal;
 pub use inference::is_loopback;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
-pub use runs::AT_REST as RUNS_AT_REST;
+pub use runs::{AT_REST as RUNS_AT_REST, STOP_ALL_OF};
 pub use store::now;
 pub use table::Table;
 pub use unprompted::deliver;

@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
-use mountbus_actors::{Table, now};
+use mountbus_actors::{STOP_ALL_OF, Table, now};
 use mountbus_protocol::{
     UserId,
     access::{self, CreatedToken, MOUNT, NewToken, RevokeToken, Token},
+    runs,
 };
 use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, actor};
 use parking_lot::Mutex;
@@ -108,9 +109,9 @@ impl Tokens {
         access::Tokens { tokens }
     }
 
-    /// Ends a token, with its open links and the browsers that it has signed in.
+    /// Ends a token, with its open links, its runs and the browsers that it has signed in.
     #[op(dangerous, people_only, admin)]
-    async fn revoke(&mut self, RevokeToken { token_id }: RevokeToken) -> Result<Token> {
+    async fn revoke(&mut self, RevokeToken { token_id }: RevokeToken, call: &Call) -> Result<Token> {
         let id = token_id.trim().to_lowercase();
         let found =
             self.issued.0.lock().iter().find(|(_, (token, _))| token.token_id == id).map(|(hash, _)| *hash);
@@ -124,6 +125,13 @@ impl Tokens {
         self.table.remove(key).await?;
         let (token, revoked) = self.issued.0.lock().remove(&hash).expect("this op runs alone");
         revoked.cancel();
+        // Runs belong to every token that has their user and their rights.
+        let is_alike = |other: &Token| other.user == token.user && other.rights == token.rights;
+        let was_last = !self.issued.0.lock().values().any(|(other, _)| is_alike(other));
+        let holder = Caller::user(&token.user.0).limited_to(token.rights.clone());
+        if was_last && let Err(error) = call.bus().ask(runs::MOUNT, STOP_ALL_OF, holder).await {
+            tracing::warn!(%error, "a revoked token's runs go on");
+        }
         Ok(token)
     }
 }

@@ -1,7 +1,9 @@
 //! Where a prompt goes: its session's target and history, if it may go there.
 
+use std::time::Duration;
+
 use mountbus_protocol::{
-    Mount, SessionId, agents::Prompt, builtin::PING, config, projects, roster, sessions,
+    Mount, SessionId, agents::Prompt, builtin::PING, config, projects, roster, runs, sessions,
 };
 use mountbus_runtime::{Call, Code, Error, Result};
 
@@ -9,8 +11,12 @@ use crate::{
     config::IN_FORCE,
     projects::{FIND, checked_name, in_use},
     roster::REFRESH,
+    runs::AT_WORK,
     session_state::ops::{CONTEXT, Context},
 };
+
+/// A chat goes on without `system.runs`, if that is stuck.
+const RUNS_PATIENCE: Duration = Duration::from_secs(1);
 
 pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Context> {
     let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
@@ -38,6 +44,14 @@ pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Con
             "the chat is pinned to {pinned} by `features.retargeting`, and cannot be aimed at {other}"
         );
         return Err(Error::new(Code::Forbidden, message));
+    }
+    if prompt.session_id.is_some()
+        && !settings.tasks.is_empty()
+        && let Ok(Some(task)) =
+            call.bus().within(RUNS_PATIENCE).ask(runs::MOUNT, AT_WORK, session.clone()).await
+    {
+        let message = format!("{task} is running in this session; wait for it, or pause or stop it");
+        return Err(Error::new(Code::Busy, message));
     }
     if roster::name_of(&context.target).is_some() {
         // The agent may have been made, or removed, a moment ago.

@@ -16,7 +16,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
 use super::record::Record;
-use crate::table::Table;
+use crate::{store::now, table::Table};
 
 /// Of a user's ended runs: this many that chats started, and as many others.
 const KEPT: usize = 500;
@@ -24,6 +24,7 @@ const MAX_RUNS: usize = 100_000;
 
 pub struct Book {
     pub scope: Scope,
+    pub opened_at: u64,
     table: Table<Record>,
     /// Ids sort by time.
     runs: Mutex<BTreeMap<Uuid, Arc<Entry>>>,
@@ -82,6 +83,7 @@ impl Book {
         drivers.close();
         Ok(Arc::new(Self {
             scope,
+            opened_at: now(),
             table,
             runs: Mutex::new(runs),
             ended: Mutex::new(ended),

@@ -23,8 +23,8 @@ use crate::{
 };
 
 /// For a mount that is not there, or is busy. After a restart, a host's mounts come later than its runs.
-const PATIENCE: Duration = Duration::from_secs(30);
-const RETRY_EVERY: Duration = Duration::from_millis(200);
+pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const RETRY_EVERY: Duration = Duration::from_millis(200);
 
 pub async fn make(driver: &Driver, record: &Record, address: &Address, arguments: Value) -> Result<Reached> {
     let bus = driver.bus.with_caller(record.acting_as(record.run.agent.clone()));

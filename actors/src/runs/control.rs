@@ -2,11 +2,18 @@
 
 use std::sync::Arc;
 
+use futures::future::join_all;
 use mountbus_protocol::runs::{Action, CONTROL, Control, Controlled, MOUNT, Outcome, Run, State, StepState};
 use mountbus_runtime::{Call, Caller, Code, Error, Result};
 use serde_json::Value;
 
-use super::{book::Book, driver::wake, project, record::Record, select};
+use super::{
+    book::{Book, Entry},
+    driver::wake,
+    project,
+    record::Record,
+    select,
+};
 use crate::store::now;
 
 /// The latest are kept.
@@ -16,6 +23,26 @@ pub async fn control(book: &Arc<Book>, control: Control, call: &Call) -> Result<
     let Control { action, run, output } = control;
     let controlled = confirmed(action, call.caller())?;
     let entry = select::to_control(book, call.caller(), &run, action)?;
+    take(book, &entry, controlled, output).await
+}
+
+/// Nobody else may be able to see a revoked token's runs, so they would go on with its rights and no control.
+pub async fn stop_all_of(book: &Arc<Book>, holder: &Caller) -> Result<()> {
+    let runs = book.matching(usize::MAX, |Record { caller, run, .. }| {
+        caller.user == holder.user && caller.rights == holder.rights && run.actions.contains(&Action::Stop)
+    });
+    let stop = Controlled { action: Action::Stop, at: now(), approval_id: None, turn_id: None };
+    let stopped = join_all(runs.iter().map(|entry| take(book, entry, stop.clone(), None))).await;
+    stopped.into_iter().filter_map(Result::err).find(|error| error.code != Code::Settled).map_or(Ok(()), Err)
+}
+
+async fn take(
+    book: &Arc<Book>,
+    entry: &Arc<Entry>,
+    controlled: Controlled,
+    output: Option<Value>,
+) -> Result<Run> {
+    let action = controlled.action;
     let change = |record: &mut Record| {
         check(&record.run, action)?;
         apply(record, action, output.unwrap_or_default());
@@ -24,8 +51,8 @@ pub async fn control(book: &Arc<Book>, control: Control, call: &Call) -> Result<
         controls.drain(..controls.len().saturating_sub(MAX_CONTROLS));
         Ok(())
     };
-    let record = book.change(&entry, change).await?;
-    wake(book, &entry);
+    let record = book.change(entry, change).await?;
+    wake(book, entry);
     Ok(record.run.clone())
 }
 

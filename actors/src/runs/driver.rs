@@ -15,7 +15,7 @@ use super::{
     ask,
     book::{Book, Entry},
     call, project,
-    record::Record,
+    record::{Record, is_storable},
     template::plain,
 };
 use crate::{agents::background::Log, config::tasks::Action, evidence::Evidence};
@@ -40,7 +40,7 @@ pub enum Reached {
 }
 
 pub struct Driver {
-    book: Arc<Book>,
+    pub book: Arc<Book>,
     entry: Arc<Entry>,
     /// Acts as whoever started the run.
     pub bus: Bus,
@@ -127,8 +127,8 @@ impl Driver {
 
     async fn finish(&self, record: &Record, output: Value, link: Option<Link>) {
         let text = plain(&output);
-        if text.len() > MAX_OUTPUT_BYTES && record.is_output_used() {
-            let why = "it ran, but its result is larger than the 256 KiB that a later step can use";
+        if record.is_output_used() && (text.len() > MAX_OUTPUT_BYTES || !is_storable(&output)) {
+            let why = "it ran, but its result is past the 256 KiB and 64 levels that a later step can use";
             return self.halt(record, State::Failed, Error::new(Code::TooLarge, why)).await;
         }
         let evidence = self.evidence(&text).await;
@@ -144,6 +144,9 @@ impl Driver {
         let (Record { run, .. }, step) = (record, &record.step().name);
         let evidence = self.evidence(&cause.message).await;
         let title = match state {
+            State::Unknown if run.state == State::Stopped => {
+                format!("{} was stopped: check whether {step} happened", run.task)
+            }
             State::Unknown => format!("{}: did {step} happen? Check, then retry or skip it", run.task),
             _ => format!("{} failed at {step}", run.task),
         };

@@ -22,17 +22,21 @@ use std::{
 };
 
 use mountbus_protocol::{
-    Op,
+    Op, SessionId,
     runs::{Control, Decide, Gate, Gates, List, MOUNT, Note, Page, Run, Start, State, Tasks, Which},
     sessions::Named,
 };
-use mountbus_runtime::{Bus, Call, Result, Scope, actor};
+use mountbus_runtime::{Bus, Call, Caller, Result, Scope, actor};
 use serde_json::{Value, json};
 
 use self::{book::Book, vet::Proposed};
 
 /// Answers once every run has ended, or waits.
 pub const AT_REST: Op<(), ()> = Op::new("at_rest");
+/// Stops the runs that were started by this user with exactly these rights.
+pub const STOP_ALL_OF: Op<Caller, ()> = Op::new("stop_all_of");
+/// The task of a run that this chat has started, if one is running.
+pub const AT_WORK: Op<SessionId, Option<String>> = Op::new("at_work");
 
 struct Runs {
     book: Arc<Book>,
@@ -138,6 +142,17 @@ impl Runs {
     #[op(read, internal)]
     async fn vet(&self, proposed: Proposed, call: &Call) -> Result<Value> {
         vet::vet(&self.book, proposed, call).await
+    }
+
+    #[op(write, internal, admin)]
+    async fn stop_all_of(&self, holder: Caller) -> Result<()> {
+        control::stop_all_of(&self.book, &holder).await
+    }
+
+    #[op(read, internal)]
+    fn at_work(&self, session: SessionId) -> Option<String> {
+        let is_it = |run: &Run| run.state == State::Running && run.session() == Some(&session);
+        self.book.matching(1, |record| is_it(&record.run)).pop().map(|entry| entry.record().run.task.clone())
     }
 
     #[op(read, internal)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    Mount, TurnId,
+    Mount, Request, TurnId,
     runs::{Action, Gate, GatedCall, MOUNT, Outcome, Run, State, StepState},
 };
 use mountbus_runtime::Caller;
@@ -36,6 +36,11 @@ pub struct Record {
     /// What the current step's agent has done so far. No op returns it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub log: Log,
+}
+
+/// The parser has a limit on depth, so a record that passed it could be written, and never read again.
+pub fn is_storable(value: &Value) -> bool {
+    Request::check_limits(value.to_string().as_bytes()).is_ok()
 }
 
 impl Record {

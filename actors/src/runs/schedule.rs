@@ -62,8 +62,7 @@ async fn fire(book: &Arc<Book>, name: &str, task: &Task) {
         && error.code != Code::Closed
     {
         let (title, key) = (format!("{name} could not start on its schedule"), Some(format!("tasks.{name}")));
-        _ = bus
-            .ask(inbox::MOUNT, RAISE, Raise { title, detail: error.message, key, ..Raise::default() })
-            .await;
+        let escalation = Raise { title, detail: error.message, project, key, ..Raise::default() };
+        _ = bus.ask(inbox::MOUNT, RAISE, escalation).await;
     }
 }

@@ -168,3 +168,18 @@ async fn asking_about_a_step_shows_its_evidence_and_none_of_the_reasoning() {
         assert!(shown.contains(fact) && !shown.contains("musing") && !shown.contains("hunter2"), "{shown}");
     }
 }
+
+#[tokio::test]
+async fn a_chat_takes_no_prompt_while_its_run_is_at_work() {
+    let (chat, till) = with_job(r#"{ call = "till:pay_slowly" }"#, "approvals.allow = '*'").await;
+    let mut turn = calling(&chat, json!({"project": "p"}), START, json!({"task": "job"})).await;
+    turn.outcome().await;
+    let prompt = json!({"text": "And?", "sessionId": turn.session()});
+    let refusal = chat.refusal("system.agents", "$prompt", prompt.clone()).await;
+    mountbus_tests::assert_error(&refusal, mountbus::Code::Busy, &["job", "pause"]);
+    chat.begin("Another chat is free.").await;
+
+    till.slow.open();
+    rests(&chat, &listed(&chat, json!({})).await[0], "complete").await;
+    assert_eq!(chat.turn(prompt).await.reason, "complete");
+}

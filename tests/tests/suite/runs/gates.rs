@@ -112,3 +112,18 @@ async fn a_run_has_the_rights_of_whoever_started_it_also_after_a_restart() {
     decide(&chat, &run, true).await;
     assert_mentions(text(&rests(&chat, &run, "failed").await["summary"]), &["wider rights"]);
 }
+
+#[tokio::test]
+async fn revoking_the_last_token_with_their_rights_stops_its_runs_and_no_others() {
+    let (chat, _) = with_job(GATED, "").await;
+    let holder = limited(&chat, &[RUNS, "till"]);
+    let (theirs, owners) = (start(&holder).await, start(&chat).await);
+    let alike = json!({"user": "local", "mounts": [RUNS, "till"], "effect": "write"});
+    let first = chat.ask("system.tokens", "create", alike.clone()).await;
+    let second = chat.ask("system.tokens", "create", alike).await;
+    for (token, state) in [(first, "waiting"), (second, "stopped")] {
+        chat.ask("system.tokens", "revoke", json!({"tokenId": token["tokenId"]})).await;
+        rests(&chat, &theirs, state).await;
+    }
+    rests(&chat, &owners, "waiting").await;
+}

@@ -44,6 +44,11 @@ impl Till {
         payload
     }
 
+    #[op(read)]
+    fn nest(&self) -> Value {
+        (0..126).fold(Value::Null, |inner, _| json!([inner]))
+    }
+
     #[op(write)]
     fn pay(&self, Payment { cents }: Payment) -> Value {
         self.paid.lock().push(cents);

@@ -113,3 +113,32 @@ async fn an_outside_channel_is_forwarded_only_for_a_mention_or_when_urgent() {
     let said = column(&chat.transcripts().await[0]["messages"], "text");
     assert_eq!(said, json!(["From #floor:\nAsk @Local.", "Urgent, from #floor:\nfire"]));
 }
+
+#[tokio::test]
+async fn a_stop_hears_an_agents_write_out_and_keeps_nothing_of_its_work() {
+    let (chat, till) = with_job(ASK, &format!("{CLERK}\napprovals.allow = 'till'")).await;
+    let calls = [("till__pay_slowly", json!({})), ("till__pay", json!({"cents": 3}))];
+    chat.provider.will(Script::calls(&calls));
+    let run = start(&chat).await;
+    eventually("the write", async || till.paid() == [1]).await;
+    control(&chat, &run, "stop").await;
+    till.slow.open();
+    eventually("its result", async || !chat.folder().read("runs").contains(r#""inDoubt":true"#)).await;
+    assert_eq!((escalations(&chat).await, till.paid()), (json!([]), vec![1]));
+    assert!(!chat.folder().read("runs").contains("pay_slowly"));
+}
+
+#[tokio::test]
+async fn after_a_restart_an_agent_waits_for_its_hosts_mounts() {
+    let steps = format!("{{ gate = 'Go?' }}, {ASK}");
+    let (chat, till) = with_job(&steps, &format!("{CLERK}\napprovals.allow = 'till'")).await;
+    let run = rests(&chat, &start(&chat).await, "waiting").await;
+    let chat = chat.restart().await;
+    chat.provider.will(Script::calls(&[("till__pay", json!({"cents": 1}))]));
+    decide(&chat, &run, true).await;
+    // Time enough to go on without them.
+    tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+    till.mount(&chat).await;
+    rests(&chat, &run, "complete").await;
+    assert_eq!(till.paid(), [1]);
+}

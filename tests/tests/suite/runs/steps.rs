@@ -154,3 +154,23 @@ async fn ended_runs_do_not_pile_up() {
         json!([RUNS])
     );
 }
+
+#[tokio::test]
+async fn a_result_too_deep_to_read_back_is_not_stored() {
+    let (chat, _) = with_job(r#"{ name = "deep", call = "till:nest" }, { gate = "{{deep}}" }"#, "").await;
+    let run = rests(&chat, &start(&chat).await, "failed").await;
+    assert_mentions(text(&run["summary"]), &["64 levels"]);
+    let chat = chat.restart().await;
+    rests(&chat, &run, "failed").await;
+}
+
+#[tokio::test]
+async fn a_long_result_is_redacted_before_it_is_cut() {
+    let steps = r#"{ call = "till:echo", with.all = "{{input.all}}" }"#;
+    let (chat, _) = with_job(steps, "tasks.job.inputs.all = 'Anything'").await;
+    let all = json!([{"name": "DB_PASSWORD", "value": "hunter2"}, "long ".repeat(1000), 0]);
+    let run = chat.ask(RUNS, "start", json!({"task": "job", "project": "p", "input": {"all": all}})).await;
+    let run = rests(&chat, &run, "complete").await;
+    let evidence = text(&run["steps"][0]["evidence"]);
+    assert!(evidence.ends_with('…') && !evidence.contains("hunter2"), "{evidence}");
+}
