@@ -3,8 +3,8 @@ mod greeting;
 use std::{cell::RefCell, collections::HashMap, path::Path, rc::Rc, time::Duration};
 
 use mountbus_protocol::{
-    SessionId, UserId,
-    identity::{Greet, Greeted, Identity, MOUNT, Preset, Presets, Stage, Standing},
+    Effect, SessionId, UserId,
+    identity::{Greet, Greeted, Identity, MOUNT, Preset, Presets, SET, Stage, Standing},
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ const MAX_NAME_CHARS: usize = 60;
 const MAX_EXPERTISE_CHARS: usize = 300;
 
 /// Every turn reads it, so no op may take `&mut self`: that would queue the turns behind a greeting's model.
+///
+/// An identity shapes all of its user's chats, so the ops that change one are not `personal`.
 struct Identities {
     scope: Scope,
     table: Table<Row>,
@@ -53,7 +55,13 @@ impl Identities {
     /// The identity, and the stage of the first run.
     #[op(read, personal)]
     fn get(&self, call: &Call) -> Standing {
-        self.rows.borrow().get(&call.caller().user).map(|row| row.standing.clone()).unwrap_or_default()
+        let mut standing =
+            self.rows.borrow().get(&call.caller().user).map(|row| row.standing.clone()).unwrap_or_default();
+        // No client should offer a step that its token cannot take.
+        if standing.stage == Stage::New && !call.caller().may(self.scope.mount(), SET.name, Effect::Write) {
+            standing.stage = Stage::Skipped;
+        }
+        standing
     }
 
     /// The personality presets, with their traits.
@@ -63,7 +71,7 @@ impl Identities {
     }
 
     /// Replaces the identity. It applies from the next turn. The first time, it makes the greeting due.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn set(&self, identity: Identity, call: &Call) -> Result<Standing> {
         let identity = Some(Identity {
             agent_name: line("agentName", &identity.agent_name, MAX_NAME_CHARS)?,
@@ -90,7 +98,7 @@ impl Identities {
     }
 
     /// Clears the identity and the record of the greeting, so that the first run comes again.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn reset(&self, call: &Call) -> Result<Standing> {
         self.change(call, |row| *row = Row::new(&row.user)).await
     }

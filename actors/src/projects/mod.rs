@@ -3,8 +3,8 @@ mod shelf;
 use std::path::Path;
 
 use mountbus_protocol::{
-    Op, UserId,
-    projects::{self, Archive, Bind, Change, Instructed, MOUNT, Named, Pause, Project, Switch},
+    Effect, Op, UserId,
+    projects::{self, Archive, Bind, Change, INSTRUCT, Instructed, MOUNT, Named, Pause, Project, Switch},
     sessions::{self, Session},
 };
 use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, Scope, actor};
@@ -20,6 +20,7 @@ pub const ENSURE: Op<String, Project> = Op::new("ensure");
 const MAX_NAME_BYTES: usize = 255;
 const MAX_INSTRUCTIONS_BYTES: usize = 32 << 10;
 
+/// A project bears on chats and runs that a narrow token does not reach, so the ops that change one are not `personal`.
 struct Projects {
     scope: Scope,
     shelf: Shelf,
@@ -66,12 +67,16 @@ impl Projects {
             return Err(Error::new(Code::BadPayload, message));
         }
         let (name, instructions) = (checked_name(&name)?.into(), checked_instructions(&instructions)?);
+        if !instructions.is_empty() && !call.caller().may(self.scope.mount(), INSTRUCT.name, Effect::Write) {
+            let message = format!("instructions take a token that reaches {MOUNT}; leave them out");
+            return Err(Error::new(Code::Forbidden, message));
+        }
         self.save(user, Project { name, instructions, archived: false, paused: false, created_at: now() })
             .await
     }
 
     /// Replaces a project's instructions. They apply from the next turn.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn instruct(
         &mut self,
         Instructed { name, instructions }: Instructed,
@@ -83,7 +88,7 @@ impl Projects {
     }
 
     /// Chooses the project in which the page, the terminal chat and the command line start new chats.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn switch(&mut self, Switch { name }: Switch, call: &Call) -> Result<projects::Projects> {
         let name = name.map(|name| self.get(Named { name }, call).and_then(in_use)).transpose()?;
         self.shelf.switch(&call.caller().user, name).await?;
@@ -92,7 +97,7 @@ impl Projects {
     }
 
     /// Puts a project away, or restores it. Its sessions stay readable, and take no prompt meanwhile.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn archive(&mut self, Archive { name, archived }: Archive, call: &Call) -> Result<Project> {
         let project = Project { archived, ..self.get(Named { name }, call)? };
         if archived && self.list(call).current.as_ref() == Some(&project.name) {
@@ -102,7 +107,7 @@ impl Projects {
     }
 
     /// Holds a project's runs, or lets them go on.
-    #[op(write, personal, people_only)]
+    #[op(write, people_only)]
     async fn pause(&mut self, Pause { name, paused }: Pause, call: &Call) -> Result<Project> {
         let project = Project { paused, ..self.get(Named { name }, call)? };
         self.save(&call.caller().user, project).await

@@ -3,6 +3,8 @@ import { projects } from "../bus/actors.js";
 import { live } from "../bus/live.js";
 import { navigate, route } from "./route.js";
 
+/** @import { BusError } from "../bus/link.js" */
+
 const listing = live(() => projects.watch().ask("list"));
 
 export const allProjects = computed(() => listing.value.value?.projects ?? []);
@@ -21,6 +23,13 @@ export const projectNamed = (name) =>
 
 /** Opens a new chat there. @param {string | undefined} name Without one, new chats are scratch threads. */
 export async function switchProject(name) {
-  listing.value = { value: await projects.ask("switch", { name }) };
+  try {
+    listing.value = { value: await projects.ask("switch", { name }) };
+  } catch (error) {
+    // A narrow token may choose a project only for its own tab.
+    const isForbidden = /** @type {BusError} */ (error).code === "forbidden";
+    if (!isForbidden || (!name && currentProject.value)) throw error;
+    return navigate({ mount: route.value.mount, project: name });
+  }
   navigate({ mount: route.value.mount });
 }

@@ -2,7 +2,7 @@ use mountbus::Code;
 use mountbus_tests::{CONFIG, Chat, assert_error, assert_mentions};
 use serde_json::{Value, json};
 
-use super::{IDENTITY, as_agent, briefed};
+use super::{IDENTITY, PROJECTS, as_agent, briefed, limited_to};
 
 fn juno() -> Value {
     json!({"agentName": " Juno ", "preset": "direct", "overrides": {"humour": "high"}, "userName": "Sam", "expertise": "new to Rust"})
@@ -63,4 +63,21 @@ async fn a_faulty_identity_is_refused_and_only_a_person_sets_one() {
         assert_eq!(as_agent(&chat).refusal(IDENTITY, op, json!({})).await.code, Code::Forbidden, "{op}");
     }
     assert_eq!(chat.ask(IDENTITY, "get", json!({})).await, json!({"stage": "new"}));
+}
+
+#[tokio::test]
+async fn a_narrow_token_cannot_steer_its_users_other_chats() {
+    let chat = Chat::start().await;
+    let (narrow, granted) = (limited_to(&chat, &["shop.*"]), limited_to(&chat, &[IDENTITY, PROJECTS]));
+    assert_eq!(narrow.ask(IDENTITY, "get", json!({})).await["stage"], "skipped");
+    assert_eq!(granted.ask(IDENTITY, "get", json!({})).await["stage"], "new");
+    narrow.ask(PROJECTS, "create", json!({"name": "blue"})).await;
+    for (to, op, payload) in [
+        (IDENTITY, "set", juno()),
+        (PROJECTS, "instruct", json!({"name": "blue", "instructions": "Use feet."})),
+        (PROJECTS, "create", json!({"name": "red", "instructions": "Use feet."})),
+    ] {
+        assert_eq!(narrow.refusal(to, op, payload.clone()).await.code, Code::Forbidden, "{op}");
+        granted.ask(to, op, payload).await;
+    }
 }
