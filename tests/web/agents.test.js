@@ -94,10 +94,13 @@ scenario(
     const named = await world.open({ mount: "system.agents" });
     await named.ask("one");
     await named.button("New chat").click();
+    await named.page.reload();
     await named.sees("How can I help?");
     assert.equal(await stage(world), "new");
 
     const tab = await world.open();
+    await step(tab).waitFor();
+    await tab.page.reload();
     await step(tab).waitFor();
     await tab.box.fill("two");
     await tab.button("Send").click();

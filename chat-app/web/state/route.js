@@ -16,8 +16,9 @@ function parse(search) {
 
 export const route = signal(parse(location.search));
 
-/** The page was opened on nothing in particular. */
-export const wasOpenedBare = !embedding.isOn && !route.peek().mount && !route.peek().session;
+/** The page was opened on nothing in particular. The address soon names a mount, so a reload finds this in the history. */
+export const wasOpenedBare =
+  history.state?.wasOpenedBare === true || (!embedding.isOn && !route.peek().mount && !route.peek().session);
 
 /** Relative, so that it also works under a proxy's sub-path. @param {Route} to */
 export function href(to) {
@@ -30,13 +31,13 @@ export function href(to) {
 export function navigate(to) {
   // A frame's steps would be steps of the host's Back button.
   if (embedding.isOn) return redirect(to);
-  if (href(to) !== location.search) history.pushState(null, "", href(to));
+  if (href(to) !== location.search) history.pushState({ wasOpenedBare }, "", href(to));
   route.value = to;
 }
 
 /** Corrects the address without leaving a step for Back. @param {Route} to */
 export function redirect(to) {
-  history.replaceState(null, "", href(to));
+  history.replaceState({ wasOpenedBare }, "", href(to));
   route.value = to;
 }
 
