@@ -93,10 +93,11 @@ impl Agents {
                 let given = [("role", role), ("persona", persona), ("model", model), ("team", team)];
                 let mut fields: Vec<_> =
                     given.into_iter().filter_map(|(key, text)| Some((key, text?))).collect();
-                if client.ask(&mount(&name)?, roster::PROFILE, ()).await.is_err() {
+                let (agent, roster) = (mount(&name)?, client.ask(MOUNT, roster::LIST, ()).await?);
+                if !roster.agents.iter().any(|known| known.mount == agent) {
                     fields.push(("mounts", String::new()));
                 }
-                edit(&mount(&name)?, fields)
+                edit(&agent, fields)
             }
             Some(Action::Remove { name }) => Set { key: mount(&name)?.to_string(), value: Value::Null },
             Some(Action::Grant(grant)) => grant.change(client, true).await?,
