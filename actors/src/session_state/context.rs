@@ -115,14 +115,16 @@ fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context>
         context.is_final = turn.runs.last().is_some_and(Run::is_done);
         let Prompted { text, mut attachments, model, host, unprompted, moved, .. } = turn.prompt;
         attachments.retain(|_| !moved);
-        let (summary, reply) = steps::since_summary(turn.runs, model.as_deref());
+        let (mut summary, reply) = steps::since_summary(turn.runs, model.as_deref());
         let (text, reply) = match unprompted {
             _ if moved => Default::default(),
             None => (text, reply),
             Some(Unprompted::Greeting) => (BEFORE_THE_GREETING.into(), reply),
             Some(Unprompted::Background) => (text, Vec::new()),
         };
-        if let Some(summary) = &summary {
+        if let Some(summary) = &mut summary {
+            // In an import that was edited it may claim more, which would hide every turn to come.
+            summary.turns = summary.turns.min(turn.number.saturating_sub(1));
             context.history.retain(|earlier| earlier.turn > summary.turns);
         }
         context.history.push(Arc::new(Exchange {

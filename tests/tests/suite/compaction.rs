@@ -114,6 +114,34 @@ async fn a_message_that_can_never_fit_is_not_sent_and_the_chat_goes_on() {
     assert_eq!(refused(&chat), 0);
 }
 
+#[tokio::test]
+async fn a_summary_that_was_written_for_a_larger_context_is_shortened() {
+    let chat = Chat::with("providers.mock.context_tokens = 24000").await;
+    chat.provider.improvise(|line| match line {
+        "Write the summary." => Script::says(&"gist".repeat(2400)),
+        _ => Script::says("ok"),
+    });
+    let session = chat.begin(&"long ".repeat(13_000)).await;
+    chat.follow_up(&session, "two").await;
+    chat.set("providers.mock.context_tokens", 1500).await;
+    assert_eq!(chat.follow_up(&session, "three").await.text, "ok");
+    assert_eq!(summaries(&chat.transcript(&session).await).len(), 2);
+    assert_mentions(&chat.provider.last().dialogue()[0], &["gist", "two"]);
+}
+
+#[tokio::test]
+async fn an_imported_summary_cannot_stand_for_turns_to_come() {
+    let chat = Chat::start().await;
+    let export = json!({"sessionId": chat.begin("one").await, "format": "json"});
+    let export = chat.ask(SESSIONS, "export", export).await;
+    let mut document: Value = serde_json::from_str(export["content"].as_str().unwrap()).unwrap();
+    document["messages"][1]["activity"] =
+        json!([{"kind": "summary", "text": "gist", "turns": 99}, {"kind": "token", "text": "re: one"}]);
+    let copy = chat.ask(SESSIONS, "import", json!({"document": document.to_string()})).await;
+    chat.follow_up(copy["sessionId"].as_str().unwrap(), "two").await;
+    assert_eq!(chat.provider.last().dialogue()[1..], ["assistant: re: one", "user: two"]);
+}
+
 struct Shelf;
 
 #[actor]

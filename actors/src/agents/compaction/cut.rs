@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use mountbus_protocol::inference::{Message, Role};
 
-use super::summarise::summary_tokens;
+use super::summarise::{summary_bytes, summary_tokens};
 use crate::{
     agents::{
         history::user_message,
@@ -13,6 +13,9 @@ use crate::{
     },
     inference::estimated_tokens,
 };
+
+/// How much of the message in hand the summariser is shown, to make sense of its steps.
+const TASK_BYTES: usize = 2000;
 
 pub struct Cut {
     pub turns: u32,
@@ -25,6 +28,11 @@ pub struct Cut {
 impl Cut {
     pub fn choose(work: &Work, step: &Step, room: u64) -> Option<Self> {
         let Recent { summary, history, own, summarised_steps } = work.recent();
+        // A message from the background, or one that was moved away, is sent to no model.
+        let history: Vec<_> = history
+            .iter()
+            .filter(|turn| !(turn.text.is_empty() && turn.attachments.is_empty() && turn.reply.is_empty()))
+            .collect();
         let turns = history.iter().map(|turn| {
             [user_message(&turn.text, &turn.attachments)].into_iter().chain(turn.reply.clone()).collect()
         });
@@ -45,8 +53,10 @@ impl Cut {
             filled <= if place == 0 { room * 9 / 10 } else { target }
         };
         let covered = blocks.len() - sizes.iter().rev().enumerate().take_while(fits).count();
+        // One that was written for a larger context has to be shortened, even if all that follows it fits.
+        let is_outgrown = earlier_summary.as_ref().is_some_and(|text| text.len() > summary_bytes(room));
         // No summary could make room for a message that is itself too long.
-        if covered == 0 || staying * 3 > room * 4 {
+        if (covered == 0 && !is_outgrown) || staying * 3 > room * 4 {
             return None;
         }
 
@@ -54,8 +64,10 @@ impl Cut {
         let mut blocks = blocks;
         blocks.truncate(covered);
         if own_steps > 0 {
-            blocks
-                .insert(history.len(), vec![Message::new(Role::User, format!("{:.2000}", work.prompt.text))]);
+            // The user's words come last, after any snapshot, notes and files.
+            let text: &str = &work.prompt.text;
+            let task = &text[text.floor_char_boundary(text.len().saturating_sub(TASK_BYTES))..];
+            blocks.insert(history.len(), vec![Message::new(Role::User, task)]);
         }
         Some(Self {
             turns: history.get(covered).map_or(work.calls.id.number, |first_kept| first_kept.turn) - 1,

@@ -25,14 +25,27 @@ pub fn summary_tokens(room: u64) -> u64 {
     (room / 6).min(MOST_SUMMARY_TOKENS)
 }
 
+pub fn summary_bytes(room: u64) -> usize {
+    summary_tokens(room) as usize * BYTES_A_TOKEN
+}
+
 pub async fn in_pieces(work: &Work, settings: &Settings, cut: &Cut, room: u64) -> Result<String> {
     // The chat's own model, so that it goes nowhere new unless a setting says so.
     let model = work.model.clone().filter(|_| settings.roles.system.is_none());
-    let (told, most_bytes) = (retell(&cut.messages), summary_tokens(room) as usize * BYTES_A_TOKEN);
-    let (mut rest, mut summary) = (&*told, cut.earlier_summary.as_deref().unwrap_or_default().to_owned());
+    let (mut told, mut done) = (retell(&cut.messages), 0);
+    let mut summary = cut.earlier_summary.as_deref().unwrap_or_default().to_owned();
     let mut writers_room = room;
-    while !rest.is_empty() {
-        let most_bytes = most_bytes.min(summary_tokens(writers_room) as usize * BYTES_A_TOKEN);
+    loop {
+        let most_bytes = summary_bytes(writers_room);
+        // It was written for a larger context, and is now itself a text to summarise.
+        if summary.len() > most_bytes {
+            (told, done) = (format!("Summary so far: {}\n{}", without_our_tags(&summary), &told[done..]), 0);
+            summary.clear();
+        }
+        let rest = &told[done..];
+        if rest.is_empty() {
+            return Ok(summary);
+        }
         let free =
             (writers_room * 3 / 4).saturating_sub(estimated_tokens(&request(&summary, "", most_bytes), &[]));
         let piece = first_piece(rest, free as usize * BYTES_A_TOKEN);
@@ -55,7 +68,7 @@ pub async fn in_pieces(work: &Work, settings: &Settings, cut: &Cut, room: u64) -
             continue;
         }
         match read(work, reply, most_bytes).await {
-            Ok(written) => (summary, rest) = (written, &rest[piece.len()..]),
+            Ok(written) => (summary, done) = (written, done + piece.len()),
             Err(refusal) if refusal.code == Code::ContextTooLong => {
                 let lesson = Lesson::from(&refusal, sent);
                 if lesson.is_stated {
@@ -66,7 +79,6 @@ pub async fn in_pieces(work: &Work, settings: &Settings, cut: &Cut, room: u64) -
             Err(error) => return Err(error),
         }
     }
-    Ok(summary)
 }
 
 fn retell(messages: &[Message]) -> String {

@@ -55,3 +55,13 @@ async fn messages_wait_for_a_reply_and_for_each_other() {
     let expected = [vec!["user: one", "complete: ab"], vec!["complete: Done"; 8]].concat();
     assert_eq!(chat.dialogue(&turn.session()).await, expected);
 }
+
+#[tokio::test]
+async fn it_gives_compaction_nothing_to_summarise() {
+    let chat = Chat::with("providers.mock.context_tokens = 10000").await;
+    let session = post(&chat, None, "Done").await.unwrap();
+    chat.provider.will(Script::says("ok"));
+    let mut turn = chat.prompt(json!({"text": "long ".repeat(4800), "sessionId": session})).await;
+    assert_eq!(turn.outcome().await.text, "ok");
+    assert!(turn.all_of("summary").is_empty());
+}
