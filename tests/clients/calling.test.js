@@ -113,6 +113,14 @@ staged(
   },
 );
 
+staged("a prompt that never arrived is sent again", async ({ frail, relay, provider }) => {
+  relay.cut();
+  const turn = frail.prompt("Lost on the way");
+  relay.mend();
+  assert.equal(await (await turn).text(), "Answer 1");
+  assert.equal(provider.requests.length, 1);
+});
+
 staged(
   "after a crash, a turn is interrupted and a subscription goes on",
   async ({ bus, server, provider }) => {

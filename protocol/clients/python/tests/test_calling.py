@@ -113,6 +113,16 @@ async def test_a_prompt_whose_ack_is_lost_runs_once(frail: Bus, relay: Relay, pr
     assert provider.replies.empty()
 
 
+async def test_a_prompt_that_never_arrived_is_sent_again(
+    frail: Bus, relay: Relay, provider: Provider
+) -> None:
+    relay.cut()
+    turn = asyncio.create_task(frail.prompt("Lost on the way"))
+    relay.mend()
+    (await provider.replies.get()).say("Here").finish()
+    assert await (await turn).text() == "Here"
+
+
 async def test_after_a_crash_a_turn_is_interrupted_and_a_subscription_goes_on(
     bus: Bus, server: Server, provider: Provider
 ) -> None:

@@ -71,6 +71,10 @@ export class Turn implements AsyncIterable<Activity> {
         this.#feed.push(frame.payload);
       }
     };
+    // In a cluster, only the node that took a session's first prompt would know it for a repeat.
+    const startsSession = first.op === "$prompt" && !(first.payload as Prompt).sessionId;
+    const search = { to: AGENTS, op: "$resume", payload: { requestId: first.id } };
+    let opening: Request = first;
     let firstSent;
     for (;;) {
       await this.#link.whenOnline();
@@ -81,9 +85,18 @@ export class Turn implements AsyncIterable<Activity> {
       }
       const resume = { to: AGENTS, op: "$resume", payload: { turnId, after: this.#seq } };
       try {
-        return await this.#link.request(turnId ? resume : first, receive);
+        return await this.#link.request(turnId ? resume : opening, receive);
       } catch (error) {
-        if (isDisconnection(error)) continue;
+        if (isDisconnection(error)) {
+          if (startsSession) opening = search;
+          continue;
+        }
+        if (!this.turnId && opening === search && error instanceof BusError) {
+          const message = `It is unknown whether the prompt arrived: ${error.message}`;
+          if (error.code !== "no_such_turn") throw new BusError({ code: "disconnected", message });
+          opening = first;
+          continue;
+        }
         if (!(turnId && error instanceof BusError && error.retryable)) throw error;
         await pause(RETRY_MS);
       }

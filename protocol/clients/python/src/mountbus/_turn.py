@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from typing import Self
 
 from ._error import BusError, raise_if_broken
@@ -52,17 +52,28 @@ class Turn:
         await self._link.when_online()
         await self._link.call(AGENTS, "$cancel", {"turnId": self.turn_id})
 
-    async def _start(self, op: str, payload: object) -> Self:
+    async def _start(self, op: str, payload: Mapping[str, object]) -> Self:
         request = {"id": self._link.new_id(), "to": AGENTS, "op": op, "payload": payload}
+        # In a cluster, only the node that took a session's first prompt would know it for a repeat.
+        starts_session = op == "$prompt" and not payload.get("sessionId")
+        search = {"to": AGENTS, "op": "$resume", "payload": {"requestId": request["id"]}}
+        opening: Frame = request
         await self._link.when_online()
         first_sent = time.time()
         while time.time() - first_sent < REPEAT_WITHIN_SECONDS:
             try:
-                self._exchange = self._link.open(request)
+                self._exchange = self._link.open(opening)
                 ack = (await self._exchange.next())["payload"]
             except BusError as error:
-                if error.code != "disconnected":
+                if error.code == "disconnected":
+                    opening = search if starts_session else request
+                elif opening is request:
                     raise
+                elif error.code == "no_such_turn":
+                    opening = request
+                else:
+                    message = f"It is unknown whether the prompt arrived: {error}"
+                    raise BusError(message, "disconnected") from None
                 await self._link.when_online()
             else:
                 self.session_id, self.turn_id = ack["sessionId"], ack["turnId"]
