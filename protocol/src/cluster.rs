@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Op;
+use crate::{Mount, Op};
 
 pub const MOUNT: &str = "system.cluster";
 /// The built-in models of whichever nodes export theirs.
@@ -11,6 +11,11 @@ pub const INFERENCE: &str = "nodes.any.system.inference.local";
 
 pub const STATUS: Op<(), Status> = Op::new("status");
 pub const FORGET: Op<Forget, Status> = Op::new("forget");
+
+/// The address that a mount under `nodes.NAME` has on that node.
+pub fn on_its_node(mount: &Mount) -> Option<Mount> {
+    Mount::parse(mount.strip_prefix("nodes.")?.split_once('.')?.1).ok()
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "ClusterStatus")]

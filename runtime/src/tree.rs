@@ -19,6 +19,7 @@ use crate::{
 
 /// How many mounts on either side of an unknown one are weighed as suggestions.
 const NEIGHBOURS: usize = 500;
+const NEAREST: &str = "; the nearest are ";
 
 impl Bus {
     /// A page of the live tree, in the order of the addresses.
@@ -120,10 +121,18 @@ impl Bus {
         error.nearest = nearest.into_iter().take(3).cloned().collect();
         if !error.nearest.is_empty() {
             let names: Vec<&str> = error.nearest.iter().map(|mount| &**mount).collect();
-            error.message += &format!("; the nearest are {}", names.join(", "));
+            error.message += &format!("{NEAREST}{}", names.join(", "));
         }
         error
     }
+}
+
+/// For a peer, which is to know only of the mounts that it is offered.
+pub(crate) fn without_suggestions(mut error: Error) -> Error {
+    if !std::mem::take(&mut error.nearest).is_empty() {
+        error.message.truncate(error.message.rfind(NEAREST).unwrap_or(error.message.len()));
+    }
+    error
 }
 
 fn page_size(limit: Option<usize>) -> usize {

@@ -1,7 +1,7 @@
 mod audit;
 mod grants;
 pub mod ops;
-mod review;
+pub(crate) mod review;
 
 use std::path::Path;
 

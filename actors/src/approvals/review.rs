@@ -1,13 +1,20 @@
 //! Whether a call runs, asks or is refused. The first rule that applies decides.
 
 use mountbus_protocol::{
-    Effect, Pattern,
+    Effect, Mount, Pattern,
     approvals::{Audited, Decision},
+    cluster::on_its_node,
     runs,
 };
 
 use super::ops::{Review, Verdict};
 use crate::config::Policy;
+
+/// What holds back `host.shell` holds back `nodes.NAME.host.shell` too, which may be the very same actor.
+pub fn restricts(patterns: &[Pattern], mount: &Mount, op: &str) -> bool {
+    let names = |mount: &Mount| patterns.iter().any(|pattern| pattern.matches(mount, op));
+    names(mount) || on_its_node(mount).as_ref().is_some_and(names)
+}
 
 pub fn verdict(
     policy: &Policy,
@@ -22,9 +29,9 @@ pub fn verdict(
         [Decision::Once, Decision::Chat, Decision::Always, Decision::Deny],
     );
     match effect {
-        _ if names(&policy.never) => Verdict::Refuse,
+        _ if restricts(&policy.never, &subject.mount, &subject.op) => Verdict::Refuse,
         Effect::Dangerous => ask("This op is dangerous, so it asks every time.", &each_time),
-        _ if names(&policy.ask) => {
+        _ if restricts(&policy.ask, &subject.mount, &subject.op) => {
             ask("The setting `approvals.ask` names this op, so it asks every time.", &each_time)
         }
         Effect::Read if !may_leak => Verdict::Allow(Audited::AllowedAsRead),

@@ -88,10 +88,16 @@ struct Page {
 
 /// The most recently prompted of all the nodes' pages.
 pub async fn page(asked: Asked, field: &'static str) -> Result<Value> {
-    let query: Map<String, Value> = asked.fields();
-    let among: List = serde_json::from_value(query.clone().into()).map_err(|cause| {
-        Error::new(Code::BadPayload, format_args!("the payload does not fit the op: {cause}"))
-    })?;
+    let unfit = |cause: serde_json::Error| {
+        Error::new(
+            Code::BadPayload,
+            format_args!("the payload does not fit the op: {:.500}", cause.to_string()),
+        )
+    };
+    let payload = asked.request.payload.as_ref().map_or("{}", |payload| payload.get());
+    let query =
+        serde_json::from_str::<Option<Map<String, Value>>>(payload).map_err(unfit)?.unwrap_or_default();
+    let among: List = serde_json::from_value(query.clone().into()).map_err(unfit)?;
     let (limit, cursor) =
         (page_size(&among), among.cursor.as_deref().map(serde_json::from_str::<Cursor>).transpose());
     let cursor =

@@ -25,6 +25,9 @@ use super::{events, gathered, owned, roster::Roster};
 /// How long a list waits for a node, which then counts as down.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 const OWNERS_KEPT: usize = 16_384;
+/// The shared ops that are safe to send again when a node is lost.
+const READS: [&str; 10] =
+    ["$resume", "$subscribe", "read", "branches", "export", "list", "search", "unread", "waiting", "grants"];
 
 pub type Answers = BoxStream<'static, Answer>;
 
@@ -98,7 +101,8 @@ impl Asked {
     pub fn send(&self, member: Option<&Member>, request: &Request) -> Answers {
         match member {
             Some(member) => {
-                ending_in_done(member.call(self.bus.caller(), request), self.fields::<Resume>().after.into())
+                let answers = member.call(self.bus.caller(), request, READS.contains(&&*request.op));
+                ending_in_done(answers, self.fields::<Resume>().after.into())
             }
             None => Node::answer_here(&self.bus, request.clone()).parsed().boxed(),
         }

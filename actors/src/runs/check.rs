@@ -3,6 +3,7 @@
 use mountbus_protocol::{
     Effect, Mount, Pattern,
     builtin::{INTROSPECT, OpDescription},
+    cluster::on_its_node,
     mcp,
 };
 use mountbus_runtime::{Bus, Code, Error, Result};
@@ -30,7 +31,8 @@ pub struct Found {
 pub fn open_to_runs(mount: &Mount, op: &str) -> Result<()> {
     let mut open =
         QUIET_OPS.iter().chain(&OTHER_SYSTEM_OPS).filter_map(|pattern| pattern.parse::<Pattern>().ok());
-    if !mount.is_within("system") || open.any(|pattern| pattern.matches(mount, op)) {
+    let is_system = on_its_node(mount).as_ref().unwrap_or(mount).is_within("system");
+    if !is_system || open.any(|pattern| pattern.matches(mount, op)) {
         return Ok(());
     }
     let open = [QUIET_OPS, OTHER_SYSTEM_OPS].concat().join(", ");

@@ -43,7 +43,14 @@ impl Conversation {
             tokio::spawn(advertise(node.clone(), peer.clone()));
             node.0.members.send_modify(|members| _ = members.insert(id, member));
         }
-        Self { node: node.clone(), id, name: name.clone(), serving: Serving::new(peer.clone()), peer, outbox }
+        Self {
+            node: node.clone(),
+            id,
+            name: name.clone(),
+            serving: Serving::new(peer.clone(), usize::MAX),
+            peer,
+            outbox,
+        }
     }
 
     pub fn receive(&self, text: &[u8]) {

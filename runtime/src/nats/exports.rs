@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Every node has its own of these, so they are exported under `nodes`.
-const PER_NODE: [&str; 3] = ["system", "host", "agents"];
+const PER_NODE: [&str; 4] = ["system", "host", "agents", "programs"];
 
 pub(super) struct Exports {
     pub patterns: Vec<Pattern>,

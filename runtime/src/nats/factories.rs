@@ -38,6 +38,10 @@ pub(super) fn serves(patterns: &[String], mount: &Mount) -> bool {
 }
 
 impl Node {
+    pub(crate) fn is_served_elsewhere(&self, mount: &Mount) -> bool {
+        self.0.members.borrow().values().any(|member| serves(&member.factories, mount))
+    }
+
     pub(crate) fn summon(&self, bus: &Bus, mount: &Mount) -> Option<Started> {
         if bus.core.registry.get(mount).is_some() || !bus.caller.reaches(mount) {
             return None;
@@ -53,7 +57,8 @@ impl Node {
             }
         };
         let (id, to, op) = (RequestId::Number(0), mount.to_string(), PING.name.into());
-        let mut pong = member.call(&bus.caller, &Request { id, to, op, payload: None, deadline_ms: None });
+        let mut pong =
+            member.call(&bus.caller, &Request { id, to, op, payload: None, deadline_ms: None }, true);
         let (core, mount) = (bus.core.clone(), mount.clone());
         let started = async move {
             if let Some(Answer::Error(refusal)) = pong.next().await {

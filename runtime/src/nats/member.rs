@@ -53,7 +53,7 @@ impl Member {
     }
 
     /// Sends it a shared op's frame, at once. Dropping the answers cancels the call.
-    pub fn call(&self, caller: &Caller, request: &Request) -> BoxStream<'static, Answer> {
+    pub fn call(&self, caller: &Caller, request: &Request, only_reads: bool) -> BoxStream<'static, Answer> {
         let frame = Frame {
             caller: Some(Cow::Borrowed(caller)),
             request_id: Some(request.id.clone()),
@@ -61,7 +61,7 @@ impl Member {
             ..Frame::request(&request.to, &request.op, request.payload.as_deref().unwrap_or(RawValue::NULL))
         };
         match self.peer.call(frame) {
-            Ok(answers) => answers.boxed(),
+            Ok(answers) => answers.harmless(only_reads).boxed(),
             Err(refusal) => stream::once(ready(Answer::Error(refusal))).boxed(),
         }
     }

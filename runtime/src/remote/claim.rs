@@ -18,7 +18,7 @@ use crate::{
     packet::from_json,
 };
 
-const RESERVED: [&str; 5] = ["system", "agents", "host", "mcp", "nodes"];
+const RESERVED: [&str; 6] = ["system", "agents", "host", "mcp", "nodes", "programs"];
 const MAX_MOUNTS: usize = 1024;
 const MAX_OPS: usize = 256;
 const MAX_OFFER_BYTES: usize = 256 << 10;
@@ -103,7 +103,11 @@ impl Claims {
     }
 
     fn check_free(&self, bus: &Bus, mount: &Mount) -> Result<()> {
-        if bus.is_served(mount) {
+        let is_served = bus.is_served(mount);
+        #[cfg(feature = "nats")]
+        let is_served =
+            is_served || crate::nats::Node::of(&bus.core).is_some_and(|node| node.is_served_elsewhere(mount));
+        if is_served {
             return Err(Error::new(
                 Code::AlreadyMounted,
                 format_args!("cannot mount {mount}: the host mounts there on demand"),

@@ -26,9 +26,12 @@ pub(crate) struct Exchange {
     is_harmless: bool,
 }
 
+/// Each with the size of its frame.
+pub(super) type Arrivals = VecDeque<(Arrival, usize)>;
+
 #[derive(Default)]
 pub(super) struct Inbox {
-    arrivals: VecDeque<(Arrival, usize)>,
+    arrivals: Arrivals,
     pub bytes: usize,
     reader: Option<Waker>,
     last_seq: Option<u64>,
@@ -79,17 +82,13 @@ impl Inbox {
         self.wake();
     }
 
-    /// Ends it with an error in place of all that is unread. Returns the bytes that were freed.
-    pub fn overflow(&mut self, peer: &str) -> usize {
-        self.stage = Stage::Failed;
-        self.arrivals.retain_mut(|(arrival, bytes)| {
-            *bytes = 0;
-            matches!(arrival, Arrival::Mark(_))
-        });
+    /// Ends it with an error in place of all that is unread, which it returns.
+    pub fn overflow(&mut self, peer: &str) -> Arrivals {
+        let unread = mem::take(&mut self.arrivals);
+        (self.stage, self.bytes) = (Stage::Failed, 0);
         let message = format_args!("{peer} sends faster than this caller reads; the rest was dropped");
-        self.arrivals.push_front((Arrival::Answer(Answer::Error(Error::new(Code::Overloaded, message))), 0));
-        self.wake();
-        mem::take(&mut self.bytes)
+        self.push(Arrival::Answer(Answer::Error(Error::new(Code::Overloaded, message))), 0);
+        unread
     }
 
     pub fn wake(&mut self) {
@@ -142,10 +141,15 @@ impl Exchange {
         if inbox.stage != Stage::Answered {
             self.cancel();
         }
-        for (arrival, _) in inbox.arrivals {
-            if let Arrival::Mark(id) = arrival {
-                self.peer.reply(id.as_ref(), Err(no_such_stream()));
-            }
+        discard(&self.peer, inbox.arrivals);
+    }
+}
+
+/// Answers each `$drained` among what will never be read.
+pub(super) fn discard(peer: &Peer, unread: Arrivals) {
+    for (arrival, _) in unread {
+        if let Arrival::Mark(id) = arrival {
+            peer.reply(id.as_ref(), Err(no_such_stream()));
         }
     }
 }

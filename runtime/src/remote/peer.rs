@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Exchange, Frame,
-    exchange::{Arrival, Inbox, no_such_stream},
+    exchange::{Arrival, Inbox, discard, no_such_stream},
 };
 use crate::packet::not_json;
 
@@ -164,12 +164,15 @@ impl Peer {
     }
 
     fn deliver(&self, id: i64, bytes: usize, arrival: impl FnOnce(&mut Inbox) -> Arrival) -> bool {
-        let state = &mut *self.state();
-        if state.unread_bytes > MAX_BACKLOG
-            && let Some(furthest_behind) = state.open.values_mut().max_by_key(|inbox| inbox.bytes)
+        let mut guard = self.state();
+        if guard.unread_bytes > MAX_BACKLOG
+            && let Some(furthest_behind) = guard.open.values_mut().max_by_key(|inbox| inbox.bytes)
         {
-            state.unread_bytes -= furthest_behind.overflow(self.name());
+            let (freed, unread) = (furthest_behind.bytes, furthest_behind.overflow(self.name()));
+            guard.unread_bytes -= freed;
+            parking_lot::MutexGuard::unlocked(&mut guard, || discard(self, unread));
         }
+        let state = &mut *guard;
         let Some(inbox) = state.open.get_mut(&id).filter(|inbox| inbox.takes_more()) else { return false };
         let arrival = arrival(inbox);
         inbox.push(arrival, bytes);

@@ -8,7 +8,7 @@ use std::{
 
 use futures::StreamExt;
 use mountbus_protocol::{
-    Answer, Code, Error, Mount, RequestId, Result,
+    Answer, Code, Error, Mount, Request, RequestId, Result,
     builtin::{CANCEL, PING, SNAPSHOT, SUBSCRIBE, Select},
     remote::DRAINED,
 };
@@ -22,6 +22,7 @@ use crate::{
     packet::Packet,
     router::{Pending, Via},
     snapshot,
+    tree::without_suggestions,
 };
 
 /// How far a stream runs ahead of its reader.
@@ -34,11 +35,13 @@ type Cancels = Mutex<HashMap<RequestId, oneshot::Sender<()>>>;
 pub(crate) struct Serving {
     peer: Peer,
     cancels: Arc<Cancels>,
+    /// The largest frame that the peer takes.
+    max_bytes: usize,
 }
 
 impl Serving {
-    pub fn new(peer: Peer) -> Self {
-        Self { peer, cancels: Arc::default() }
+    pub fn new(peer: Peer, max_bytes: usize) -> Self {
+        Self { peer, cancels: Arc::default(), max_bytes }
     }
 
     /// `admit` gives the bus on which the peer may call an op at a mount. It needs a tokio runtime.
@@ -61,8 +64,13 @@ impl Serving {
         });
         let (cancel, cancelled) = oneshot::channel();
         self.cancels.lock().insert(id.clone(), cancel);
-        let call =
-            Served { peer: self.peer.clone(), cancels: Arc::downgrade(&self.cancels), id, to: to.into() };
+        let call = Served {
+            peer: self.peer.clone(),
+            cancels: Arc::downgrade(&self.cancels),
+            id,
+            to: to.into(),
+            max_bytes: self.max_bytes,
+        };
         tokio::spawn(call.answer(Answers::pending(None, routed.into()), cancelled));
     }
 }
@@ -96,6 +104,7 @@ struct Served {
     cancels: Weak<Cancels>,
     id: RequestId,
     to: String,
+    max_bytes: usize,
 }
 
 impl Served {
@@ -111,7 +120,12 @@ impl Served {
                 answers.next_answer().await
             }
         };
-        if first.inspect(|first| _ = self.send(first)).is_none_or(|first| first.is_last()) {
+        let first = match first {
+            Some(Answer::Error(error)) => Answer::Error(without_suggestions(error)),
+            Some(first) => first,
+            None => return,
+        };
+        if self.send(&first).is_none() || first.is_last() {
             return;
         }
         if !cancelled.is_terminated() {
@@ -127,7 +141,8 @@ impl Served {
     async fn stream(&self, answers: Answers) -> Result<()> {
         let (mut answers, mut frames, mut bytes) = (answers.parsed(), 0, 0);
         while let Some(answer) = answers.next().await {
-            (frames, bytes) = (frames + 1, bytes + self.send(&answer));
+            let Some(sent) = self.send(&answer) else { break };
+            (frames, bytes) = (frames + 1, bytes + sent);
             if !answer.is_last() && (frames == WINDOW_FRAMES || bytes >= WINDOW_BYTES) {
                 let stream = Select { request_id: Some(self.id.clone()), ..Select::default() };
                 self.peer.ask(&self.to, DRAINED.name, stream).await?;
@@ -137,11 +152,16 @@ impl Served {
         Ok(())
     }
 
-    fn send(&self, answer: &Answer) -> usize {
+    /// Returns the frame's size. One that the peer would discard ends the call with an error instead.
+    fn send(&self, answer: &Answer) -> Option<usize> {
         let frame = one_line(answer.to_json(Some(&self.id)));
         let bytes = frame.len();
+        if bytes > self.max_bytes {
+            self.peer.reply(Some(&self.id), Err(Request::too_large()));
+            return None;
+        }
         self.peer.send(frame);
-        bytes
+        Some(bytes)
     }
 }
 

@@ -25,7 +25,8 @@ impl Uplink {
     /// when the link is gone.
     pub fn new(server: &str) -> (Self, Outbox, impl Fn(&[u8]) + Send + Sync + use<>) {
         let (peer, outbox) = Peer::new(server.into());
-        let (uplink, serving) = (Self { peer: peer.clone(), offered: Arc::default() }, Serving::new(peer));
+        let (uplink, serving) =
+            (Self { peer: peer.clone(), offered: Arc::default() }, Serving::new(peer, MAX_FRAME_BYTES));
         (uplink.clone(), outbox, move |text: &[u8]| {
             if let Some(request) = Frame::parse(text).filter(|frame| !uplink.peer.take(frame, text.len())) {
                 serving.take(request, |to, _| uplink.bus_of(to));

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::{arguments, names::tool_name, search, standing};
 use crate::{
     agents::history::is_agent,
+    approvals::review::restricts,
     config::{IN_FORCE, Settings},
 };
 
@@ -64,8 +65,7 @@ impl Reach {
     /// Up to `limit` from the target and from each pattern, without those that policy forbids.
     pub fn ops(&self, bus: &Bus, limit: usize, wanted: impl Fn(&Mount) -> bool) -> Vec<OpSummary> {
         let (patterns, never) = (&self.patterns, &self.settings.approvals.never);
-        let allowed =
-            |mount: &Mount, op: &str| wanted(mount) && !never.iter().any(|never| never.matches(mount, op));
+        let allowed = |mount: &Mount, op: &str| wanted(mount) && !restricts(never, mount, op);
         let mut ops =
             self.target.as_ref().map(|target| bus.ops(Some(target), allowed, limit)).unwrap_or_default();
         for (place, pattern) in patterns.iter().enumerate() {

@@ -1,13 +1,13 @@
 //! What other nodes see and reach, and as whom.
 
-use mountbus::{Caller, Code, protocol::access::Rights};
+use mountbus::{Caller, Code, Remote, protocol::access::Rights};
 use mountbus_tests::{AGENTS, Chat, Link, MOUNTS, Nats, SESSIONS, Script, assert_error, column, eventually};
 use serde_json::json;
 
 use super::{APPROVALS, entry, probe_on, until_up};
 use crate::{
     linked::until_mounted,
-    runtime::probe::{Log, Probe},
+    runtime::probe::{self, Log, Probe},
 };
 
 #[tokio::test]
@@ -137,7 +137,7 @@ async fn two_claims_on_a_stateful_mount_are_a_conflict_everywhere_until_one_goes
 async fn an_actor_that_another_node_mounts_on_demand_is_started_by_a_call_or_a_chat() {
     let nats = Nats::start().await;
     let [a, b] = [nats.node("a", &[]), nats.node("b", &["order.*"])];
-    let (a, b) = tokio::join!(Chat::with(&a), Chat::with(&b));
+    let (mut a, b) = tokio::join!(Chat::with(&a), Chat::with(&b));
     let load = async |id: String, scope| {
         id.parse::<u32>().map(|_| Probe::new(scope, &Log::default())).map_err(mountbus::Error::failed)
     };
@@ -150,4 +150,31 @@ async fn an_actor_that_another_node_mounts_on_demand_is_started_by_a_call_or_a_c
     assert_eq!(a.provider.last().snapshot()["state"], json!({"total": 0}));
     assert_error(&a.refusal("order.x", "add", json!(1)).await, Code::Failed, &["digit"]);
     assert_eq!(a.refusal("vault.1", "add", json!(1)).await.code, Code::NoSuchMount);
+
+    // Suggestions from `b` would be drawn from all of its mounts.
+    let refusal = a.refusal("order.7.nothing", "add", json!(1)).await;
+    assert_eq!((refusal.code, refusal.nearest.len()), (Code::NoSuchMount, 0));
+    assert!(!refusal.message.contains("nearest"), "{refusal}");
+
+    let (server, (_runtime, bus, log)) = (a.serve(), probe::start().await);
+    Probe::at(&bus, "order.9", &log).await.unwrap();
+    let remote = Remote::connect(&server.url, &server.token).await.unwrap();
+    assert_error(&remote.offer(&bus, "order.9").await.unwrap_err(), Code::AlreadyMounted, &["on demand"]);
+}
+
+#[tokio::test]
+async fn policy_holds_a_mount_back_under_its_nodes_name_too() {
+    let nats = Nats::start().await;
+    let (a, mounts) = (Chat::with(&nats.node("a", &[MOUNTS])).await, "nodes.a.system.mounts");
+    until_mounted(&a, mounts, true).await;
+    let prompt = json!({"text": "what is there?", "target": mounts});
+    let list = || Script::calls(&[("nodes_a_system_mounts__list", json!({}))]);
+
+    a.set("approvals.ask", MOUNTS).await;
+    a.provider.will(list());
+    assert_eq!(a.prompt(prompt.clone()).await.next_of("approval").await["mount"], mounts);
+
+    a.set("approvals.never", MOUNTS).await;
+    a.provider.will(list());
+    assert!(a.prompt(prompt).await.next_of("tool_result").await["error"].is_object());
 }

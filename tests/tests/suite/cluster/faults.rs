@@ -153,7 +153,11 @@ async fn a_stopped_node_carries_on_after_a_pause_and_starts_afresh_once_it_was_l
     let mut turn = half_way(&a, &provider, &session, &gate).await;
     b.process.signal("STOP").await;
     gate.open();
-    let late = a.refusal(SESSIONS, "rename", json!({"sessionId": session, "title": "given up"})).await;
+    let (late, read) = tokio::join!(
+        a.refusal(SESSIONS, "rename", json!({"sessionId": session, "title": "given up"})),
+        a.refusal(SESSIONS, "read", json!({"sessionId": session}))
+    );
+    assert_eq!((read.code, read.retryable, late.retryable), (Code::Unavailable, true, false));
     assert_error(&late, Code::Unavailable, &["node b", "outcome is unknown"]);
     let before = turn.frames.clone();
     turn.outcome().await.assert_failed("first ", Code::Unavailable, &["node b"]);

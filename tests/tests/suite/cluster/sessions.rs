@@ -89,7 +89,9 @@ async fn lists_searches_counts_and_events_span_the_nodes() {
     assert_eq!(a.ask(SESSIONS, "unread", json!(null)).await["targets"], json!({AGENTS: 9}));
     assert_eq!(b.as_user("eve").titles(json!({})).await, [""; 0]);
     assert_error(&b.refusal(SESSIONS, "list", json!({"cursor": "x"})).await, Code::BadPayload, &["cursor"]);
-    assert_eq!(b.refusal(SESSIONS, "list", json!({"limit": "x"})).await.code, Code::BadPayload);
+    for unfit in [json!({"limit": "x"}), json!("x")] {
+        assert_eq!(b.refusal(SESSIONS, "list", unfit).await.code, Code::BadPayload);
+    }
 
     let latecomer = async {
         let c = Chat::with(&nats.node("c", &[])).await;

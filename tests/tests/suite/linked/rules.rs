@@ -18,7 +18,9 @@ async fn a_token_mounts_only_within_its_patterns_and_nobody_under_a_reserved_roo
 
     let anywhere = token(&chat, &server, "bob", &["*"]).await;
     for mut guest in [Guest::connect(&anywhere).await, Guest::connect(&server).await] {
-        for reserved in ["system.new", " /SYSTEM/Config", "agents", "host.shell", "mcp.notes", "nodes.b.x"] {
+        for reserved in
+            ["system.new", " /SYSTEM/Config", "agents", "host.shell", "mcp.notes", "nodes.b.x", "programs.x"]
+        {
             assert_error(
                 &guest.mount(reserved, counter()).await.unwrap_err(),
                 Code::Forbidden,

@@ -72,6 +72,28 @@ async fn what_is_offered_follows_what_comes_and_goes_and_nothing_else_is() {
     until_mounted(&chat, "probe", false).await;
 }
 
+struct Firehose;
+
+#[mountbus::actor]
+impl Firehose {
+    /// Its second item is more than the server would even read.
+    #[op(read)]
+    fn spray(&self) -> Streamed<(), String> {
+        Streamed::new((), futures::stream::iter([1, 33 << 20, 1]).map(|bytes| Ok("x".repeat(bytes))))
+    }
+}
+
+#[tokio::test]
+async fn an_item_that_is_too_large_ends_its_stream_and_is_not_skipped() {
+    let ((chat, server), (_runtime, bus, _)) = (served().await, probe::start().await);
+    bus.mount("firehose", || Firehose).await.unwrap();
+    let remote = Remote::connect(&server.url, &server.token).await.unwrap();
+    remote.offer(&bus, "firehose").await.unwrap();
+    let mut stream = chat.send("firehose", "spray", json!(null)).await;
+    assert_eq!(stream.item().await, "x");
+    stream.outcome().await.assert_failed("", Code::TooLarge, &["16 MiB"]);
+}
+
 #[tokio::test]
 async fn the_example_is_mounted_again_when_the_server_returns_and_goes_when_it_is_killed() {
     let mut chat = Chat::on_disk().await;

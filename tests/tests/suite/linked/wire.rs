@@ -113,6 +113,9 @@ async fn a_stream_that_nobody_reads_is_ended_and_holds_up_no_other_call() {
     let call = guest.expect("each").await;
     guest.answer(&call, "$ack", json!(null)).await;
     let mut unread = unread.acknowledged().await;
+    guest
+        .send(json!({"id": "pace", "to": "guest", "op": "$drained", "payload": {"requestId": call["id"]}}))
+        .await;
     let item = format!(
         r#"{{"id":{},"op":"$activity","payload":{{"kind":"item","value":"{}"}}}}"#,
         call["id"],
@@ -121,6 +124,7 @@ async fn a_stream_that_nobody_reads_is_ended_and_holds_up_no_other_call() {
     for _ in 0..66 {
         futures::SinkExt::send(&mut guest.0, item.as_str().into()).await.unwrap();
     }
+    assert_eq!(guest.expect("$error").await["id"], "pace");
     let other = chat.send("guest", "add", json!({})).await;
     guest.serve("add", json!(1)).await;
     assert_eq!(other.reply().await, 1);

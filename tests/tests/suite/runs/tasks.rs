@@ -18,6 +18,7 @@ async fn a_faulty_task_is_refused_with_its_place_and_nothing_is_saved() {
         (second(json!({"call": "till:count"})), vec!["only a person"]),
         (second(json!({"call": "system.session_state:list"})), vec!["a run may call only"]),
         (second(json!({"call": "system.runs:start"})), vec!["a run may call only"]),
+        (second(json!({"call": "nodes.a.system.runs:start"})), vec!["a run may call only"]),
         (second(json!({"ask": "Hi", "agent": "nobody"})), vec!["step 2", "nobody"]),
         (second(json!({"ask": "{{later}}"})), vec!["step 2", "{{later}}"]),
         (second(json!({"ask": "Hi", "gate": "Hi"})), vec!["step 2", "exactly one"]),
