@@ -132,6 +132,11 @@ async fn redacted(bus: &Bus, items: Vec<Value>) -> Result<Vec<Option<String>>> {
     Ok(items.into_iter().map(write).collect())
 }
 
+/// The part of a message that follows what [`Recollection::with`] has put in it.
+pub fn after_evidence(text: &str) -> &str {
+    ["</notes>", "</other_topics>"].iter().fold(text, |text, end| text.rsplit(end).next().unwrap_or(text))
+}
+
 fn wrapped(tag: &str, about: &str, items: &[Option<String>]) -> String {
     match items.iter().flatten().map(String::as_str).collect::<Vec<_>>().join("\n") {
         lines if lines.is_empty() => lines,

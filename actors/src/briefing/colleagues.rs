@@ -8,8 +8,8 @@ use crate::config::Settings;
 /// The roster's tool has the rest.
 const MAX_NAMED: usize = 32;
 
-pub fn itself(settings: &Settings, agent: &Mount) -> Option<String> {
-    let Member { name, roles, team, may_use, .. } = settings.member_at(agent)?;
+pub fn itself(settings: &Settings, agent: &Mount, caller: &Caller) -> Option<String> {
+    let Member { name, roles, team, may_use, .. } = settings.member_at(agent, caller)?;
     let mut text = format!("Your name is {name}, and you are the agent `{agent}`.");
     if !roles.is_empty() {
         text += &format!(" Your role: {}.", roles.join(", "));
@@ -33,7 +33,7 @@ pub fn others(settings: &Settings, agent: &Mount, caller: &Caller) -> Option<Str
         let roles = if roles.is_empty() { String::new() } else { format!(": {}", roles.join(", ")) };
         format!("\n- {name}{}{roles}", team.map(|team| format!(" (team {team})")).unwrap_or_default())
     };
-    let mut others = settings.members().filter(|other| other.mount != *agent && caller.reaches(&other.mount));
+    let mut others = settings.members(caller).filter(|other| other.mount != *agent);
     let lines: String = others.by_ref().take(MAX_NAMED).map(line).collect();
     let more = if others.next().is_some() { "\n- and more, which the roster lists" } else { "" };
     (!lines.is_empty()).then(|| {

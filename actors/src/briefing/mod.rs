@@ -40,7 +40,8 @@ pub async fn compose(bus: &Bus, target: &Mount) -> Result<Briefing> {
     let persona = named.map(|named| named.persona.trim()).filter(|persona| !persona.is_empty());
     let manner = persona.map(String::from).or_else(|| identity.map(personality::manner));
 
-    let who = colleagues::itself(&settings, &agent).or_else(|| identity.and_then(personality::name));
+    let who =
+        colleagues::itself(&settings, &agent, bus.caller()).or_else(|| identity.and_then(personality::name));
     let duty = match (is_agent(target), &manner) {
         (false, _) => format!("{} {OF_TOOLS}", about(target)),
         (true, Some(_)) => format!("You are a helpful assistant. {OF_TOOLS}"),

@@ -7,6 +7,7 @@ use mountbus_protocol::{
     inference::ModelRole,
     roster::{self, Member},
 };
+use mountbus_runtime::Caller;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{ModelName, Settings, forms::list};
@@ -78,20 +79,32 @@ impl Settings {
         of_default.into_iter().chain(of_named).chain([&self.grants.everyone]).flatten()
     }
 
-    pub fn member_at(&self, mount: &Mount) -> Option<Member> {
+    /// With only the grants that tell the viewer of no mount beyond its reach.
+    pub fn member_at(&self, mount: &Mount, viewer: &Caller) -> Option<Member> {
         let (name, agent) = self.agents.get_key_value(roster::name_of(mount)?)?;
+        let is_known = |pattern: &&Pattern| {
+            pattern.root().is_none_or(|root| viewer.reaches(&root))
+                || viewer.rights.iter().any(|rights| rights.mounts.contains(pattern))
+        };
         Some(Member {
             name: name.clone(),
             mount: mount.clone(),
             roles: agent.roles().map(String::from).collect(),
             team: agent.team(),
             model: agent.model.as_ref().map(ModelName::to_string),
-            may_use: self.granted_to(mount).cloned().collect::<BTreeSet<_>>().into_iter().collect(),
+            may_use: self
+                .granted_to(mount)
+                .filter(is_known)
+                .cloned()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
         })
     }
 
-    pub fn members(&self) -> impl Iterator<Item = Member> {
-        self.agents.keys().filter_map(|name| self.member_at(&roster::mount_of(name).ok()?))
+    pub fn members(&self, viewer: &Caller) -> impl Iterator<Item = Member> {
+        let mounts = self.agents.keys().filter_map(|name| roster::mount_of(name).ok());
+        mounts.filter(|mount| viewer.reaches(mount)).filter_map(|mount| self.member_at(&mount, viewer))
     }
 
     /// Fails with the key that is at fault, and why.

@@ -75,6 +75,9 @@ impl Inference {
     /// Streams a model's reply to a list of messages. Nothing is stored.
     #[op(write, open)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
+        if call.caller().rights.as_ref().is_some_and(|rights| rights.mounts.is_empty()) {
+            return Err(Error::new(Code::Forbidden, "a token that reaches no mount cannot use a model"));
+        }
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
         let note = |model: &ModelName, variable: String| {
             format!(

@@ -14,7 +14,7 @@ impl Agent {
     #[op(read)]
     async fn profile(&self, call: &Call) -> Result<Profile> {
         let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
-        let found = settings.member_at(&self.0).zip(settings.agent_at(&self.0));
+        let found = settings.member_at(&self.0, call.caller()).zip(settings.agent_at(&self.0));
         let (member, agent) = found.ok_or_else(|| {
             Error::new(Code::NoSuchMount, format_args!("{} is no longer in the settings", self.0))
         })?;

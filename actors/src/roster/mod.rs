@@ -44,8 +44,7 @@ impl Roster {
     #[op(read, personal)]
     async fn list(&self, call: &Call) -> Result<roster::Roster> {
         let settings = self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings;
-        let agents: Vec<_> =
-            settings.members().filter(|member| call.caller().reaches(&member.mount)).collect();
+        let agents: Vec<_> = settings.members(call.caller()).collect();
         let mut members = BTreeMap::<_, Vec<_>>::new();
         for Member { name, team, .. } in &agents {
             team.iter().for_each(|team| members.entry(team.clone()).or_default().push(name.clone()));

@@ -130,15 +130,24 @@ export class Chat {
    * @param {Streamed} request @param {() => void} onStored
    */
   async #deliver(request, onStored) {
+    // In a cluster, only the node that took a session's first prompt would know it for a repeat.
+    const startsSession = !this.#conversation.sessionId;
+    const search = { id: request.id, op: "$resume", payload: { requestId: request.id } };
+    let opening = request;
     while (this.#conversation.pending?.id === request.id) {
       try {
-        await this.#follow(request, onStored);
+        await this.#follow(opening, onStored);
       } catch (error) {
+        if (opening === search && /** @type {{ code?: string }} */ (error).code === "no_such_turn") {
+          opening = request;
+          continue;
+        }
         if (!isDisconnection(error)) {
           this.#apply({ type: "refused" });
           this.#refresh();
           throw error;
         }
+        if (startsSession) opening = search;
         await whenOnline();
       }
     }

@@ -9,6 +9,7 @@ use super::summarise::{summary_bytes, summary_tokens};
 use crate::{
     agents::{
         history::user_message,
+        recollection::after_evidence,
         work::{Recent, Step, Work},
     },
     inference::estimated_tokens,
@@ -64,8 +65,8 @@ impl Cut {
         let mut blocks = blocks;
         blocks.truncate(covered);
         if own_steps > 0 {
-            // The user's words come last, after any snapshot, notes and files.
-            let text: &str = &work.prompt.text;
+            // The user's words come last. What was recalled must not outlive its deletion in a summary.
+            let text = after_evidence(&work.prompt.text);
             let task = &text[text.floor_char_boundary(text.len().saturating_sub(TASK_BYTES))..];
             blocks.insert(history.len(), vec![Message::new(Role::User, task)]);
         }

@@ -100,3 +100,23 @@ async fn a_narrow_tokens_page_opens_on_a_mount_that_it_reaches_and_can_leave_the
         assert_eq!(link.ask("system.identity", "skip", json!({})).await["stage"], "skipped");
     }
 }
+
+#[tokio::test]
+async fn a_token_learns_no_grant_beyond_its_reach_and_one_without_patterns_uses_no_model() {
+    let (chat, server) = with_tills(Chat::with("agents.clerk.mounts = ['shop.*', 'vault.plum']").await).await;
+    let link = Link::socket(&token(&chat, &server, "ann", &["agents.*", "shop.*"], "read").await).await;
+    assert_eq!(
+        link.ask("system.roster", "list", json!(null)).await["agents"][0]["mayUse"],
+        json!(["shop.*"])
+    );
+    link.turn(json!({"text": "hi", "target": "agents.clerk"})).await;
+    assert!(!chat.provider.last().body.to_string().contains("plum"));
+
+    let link = Link::socket(&token(&chat, &server, "bob", &[], "write").await).await;
+    let completion = json!({"messages": [{"role": "user", "text": "hi"}]});
+    assert_error(
+        &link.refusal("system.inference", "complete", completion).await,
+        Code::Forbidden,
+        &["no mount"],
+    );
+}
