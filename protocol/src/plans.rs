@@ -4,10 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Mount, Op};
+use crate::{Mount, Op, config::Changed};
 
 pub const MOUNT: &str = "system.plans";
 
+pub const DEFINITIONS: Op<(), Value> = Op::new("definitions");
+pub const CHANGE: Op<Edit, Changed> = Op::new("change");
 pub const PROPOSE: Op<ProposePlan, ProposedPlan> = Op::new("propose");
 pub const GET: Op<NamedPlan, ChangePlan> = Op::new("get");
 pub const LIST: Op<(), Plans> = Op::new("list");

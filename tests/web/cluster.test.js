@@ -26,7 +26,7 @@ scenario(
       const session = await depot.prompt("begun at the depot", { target: "shop.orders" });
       await until(() => world.server.call("shop.orders", "$ping").catch(() => false), "the shop");
       const tab = await world.open({ mount: "shop.orders" });
-      await tab.reads(tab.tree.getByRole("img", { name: "On node depot" }), ["depot", "depot", "depot"]);
+      await tab.reads(tab.tree.getByRole("img", { name: "On node depot" }), Array(4).fill("depot"));
       await tab.page.getByRole("link", { name: "begun at the depot" }).click();
       await tab.page.getByRole("main").getByText("begun at the depot").first().waitFor();
       assert.equal(tab.address.session, session);

@@ -67,8 +67,18 @@ scenario("a prompt whose $ack is lost runs exactly once", {}, async (world) => {
   wire.mend();
   await tab.reads(tab.answers, ["Answer 1"]);
   await tab.reads(tab.prompts, ["Only once"]);
-  assert.equal(wire.sentOps("$prompt").length, 2);
-  assert.equal(world.provider.requests.length, 1);
+  // A session's first prompt is looked for, and a later one is sent again.
+  assert.equal(wire.sentOps("$prompt").length, 1);
+
+  await tab.isIdle();
+  wire.silence();
+  await tab.enter("Also once");
+  await becomes(() => world.provider.requests.length, 2);
+  await wire.cut();
+  wire.mend();
+  await tab.reads(tab.answers, ["Answer 1", "Answer 2"]);
+  assert.equal(wire.sentOps("$prompt").length, 3);
+  assert.equal(world.provider.requests.length, 2);
 });
 
 scenario("a socket that goes silent is replaced", {}, async (world) => {

@@ -4,7 +4,11 @@ import { becomes, until } from "./kit/until.js";
 
 scenario("it shows live state, children, counters and recent frames", { host: "shop" }, async (world) => {
   const tab = await world.open({ mount: "shop" });
-  await tab.reads(tab.inspector.getByRole("link").locator(".label"), ["shop.orders", "shop.stock"]);
+  await tab.reads(tab.inspector.getByRole("link").locator(".label"), [
+    "shop.orders",
+    "shop.stock",
+    "shop.supplier",
+  ]);
   await tab.inspector.getByRole("link", { name: "shop.stock" }).click();
   await tab.sees("onHand34", tab.inspector);
   await world.server.call("shop.stock", "restock", { item: "cup", quantity: 100 });

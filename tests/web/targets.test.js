@@ -62,10 +62,10 @@ scenario("/retarget completes, and Enter runs exactly what was typed", { host: "
   await tab.enter("/ret");
   await becomes(() => tab.box.inputValue(), "/retarget ");
   await tab.box.pressSequentially("sho");
-  await tab.reads(options, ["shop", "shop.orders", "shop.stock"]);
+  await tab.reads(options, ["shop", "shop.orders", "shop.stock", "shop.supplier"]);
   await tab.box.press("ArrowUp");
   await tab.box.press("Enter");
-  await tab.isAimedAt("shop.stock");
+  await tab.isAimedAt("shop.supplier");
 
   await tab.box.fill("/retarget ord");
   await tab.reads(options, ["shop.orders"]);

@@ -47,7 +47,10 @@ pub fn define(generator: &mut SchemaGenerator) {
         runs::MOUNT => [
             runs::TASKS, runs::START, runs::PROGRESS, runs::LIST, runs::CONTROL, runs::GATES, runs::NOTE, runs::DECIDE
         ] events runs::Change;
-        plans::MOUNT => [plans::PROPOSE, plans::GET, plans::LIST, plans::EDIT, plans::APPROVE, plans::REJECT]
+        plans::MOUNT => [
+            plans::DEFINITIONS, plans::CHANGE, plans::PROPOSE, plans::GET, plans::LIST, plans::EDIT, plans::APPROVE,
+            plans::REJECT
+        ]
             events plans::NamedPlan;
         sessions::MOUNT => [
             sessions::TRANSCRIPT, sessions::LIST, sessions::RENAME, sessions::FORK, sessions::BRANCHES, sessions::CLOSE,

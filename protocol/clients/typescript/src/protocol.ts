@@ -170,8 +170,8 @@ export type AnyPayload =
   | GateNote
   | DecideGate
   | RunChange
-  | ProposePlan
   | Edit
+  | ProposePlan
   | ProposedPlan
   | NamedPlan
   | ChangePlan
@@ -2100,13 +2100,6 @@ export interface RunChange {
   state: RunState;
   sessionId?: SessionId;
 }
-export interface ProposePlan {
-  /**
-   * What the changes are for, in a line.
-   */
-  title: string;
-  changes: Edit[];
-}
 export interface Edit {
   /**
    * `agents.NAME`, `teams.NAME`, `tasks.NAME` or `grants`, or one setting in it, such as `agents.NAME.persona`.
@@ -2116,6 +2109,13 @@ export interface Edit {
    * It replaces all that is at the key. Null removes that.
    */
   value: unknown;
+}
+export interface ProposePlan {
+  /**
+   * What the changes are for, in a line.
+   */
+  title: string;
+  changes: Edit[];
 }
 export interface ProposedPlan {
   planId: string;
@@ -2993,6 +2993,14 @@ export interface SystemOps {
     };
   };
   "system.plans": {
+    definitions: {
+      input: null;
+      output: unknown;
+    };
+    change: {
+      input: Edit;
+      output: Changed;
+    };
     propose: {
       input: ProposePlan;
       output: ProposedPlan;

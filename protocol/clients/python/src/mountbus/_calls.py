@@ -614,6 +614,24 @@ class Calls(Protocol):
     async def __call__(
         self,
         to: Literal["system.plans"],
+        op: Literal["definitions"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> Any: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
+        op: Literal["change"],
+        payload: protocol.Edit = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Changed: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.plans"],
         op: Literal["propose"],
         payload: protocol.ProposePlan = ...,
         *,

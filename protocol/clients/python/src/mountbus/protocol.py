@@ -1042,6 +1042,12 @@ class Edit(TypedDict):
     """It replaces all that is at the key. Null removes that."""
 
 
+class ProposePlan(TypedDict):
+    title: str
+    """What the changes are for, in a line."""
+    changes: list[Edit]
+
+
 class ProposedPlan(TypedDict):
     planId: str
     status: str
@@ -1896,12 +1902,6 @@ class Gates(TypedDict):
     waiting: int
     """How many wait, on all pages."""
     next: NotRequired[str]
-
-
-class ProposePlan(TypedDict):
-    title: str
-    """What the changes are for, in a line."""
-    changes: list[Edit]
 
 
 class ChangePlan(TypedDict):
