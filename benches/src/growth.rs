@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
-use mountbus::protocol::sessions::{self, LIST, List, Read, ReadKey, TRANSCRIPT};
+use mountbus::protocol::sessions::{self, LIST, List, Read, TRANSCRIPT};
 use nix::sys::signal::Signal;
 
 use crate::{
@@ -179,5 +179,5 @@ impl Store<'_> {
 }
 
 fn whole(turn: &StoredTurn) -> Read {
-    Read { session_id: turn.session.clone(), key: ReadKey::Transcript, limit: None, before: None }
+    Read::whole(turn.session.clone())
 }

@@ -13,7 +13,7 @@ mod server;
 mod tokens;
 
 pub use app::{App, Builder};
-pub use client::{Client, Exchange, Remote, SharedClient, new_id};
+pub use client::{Client, Exchange, Remote, new_id};
 pub use home::{Announcement, Home};
 pub use http;
 pub use logs::RecentLogs;

@@ -1,12 +1,12 @@
 //! `system.identity` keeps who each user and their default agent are. It tells the user of each change, with their
 //! new [`Standing`].
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Op, SessionId};
+use crate::{Op, SessionId, display::display_as_serialised};
 
 pub const MOUNT: &str = "system.identity";
 
@@ -109,15 +109,6 @@ impl Identity {
     }
 }
 
-macro_rules! display_as_serialised {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    )*};
-}
 display_as_serialised!(Preset, Trait, Level, Stage);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

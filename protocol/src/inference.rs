@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Activity, Error, Op, SessionId, StreamOp,
+    display::display_as_serialised,
     tools::{Tool, ToolCall},
 };
 
@@ -83,11 +84,7 @@ pub enum ModelRole {
     Task,
 }
 
-impl fmt::Display for ModelRole {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialised!(ModelRole);
 
 /// What lay behind one step of a model. It is sent back only to the model that made it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

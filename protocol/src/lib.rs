@@ -17,6 +17,7 @@ pub mod browsers;
 pub mod builtin;
 pub mod cluster;
 pub mod config;
+mod display;
 pub mod identity;
 pub mod inbox;
 pub mod inference;

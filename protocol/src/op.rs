@@ -3,6 +3,8 @@ use std::marker::PhantomData;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::display::display_as_serialised;
+
 /// What an op may do to the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -11,6 +13,8 @@ pub enum Effect {
     Write,
     Dangerous,
 }
+
+display_as_serialised!(Effect);
 
 /// The name of an op, with the types of its payload and its reply. A plain `&str` converts into one.
 pub struct Op<'a, Input, Reply> {

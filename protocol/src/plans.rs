@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Mount, Op, config::Changed};
+use crate::{Mount, Op, config::Changed, display::display_as_serialised};
 
 pub const MOUNT: &str = "system.plans";
 
@@ -111,8 +111,4 @@ impl ChangePlan {
     }
 }
 
-impl std::fmt::Display for PlanState {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialised!(PlanState);

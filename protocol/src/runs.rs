@@ -1,12 +1,12 @@
 //! `system.runs` carries tasks out, a step at a time. Its events are [`Change`]s.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Effect, Mount, Op, SessionId, TurnId};
+use crate::{Effect, Mount, Op, SessionId, TurnId, display::display_as_serialised};
 
 pub const MOUNT: &str = "system.runs";
 
@@ -313,13 +313,4 @@ pub fn is_id(id: &str, typed: &str) -> bool {
     typed.len() >= 8 && end.is_some_and(|end| end.eq_ignore_ascii_case(typed))
 }
 
-macro_rules! display_as_serialised {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    )*};
-}
 display_as_serialised!(State, StepState, Outcome, Action);

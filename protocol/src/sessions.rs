@@ -64,6 +64,16 @@ pub struct Read {
     pub before: Option<TurnId>,
 }
 
+impl Read {
+    pub fn whole(session_id: SessionId) -> Self {
+        Self { session_id, key: ReadKey::Transcript, limit: None, before: None }
+    }
+
+    pub fn latest(session_id: SessionId, turns: u32) -> Self {
+        Self { limit: Some(turns), ..Self::whole(session_id) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReadKey {

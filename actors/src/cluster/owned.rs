@@ -9,7 +9,7 @@ use mountbus_protocol::{
     Answer, Request, SessionId,
     agents::{self, RESUME, Resume},
     builtin::Select,
-    sessions::{self, Read, ReadKey, TRANSCRIPT},
+    sessions::{self, Read, TRANSCRIPT},
 };
 use mountbus_runtime::{Code, Error, Result, nats::Member};
 use tokio::time::timeout;
@@ -55,7 +55,7 @@ async fn from_owner(asked: &Asked, session: SessionId, miss: Error) -> Result<An
             }
         }
     }
-    let read = Read { session_id: session, key: ReadKey::Transcript, limit: Some(0), before: None };
+    let read = Read::latest(session, 0);
     let probe = asked.aside(sessions::MOUNT, TRANSCRIPT.name, read);
     let (owner, _) = first_to_have_it(asked, &probe, &[Code::NoSuchSession], miss).await?;
     owners.insert(key, owner.name.clone());

@@ -7,9 +7,9 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use mountbus::{
-    Client, Home,
+    Client, Exchange, Home,
     protocol::{
-        Activity, Answer, Numbered, RequestId, Usage,
+        Activity, Answer, Numbered, Usage,
         agents::{self, PROMPT, Prompt},
         builtin::{CANCEL, PING, Select, Status},
         config::{self, SET, Set},
@@ -45,17 +45,17 @@ impl Served {
         let home = BenchHome::new(provider)?;
         let (daemon, _) = home.serve().await?;
         let server = Home::at(home.path()).announcement().context("no server.json")?;
-        let (mut client, prober) = (Client::connect(&server).await?, Client::connect(&server).await?);
+        let (client, prober) = (Client::connect(&server).await?, Client::connect(&server).await?);
         let settings = Set { key: "local".into(), value: json!({"threads": threads, "temperature": 0}) };
         client.ask(config::MOUNT, SET, settings).await?;
         let model =
             client.ask(local::MOUNT, ADD, Add { path: file.display().to_string(), name: None }).await?.model;
-        let mut served = Self { client, prober, model, _server: (daemon, home) };
+        let served = Self { client, prober, model, _server: (daemon, home) };
         served.complete(STORY.into(), 1).await?;
         Ok(served)
     }
 
-    pub async fn speed(mut self, work: Work) -> Result<Figures> {
+    pub async fn speed(self, work: Work) -> Result<Figures> {
         let (mut prompts, mut replies) = (Vec::new(), Vec::new());
         for round in 0..work.rounds {
             // The number keeps it out of the cache.
@@ -69,12 +69,12 @@ impl Served {
         Ok(figures(Sample(prompts).median(), Sample(replies).median()))
     }
 
-    pub async fn control(mut self, rounds: usize) -> Result<Figures> {
+    pub async fn control(self, rounds: usize) -> Result<Figures> {
         let mut pings = Vec::new();
         let cancels = Sample::of(rounds, async || {
             let prompt = Prompt { text: STORY.into(), model: Some(self.model.clone()), ..Prompt::default() };
-            let id = self.client.send(agents::MOUNT, PROMPT.name, prompt).await?;
-            while !matches!(self.next(&id).await?, Activity::Token { .. }) {}
+            let mut answers = self.client.send(agents::MOUNT, PROMPT.name, prompt).await?;
+            while !matches!(next(&mut answers).await?, Activity::Token { .. }) {}
             for mount in [agents::MOUNT, local::MOUNT] {
                 tokio::time::sleep(PAUSE).await;
                 let (pong, ms) = timed(async { Ok(self.prober.ask(mount, PING, ()).await?) }).await?;
@@ -82,7 +82,7 @@ impl Served {
                 pings.push(ms);
             }
             tokio::time::sleep(PAUSE).await;
-            let select = Select { request_id: Some(id), ..Select::default() };
+            let select = Select { request_id: Some(answers.id), ..Select::default() };
             let (answer, ms) =
                 timed(async { Ok(self.prober.ask(agents::MOUNT, CANCEL, select).await?) }).await?;
             ensure!(answer.cancelled, "the turn had already ended");
@@ -93,7 +93,7 @@ impl Served {
     }
 
     /// Its usage, and the milliseconds until its first token and until its end.
-    async fn complete(&mut self, text: String, max_tokens: usize) -> Result<(Usage, f64, f64)> {
+    async fn complete(&self, text: String, max_tokens: usize) -> Result<(Usage, f64, f64)> {
         let completion = Completion {
             model: Some(self.model.clone()),
             messages: vec![Message::new(Role::User, text)],
@@ -101,9 +101,9 @@ impl Served {
             ..Completion::default()
         };
         let (began, mut first_ms) = (Instant::now(), None);
-        let id = self.client.send(inference::MOUNT, COMPLETE.name, completion).await?;
+        let mut answers = self.client.send(inference::MOUNT, COMPLETE.name, completion).await?;
         loop {
-            match self.next(&id).await? {
+            match next(&mut answers).await? {
                 Activity::Token { .. } => _ = first_ms.get_or_insert_with(|| ms_since(began)),
                 Activity::Usage(usage) => {
                     return Ok((usage, first_ms.unwrap_or(ms_since(began)), ms_since(began)));
@@ -112,17 +112,17 @@ impl Served {
             }
         }
     }
+}
 
-    async fn next(&mut self, id: &RequestId) -> Result<Activity> {
-        loop {
-            match self.client.answer(id).await? {
-                Answer::Ack(_) => {}
-                Answer::Activity(Numbered { activity: Activity::Done(ending), .. }) => {
-                    bail!("too soon: {ending}")
-                }
-                Answer::Activity(Numbered { activity, .. }) => return Ok(activity),
-                other => bail!("the model was answered with {other:?}"),
+async fn next(answers: &mut Exchange) -> Result<Activity> {
+    loop {
+        match answers.next().await? {
+            Answer::Ack(_) => {}
+            Answer::Activity(Numbered { activity: Activity::Done(ending), .. }) => {
+                bail!("too soon: {ending}")
             }
+            Answer::Activity(Numbered { activity, .. }) => return Ok(activity),
+            other => bail!("the model was answered with {other:?}"),
         }
     }
 }

@@ -12,19 +12,13 @@ use serde_json::{Value, json};
 use super::{
     input::read_if_dash,
     output::{note, print_json, print_table},
+    parsing::Family,
 };
 
-#[derive(Args)]
-pub struct Agents {
-    /// Print the list as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Agents = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Make an agent, or change one. A blank value removes that setting
     Set {
         name: String,
@@ -50,7 +44,7 @@ enum Action {
 }
 
 #[derive(Args)]
-struct Grant {
+pub struct Grant {
     /// Such as `shop.*` or `shop.orders:backlog`
     #[arg(required = true, value_name = "PATTERN", value_delimiter = ',')]
     patterns: Vec<Pattern>,
@@ -83,7 +77,7 @@ impl Agents {
         }
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let change = match self.action {
             None => return list(client, self.json).await,
             Some(Action::Show { name }) => {
@@ -130,7 +124,7 @@ pub fn edit<'a>(agent: &Mount, fields: impl IntoIterator<Item = (&'a str, String
 }
 
 impl Grant {
-    async fn change(self, client: &mut Client, is_granting: bool) -> Result<Set> {
+    async fn change(self, client: &Client, is_granting: bool) -> Result<Set> {
         let key = match self.to {
             Grantee { agent: Some(name), .. } => {
                 format!("{}.mounts", client.ask(&mount(&name)?, roster::PROFILE, ()).await?.member.mount)
@@ -155,7 +149,7 @@ impl Grant {
     }
 }
 
-async fn list(client: &mut Client, json: bool) -> Result<()> {
+async fn list(client: &Client, json: bool) -> Result<()> {
     let roster = client.ask(MOUNT, roster::LIST, ()).await?;
     if json {
         return print_json(&roster);

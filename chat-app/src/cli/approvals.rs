@@ -1,13 +1,10 @@
 use std::process::ExitCode;
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Result,
     protocol::{
-        Answer as Frame,
-        agents::{self, Resume},
         approvals::{self, Answer, AuditEntry, Card, Decision, Grant, MOUNT, ReadAudit, Revoke},
-        builtin::Select,
         sessions::{self, Read},
     },
 };
@@ -15,28 +12,20 @@ use serde_json::{Value, json};
 
 use super::{
     Interrupts,
-    cards::Cards,
-    follow::{follow, report},
+    follow::resume,
     output::{local_time, print, print_json, print_table, visible_json},
-    view::View,
+    parsing::{Family, named},
 };
 
-#[derive(Args)]
-pub struct Approvals {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Approvals = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Settle a card, and stream the rest of its turn
     Answer {
         card: String,
         /// once, chat, always or deny
-        #[arg(value_parser = |word: &str| serde_json::from_value::<Decision>(word.to_lowercase().into()))]
+        #[arg(value_parser = named::<Decision>)]
         decision: Decision,
         /// Run it with these arguments instead
         #[arg(long, value_name = "JSON", value_parser = |json: &str| json.parse::<Value>())]
@@ -52,7 +41,7 @@ enum Action {
 }
 
 impl Approvals {
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         match self.action {
             Some(Action::Answer { card, decision, arguments }) => {
                 return answer(
@@ -76,7 +65,7 @@ impl Approvals {
     }
 }
 
-async fn list(client: &mut Client, json: bool) -> Result<()> {
+async fn list(client: &Client, json: bool) -> Result<()> {
     let cards = client.ask(MOUNT, approvals::WAITING, ()).await?.cards;
     let grants = client.ask(MOUNT, approvals::GRANTS, ()).await?.grants;
     if json {
@@ -100,7 +89,7 @@ async fn list(client: &mut Client, json: bool) -> Result<()> {
 }
 
 async fn answer(
-    client: &mut Client,
+    client: &Client,
     interrupts: &mut Interrupts,
     answer: Answer,
     json: bool,
@@ -112,8 +101,7 @@ async fn answer(
         // The server says why.
         return client.ask(MOUNT, approvals::ANSWER, answer).await.map(|_| ExitCode::SUCCESS);
     };
-    let read =
-        Read { session_id: card.turn_id.session.clone(), key: <_>::default(), limit: Some(1), before: None };
+    let read = Read::latest(card.turn_id.session.clone(), 1);
     let seen = client
         .ask(sessions::MOUNT, sessions::TRANSCRIPT, read)
         .await?
@@ -122,19 +110,10 @@ async fn answer(
         .and_then(|reply| reply.seq);
     client.ask(MOUNT, approvals::ANSWER, answer).await?;
 
-    let turn = Select { turn_id: Some(card.turn_id), ..Select::default() };
-    let id = client
-        .send(agents::MOUNT, agents::RESUME.name, Resume { turn, after: seen.unwrap_or(0) as u32 })
-        .await?;
-    let mut view = View::default();
-    let show =
-        |frame: &Frame| if json { print(&(frame.to_json(Some(&id)) + "\n")) } else { view.show(frame) };
-    let ending = follow(client, interrupts, agents::MOUNT, &id, Some(Cards::default()), show).await;
-    view.end_line();
-    ending.map(|ending| report(&ending))
+    resume(client, interrupts, card.turn_id, seen.unwrap_or(0) as u32, json).await
 }
 
-async fn audit(client: &mut Client, limit: usize, json: bool) -> Result<()> {
+async fn audit(client: &Client, limit: usize, json: bool) -> Result<()> {
     let (mut cursor, mut entries) = (None, Vec::new());
     while entries.len() < limit {
         let page = client

@@ -36,14 +36,15 @@ impl Call {
     }
 
     /// Prints a reply's payload, or a stream's frames, a line each.
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let payload: &RawValue = serde_json::from_str(&self.payload).map_err(|cause| {
             Error::new(
                 Code::BadPayload,
                 format_args!("the payload is not JSON: {cause}; text needs its own quotes, as in '\"text\"'"),
             )
         })?;
-        let id = client.send(&self.mount, &self.op, payload).await?;
+        let exchange = client.send(&self.mount, &self.op, payload).await?;
+        let id = exchange.id.clone();
         let show = |answer: &Answer| match answer {
             Answer::Reply(reply) => {
                 print_json(&serde_json::from_str::<Value>(reply.get()).map_err(Error::failed)?)
@@ -51,6 +52,6 @@ impl Call {
             Answer::Error(_) => Ok(()),
             Answer::Ack(_) | Answer::Activity(_) => print(&(answer.to_json(Some(&id)) + "\n")),
         };
-        follow(client, interrupts, &self.mount, &id, None, show).await.map(|ending| report(&ending))
+        follow(client, interrupts, &self.mount, exchange, None, show).await.map(|ending| report(&ending))
     }
 }

@@ -60,9 +60,9 @@ impl Chat {
             ));
         }
         // A docked chat's server is started from here, because a new pane lacks this shell's variables.
-        let (mut client, owner) = connect(home).await?;
-        let model = model.or(own_model(&mut client).await?);
-        let project = for_new_chat(&mut client, project).await?;
+        let (client, owner) = connect(home).await?;
+        let model = model.or(own_model(&client).await?);
+        let project = for_new_chat(&client, project).await?;
         let opening = Opening { mount, session, project, model, ephemeral, pane };
         if dock {
             // Here its errors can still be read. A pane would close on them.

@@ -74,7 +74,7 @@ fn home() -> Option<Home> {
 async fn mounts(home: Home, typed: String) -> Option<Vec<(String, String)>> {
     let list = mounts::List { search: Some(typed), limit: Some(usize::MAX), ..<_>::default() };
     let page = match reach(&home).await {
-        Some((mut client, _)) => client.ask(mounts::MOUNT, mounts::LIST, list).await,
+        Some((client, _)) => client.ask(mounts::MOUNT, mounts::LIST, list).await,
         None => {
             App::builder().terminal().start().await.ok()?.bus().ask(mounts::MOUNT, mounts::LIST, list).await
         }

@@ -1,4 +1,4 @@
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Result,
     protocol::config::{GET, Get, LIST, MOUNT, SET, Set, Setting},
@@ -8,19 +8,13 @@ use serde_json::Value;
 use super::{
     input::read_if_dash,
     output::{note, print, print_json, print_table},
+    parsing::Family,
 };
 
-#[derive(Args)]
-pub struct Config {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Config = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Show every setting, and where its value came from (the default)
     List,
     /// Print one setting
@@ -43,7 +37,7 @@ impl Config {
         }
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let (key, value) = match self.action.unwrap_or(Action::List) {
             Action::List => return list(client, self.json).await,
             Action::Get { key } => {
@@ -66,7 +60,7 @@ fn holds_text(key: &str) -> bool {
     key.ends_with("api_key") || [".env.", ".headers.", ".oauth.client_"].iter().any(|part| key.contains(part))
 }
 
-async fn list(client: &mut Client, json: bool) -> Result<()> {
+async fn list(client: &Client, json: bool) -> Result<()> {
     let listing = client.ask(MOUNT, LIST, ()).await?;
     if json {
         print_json(&listing)?;

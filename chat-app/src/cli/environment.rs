@@ -4,7 +4,7 @@
 use mountbus::{Client, Code, Error, Result, protocol::config};
 
 /// The model that this command's environment names, if the home's owner would choose another.
-pub async fn own_model(client: &mut Client) -> Result<Option<String>> {
+pub async fn own_model(client: &Client) -> Result<Option<String>> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let decides = |name: &str| name == "MOUNTBUS_DEFAULT_MODEL" || name.starts_with("MOUNTBUS_PROVIDERS__");

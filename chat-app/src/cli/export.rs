@@ -32,7 +32,7 @@ impl From<Format> for sessions::Format {
 }
 
 impl Export {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let format = self.format.into();
         print(
             &client

@@ -1,49 +1,50 @@
 //! Follows one request to its end, and cancels it on Ctrl-C.
 
-use std::process::ExitCode;
+use std::{pin::pin, process::ExitCode};
 
-use futures::future::OptionFuture;
+use futures::{
+    FutureExt,
+    future::{Fuse, OptionFuture},
+};
 use mountbus::{
-    Client, Code, Error, Result,
+    Client, Exchange, Result,
     protocol::{
-        Activity, Answer, Ending, Numbered, Reason, RequestId,
-        agents::Ack,
+        Activity, Answer, Ending, Numbered, Reason, TurnId,
+        agents::{self, Ack, Resume},
         approvals,
         builtin::{CANCEL, Select},
     },
 };
 
-use super::{INTERRUPTED, Interrupts, cards::Cards, output::note};
+use super::{INTERRUPTED, Interrupts, cards::Cards, interrupts::interrupted, output::note, view::View};
 
 /// The first interrupt, or output that cannot be written, cancels the request. A second stops waiting for that.
 pub async fn follow(
-    client: &mut Client,
+    client: &Client,
     interrupts: &mut Interrupts,
     to: &str,
-    id: &RequestId,
+    mut exchange: Exchange,
     mut cards: Option<Cards>,
     mut show: impl FnMut(&Answer) -> Result<()>,
 ) -> Result<Ending> {
-    let (mut cancelling, mut shown, mut answering, mut turn_id) = (false, Ok(()), None, None);
+    let (mut cancelling, mut shown, mut turn_id) = (false, Ok(()), None);
+    let mut answering = pin!(Fuse::terminated());
     loop {
         let answer = tokio::select! {
             biased;
             () = interrupts.next() => None,
-            answer = client.any_answer() => match (answer?, &mut cards) {
-                ((Some(other), Answer::Error(error)), Some(cards)) if Some(&other) == answering.as_ref() => {
-                    cards.refused(&error);
-                    continue;
-                }
-                ((Some(other), _), _) if other != *id => continue,
-                ((_, answer), _) => Some(answer),
-            },
+            answer = exchange.next() => Some(answer?),
+            Err(refusal) = &mut answering => {
+                cards.iter_mut().for_each(|cards| cards.refused(&refusal));
+                continue;
+            }
             Some(answer) = OptionFuture::from(cards.as_mut().map(Cards::answer)) => {
-                answering = Some(client.send(approvals::MOUNT, approvals::ANSWER.name, answer).await?);
+                answering.set(client.ask(approvals::MOUNT, approvals::ANSWER, answer).fuse());
                 continue;
             }
         };
         match answer {
-            None if cancelling => return Err(Error::new(Code::Cancelled, "interrupted")),
+            None if cancelling => return Err(interrupted()),
             None => {}
             Some(answer) => {
                 shown = shown.and_then(|()| show(&answer));
@@ -67,14 +68,27 @@ pub async fn follow(
             }
         }
         cancelling = true;
-        client
-            .send(
-                to,
-                CANCEL.name,
-                Select { turn_id: turn_id.clone(), request_id: Some(id.clone()), session_id: None },
-            )
-            .await?;
+        let select =
+            Select { turn_id: turn_id.clone(), request_id: Some(exchange.id.clone()), session_id: None };
+        client.send(to, CANCEL.name, select).await?;
     }
+}
+
+/// Streams a turn that has begun already, from the activity that follows `after`.
+pub async fn resume(
+    client: &Client,
+    interrupts: &mut Interrupts,
+    turn: TurnId,
+    after: u32,
+    json: bool,
+) -> Result<ExitCode> {
+    let turn = Select { turn_id: Some(turn), ..Select::default() };
+    let exchange = client.send(agents::MOUNT, agents::RESUME.name, Resume { turn, after }).await?;
+    let mut view = View::new(json.then(|| exchange.id.clone()));
+    let show = |answer: &Answer| view.show(answer);
+    let ending = follow(client, interrupts, agents::MOUNT, exchange, Some(Cards::default()), show).await;
+    view.end_line();
+    ending.map(|ending| report(&ending))
 }
 
 pub fn ending(last: Answer) -> Result<Ending> {

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use mountbus::{
-    Announcement, Client, Code, Error, Home, Mount, Result, SharedClient,
+    Announcement, Client, Code, Error, Home, Mount, Result,
     gateways::{acp_on_stdio, mcp_on_stdio},
     protocol::config::{self, GET, Get},
 };
@@ -33,7 +33,7 @@ impl Gateway {
 
     pub async fn acp(&self, home: &Home) -> Result<()> {
         let (server, _owner) = self.server(home).await?;
-        let client = Client::connect(&server).await?.share();
+        let client = Client::connect(&server).await?;
         let target = match &self.mount {
             Some(mount) => mount.clone(),
             None => {
@@ -45,12 +45,12 @@ impl Gateway {
     }
 
     /// With the home's server comes a link, which keeps it running.
-    async fn server(&self, home: &Home) -> Result<(Announcement, Option<SharedClient>)> {
+    async fn server(&self, home: &Home) -> Result<(Announcement, Option<Client>)> {
         // An empty one is a mistake, and must not stand for the owner's.
         let token = std::env::var_os(TOKEN_VARIABLE).map(|token| token.to_string_lossy().trim().to_owned());
         let Some(url) = &self.url else {
             let (link, owner) = connect(home).await?;
-            return Ok((Announcement { token: token.unwrap_or(owner.token), ..owner }, Some(link.share())));
+            return Ok((Announcement { token: token.unwrap_or(owner.token), ..owner }, Some(link)));
         };
         let token = token.ok_or_else(|| {
             Error::new(Code::Unauthorized, format_args!("with --url, set {TOKEN_VARIABLE}"))
@@ -60,10 +60,7 @@ impl Gateway {
     }
 }
 
-async fn while_connected(
-    link: Option<&SharedClient>,
-    serving: impl Future<Output = Result<()>>,
-) -> Result<()> {
+async fn while_connected(link: Option<&Client>, serving: impl Future<Output = Result<()>>) -> Result<()> {
     let Some(link) = link else { return serving.await };
     tokio::select! {
         served = serving => served,

@@ -1,4 +1,4 @@
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Result,
     protocol::{
@@ -6,25 +6,18 @@ use mountbus::{
         sessions::{self, Named, Read},
     },
 };
-use serde::de::DeserializeOwned;
 
 use super::{
     environment::own_model,
     output::{note, print, print_json, print_table},
+    parsing::{Family, named},
     projects::for_new_chat,
 };
 
-#[derive(Args)]
-pub struct Identity {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Identity = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Take the first-run step, or change some of its answers
     Set {
         /// The default agent's name
@@ -49,17 +42,13 @@ enum Action {
     Reset,
 }
 
-fn named<T: DeserializeOwned>(typed: &str) -> serde_json::Result<T> {
-    serde_json::from_value(typed.trim().to_lowercase().into())
-}
-
 fn leveled(typed: &str) -> serde_json::Result<(Trait, Level)> {
     let (name, level) = typed.split_once('=').unwrap_or((typed, ""));
     Ok((named(name)?, named(level)?))
 }
 
 impl Identity {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let standing = match self.action {
             None => client.ask(MOUNT, identity::GET, ()).await?,
             Some(Action::Greet) => return greet(client).await,
@@ -102,13 +91,13 @@ fn show(Standing { stage, identity }: Standing) -> Result<()> {
     print_table(["IDENTITY", ""], rows.map(|(name, value)| [name.to_owned(), value]))
 }
 
-async fn greet(client: &mut Client) -> Result<()> {
+async fn greet(client: &Client) -> Result<()> {
     let greet = Greet { project: for_new_chat(client, None).await?, model: own_model(client).await? };
     let Some(session_id) = client.ask(MOUNT, identity::GREET, greet).await?.session_id else {
         note("No greeting is due. It comes once, after `mountbus identity set`.");
         return Ok(());
     };
-    let read = Read { session_id: session_id.clone(), key: <_>::default(), limit: None, before: None };
+    let read = Read::whole(session_id.clone());
     let messages = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?.messages;
     messages.first().map_or(Ok(()), |greeting| print(&format!("{}\n", greeting.text.trim_end())))?;
     note(format_args!("session {session_id}"));

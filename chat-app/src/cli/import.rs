@@ -27,7 +27,7 @@ impl Import {
         Ok(())
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let session = client
             .ask(
                 sessions::MOUNT,

@@ -47,8 +47,12 @@ impl Interrupts {
     pub async fn unless<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::select! {
             biased;
-            () = self.next() => Err(Error::new(Code::Cancelled, "interrupted")),
+            () = self.next() => Err(interrupted()),
             result = work => result,
         }
     }
+}
+
+pub fn interrupted() -> Error {
+    Error::new(Code::Cancelled, "interrupted")
 }

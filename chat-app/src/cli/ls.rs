@@ -19,7 +19,7 @@ pub struct Ls {
 }
 
 impl Ls {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let (mut query, mut entries) =
             (List { under: self.mount, limit: Some(usize::MAX), ..List::default() }, Vec::new());
         loop {

@@ -31,6 +31,7 @@ pub mod on_demand;
 mod open;
 pub mod output;
 pub mod pane;
+mod parsing;
 mod plans;
 pub mod projects;
 mod runs;
@@ -164,9 +165,8 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
     command.read_input()?;
     let mut interrupts = Interrupts::listen()?;
     let calls_tools = command.calls_tools();
-    let Attachment { mut client, standalone } =
-        interrupts.unless(Attachment::open(&home, calls_tools)).await?;
-    let code = command.run(&mut client, &mut interrupts).await.unwrap_or_else(|error| fail(&error));
+    let Attachment { client, standalone } = interrupts.unless(Attachment::open(&home, calls_tools)).await?;
+    let code = command.run(&client, &mut interrupts).await.unwrap_or_else(|error| fail(&error));
     drop(client);
     if let Some(app) = standalone {
         attach::see_out(app, &mut interrupts).await;
@@ -207,7 +207,7 @@ impl ClientCommand {
         }
     }
 
-    async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+    async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         match self {
             Self::Send(send) => return send.run(client, interrupts).await,
             Self::Call(call) => return call.run(client, interrupts).await,

@@ -18,7 +18,7 @@ impl Open {
     pub async fn run(self, home: &Home) -> Result<()> {
         let aim = self.target.map_or_else(String::new, |mount| format!("&mount={mount}"));
         if let Some(server) = home.running_server()
-            && let Ok(mut client) = Client::connect(&server).await
+            && let Ok(client) = Client::connect(&server).await
         {
             let code = client.ask(browsers::MOUNT, browsers::INVITE, ()).await?.code;
             open(&format!("{}/?code={code}{aim}", server.url));

@@ -1,4 +1,4 @@
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Code, Error, Result,
     protocol::plans::{self, ApprovePlan, ChangePlan, EditPlan, MOUNT, NamedPlan},
@@ -7,19 +7,13 @@ use mountbus::{
 use super::{
     input::read_if_dash,
     output::{local_time, print, print_json, print_table},
+    parsing::Family,
 };
 
-#[derive(Args)]
-pub struct Plans {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Plans = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Show each of its changes as a diff
     Show { plan: String },
     /// Apply it, whole or not at all
@@ -42,7 +36,7 @@ impl Plans {
         }
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let plan = match self.action {
             None => return list(client, self.json).await,
             Some(Action::Edit { plan, changes: None }) => {
@@ -75,7 +69,7 @@ impl Plans {
     }
 }
 
-async fn list(client: &mut Client, json: bool) -> Result<()> {
+async fn list(client: &Client, json: bool) -> Result<()> {
     let plans = client.ask(MOUNT, plans::LIST, ()).await?.plans;
     if json {
         return print_json(&plans);

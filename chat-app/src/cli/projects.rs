@@ -1,4 +1,4 @@
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Result,
     protocol::{
@@ -10,19 +10,13 @@ use mountbus::{
 use super::{
     input::read_if_dash,
     output::{note, print, print_json, print_table},
+    parsing::Family,
 };
 
-#[derive(Args)]
-pub struct Projects {
-    /// Print the list as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Projects = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Start a project
     Create {
         name: String,
@@ -61,7 +55,7 @@ impl Projects {
         }
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let Some(action) = self.action else { return list(client, self.json).await };
         let is_on = matches!(action, Action::Pause { .. } | Action::Archive { .. });
         match action {
@@ -89,7 +83,7 @@ impl Projects {
     }
 }
 
-async fn list(client: &mut Client, json: bool) -> Result<()> {
+async fn list(client: &Client, json: bool) -> Result<()> {
     let all = client.ask(MOUNT, projects::LIST, ()).await?;
     if json {
         return print_json(&all);
@@ -107,7 +101,7 @@ pub fn describe_state(Project { name, archived, paused, .. }: &Project, current:
 }
 
 /// The project of a new chat: the one that is named, or else the current one. A blank name is none.
-pub async fn for_new_chat(client: &mut Client, named: Option<String>) -> Result<Option<String>> {
+pub async fn for_new_chat(client: &Client, named: Option<String>) -> Result<Option<String>> {
     let projects::Projects { projects, current } = client.ask(MOUNT, projects::LIST, ()).await?;
     let project = named.or(current).filter(|name| !name.trim().is_empty());
     if let Some(name) = &project

@@ -18,7 +18,7 @@ use super::{
     follow::{follow, report},
     input::read_if_dash,
     model::picker,
-    output::{note, print},
+    output::note,
     pane::{needs_tmux, own_pane, snapshot_of},
     projects::for_new_chat,
     view::View,
@@ -65,7 +65,7 @@ impl Send {
         Ok(())
     }
 
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         let Self { mount, session, project, model, allow, ephemeral, new_topic, json, text } = self;
 
         if let Some(session) = &session
@@ -97,14 +97,15 @@ impl Send {
             snapshot_tree: pane.map(snapshot_of),
             ..Prompt::default()
         };
-        let id = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;
-        let (mut view, mut session) = (View::default(), None);
-        let ending = follow(client, interrupts, agents::MOUNT, &id, Some(Cards::allowing(allow)), |answer| {
-            if let Answer::Ack(ack) = answer {
-                session = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.session_id);
-            }
-            if json { print(&(answer.to_json(Some(&id)) + "\n")) } else { view.show(answer) }
-        });
+        let exchange = client.send(agents::MOUNT, agents::PROMPT.name, prompt).await?;
+        let (mut view, mut session) = (View::new(json.then(|| exchange.id.clone())), None);
+        let ending =
+            follow(client, interrupts, agents::MOUNT, exchange, Some(Cards::allowing(allow)), |answer| {
+                if let Answer::Ack(ack) = answer {
+                    session = serde_json::from_str(ack.get()).ok().map(|ack: Ack| ack.session_id);
+                }
+                view.show(answer)
+            });
         let ending = ending.await;
         view.end_line();
         let code = ending.map(|ending| report(&ending));
@@ -121,11 +122,11 @@ impl Send {
 }
 
 /// What is wrong with either argument is left for the prompt to say.
-async fn is_aimed_at_terminal(client: &mut Client, mount: Option<&str>, session: Option<&SessionId>) -> bool {
+async fn is_aimed_at_terminal(client: &Client, mount: Option<&str>, session: Option<&SessionId>) -> bool {
     let target = match (mount, session) {
         (Some(mount), _) => Mount::parse(mount).ok(),
         (None, Some(id)) if own_pane().is_some() => {
-            let read = Read { session_id: id.clone(), key: <_>::default(), limit: Some(0), before: None };
+            let read = Read::latest(id.clone(), 0);
             client
                 .ask(sessions::MOUNT, sessions::TRANSCRIPT, read)
                 .await

@@ -53,7 +53,7 @@ enum Action {
 }
 
 impl Sessions {
-    pub async fn run(mut self, client: &mut Client) -> Result<()> {
+    pub async fn run(mut self, client: &Client) -> Result<()> {
         match self.action.take() {
             None => self.list(client, None).await,
             Some(Action::Search { words }) => self.list(client, Some(words.join(" "))).await,
@@ -81,7 +81,7 @@ impl Sessions {
     }
 
     /// Each row ends in the session's title, or in a search, the text that was found.
-    async fn list(self, client: &mut Client, query: Option<String>) -> Result<()> {
+    async fn list(self, client: &Client, query: Option<String>) -> Result<()> {
         let (mut cursor, mut rows) = (None, Vec::new());
         while rows.len() < self.limit {
             let (target_key, project) = (self.mount.clone(), self.project.clone());

@@ -1,4 +1,4 @@
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use mountbus::{
     Client, Result,
     protocol::{
@@ -6,21 +6,16 @@ use mountbus::{
         access::{self, MOUNT, NewToken, RevokeToken, Rights},
     },
 };
-use serde_json::json;
 
-use super::output::{local_time, note, print, print_json, print_table};
+use super::{
+    output::{local_time, note, print, print_json, print_table},
+    parsing::{Family, named},
+};
 
-#[derive(Args)]
-pub struct Token {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Token = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Make a token, and print it this once
     Create {
         /// Whose it is. Tokens of one user share its sessions; the owner's are those of `local`
@@ -30,8 +25,7 @@ enum Action {
         #[arg(long = "mount", short, alias = "mounts", value_name = "PATTERN", value_delimiter = ',')]
         mounts: Vec<Pattern>,
         /// The highest effect that it may have: read, write or dangerous
-        #[arg(long, short, default_value = "read")]
-        #[arg(value_parser = |word: &str| serde_json::from_value::<Effect>(word.to_lowercase().into()))]
+        #[arg(long, short, default_value = "read", value_parser = named::<Effect>)]
         effect: Effect,
         /// Where it may mount actors of its own
         #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
@@ -44,7 +38,7 @@ enum Action {
 }
 
 impl Token {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         match self.action {
             Some(Action::Create { user, mounts, effect, may_mount }) => {
                 if mounts.is_empty() && may_mount.is_empty() {
@@ -78,12 +72,12 @@ impl Token {
 
 fn row(access::Token { token_id, user, rights, created_at }: access::Token) -> [String; 6] {
     let joined = |patterns: &[Pattern]| patterns.iter().map(Pattern::to_string).collect::<Vec<_>>().join(",");
-    let effect = json!(rights.effect).as_str().unwrap_or_default().into();
+
     [
         token_id,
         user.to_string(),
         joined(&rights.mounts),
-        effect,
+        rights.effect.to_string(),
         joined(&rights.may_mount),
         local_time(created_at),
     ]

@@ -4,9 +4,7 @@ use clap::{Args, Subcommand};
 use mountbus::{
     Client, Error, Mount, Result,
     protocol::{
-        Answer, SessionId, TurnId,
-        agents::{self, Resume},
-        builtin::Select,
+        SessionId, TurnId, agents,
         config::{self, Get, Set},
         topics::{self, List, MOUNT, Move, Topic},
     },
@@ -15,11 +13,9 @@ use serde_json::{Value, json};
 
 use super::{
     Interrupts,
-    cards::Cards,
-    follow::{follow, report},
+    follow::resume,
     output::{local_time, note, print_json, print_table},
     projects::for_new_chat,
-    view::View,
 };
 
 #[derive(Args)]
@@ -52,7 +48,7 @@ enum Action {
 }
 
 impl Topics {
-    pub async fn run(mut self, client: &mut Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
+    pub async fn run(mut self, client: &Client, interrupts: &mut Interrupts) -> Result<ExitCode> {
         match self.action.take() {
             None => interrupts.unless(self.list(client)).await?,
             Some(Action::On) => interrupts.unless(switch(client, self.mount, true)).await?,
@@ -68,7 +64,7 @@ impl Topics {
         matches!(self.action, Some(Action::Move { .. }))
     }
 
-    async fn list(self, client: &mut Client) -> Result<()> {
+    async fn list(self, client: &Client) -> Result<()> {
         let project = for_new_chat(client, self.project).await?;
         let topics = client.ask(MOUNT, topics::LIST, List { agent: self.mount, project }).await?.topics;
         if self.json {
@@ -93,19 +89,14 @@ pub fn switched(now: Value, agent: Mount, is_on: bool) -> Result<Set> {
     Ok(Set { key: topics::SETTING.into(), value: json!(agents) })
 }
 
-async fn switch(client: &mut Client, agent: Mount, is_on: bool) -> Result<()> {
+async fn switch(client: &Client, agent: Mount, is_on: bool) -> Result<()> {
     let now = client.ask(config::MOUNT, config::GET, setting()).await?;
     client.ask(config::MOUNT, config::SET, switched(now, agent, is_on)?).await.map(drop)
 }
 
-async fn move_message(client: &mut Client, interrupts: &mut Interrupts, wanted: Move) -> Result<ExitCode> {
+async fn move_message(client: &Client, interrupts: &mut Interrupts, wanted: Move) -> Result<ExitCode> {
     let ack = interrupts.unless(client.ask(MOUNT, topics::MOVE, wanted)).await?;
-    let turn = Select { turn_id: Some(ack.turn_id), ..Select::default() };
-    let id = client.send(agents::MOUNT, agents::RESUME.name, Resume { turn, after: 0 }).await?;
-    let mut view = View::default();
-    let show = |answer: &Answer| view.show(answer);
-    let ending = follow(client, interrupts, agents::MOUNT, &id, Some(Cards::default()), show).await;
-    view.end_line();
+    let code = resume(client, interrupts, ack.turn_id, 0, false).await;
     note(format_args!("session {}", ack.session_id));
-    ending.map(|ending| report(&ending))
+    code
 }

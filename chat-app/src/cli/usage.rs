@@ -3,7 +3,7 @@ use mountbus::{
     Client, Result,
     protocol::{
         SessionId, inference,
-        sessions::{self, Read, ReadKey},
+        sessions::{self, Read},
         usage::{Cap, Facet, Query, Report, Row, Spent, USAGE},
     },
 };
@@ -37,7 +37,7 @@ enum By {
 }
 
 impl Usage {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let Self { days, mut by, session, json } = self;
         let replies_of = session.clone().filter(|_| by.is_empty() && days.is_none());
         if by.is_empty() {
@@ -80,8 +80,8 @@ impl By {
     }
 }
 
-async fn replies(client: &mut Client, session_id: SessionId) -> Result<Vec<(Vec<String>, Spent)>> {
-    let read = Read { session_id, key: ReadKey::Transcript, limit: None, before: None };
+async fn replies(client: &Client, session_id: SessionId) -> Result<Vec<(Vec<String>, Spent)>> {
+    let read = Read::whole(session_id);
     let messages = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?.messages.into_iter();
     let row =
         |reply: sessions::Message| Some((vec![reply.turn.to_string(), reply.model?], reply.usage?.into()));

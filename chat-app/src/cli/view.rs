@@ -7,7 +7,7 @@ use std::{
 
 use mountbus::{
     Result,
-    protocol::{Activity, Answer, Numbered, agents::Ack, memory, topics::Routed},
+    protocol::{Activity, Answer, Numbered, RequestId, agents::Ack, memory, topics::Routed},
 };
 
 use super::output::{STDOUT_IS_TERMINAL, aside, note, print};
@@ -15,6 +15,8 @@ use super::output::{STDOUT_IS_TERMINAL, aside, note, print};
 /// The answer goes to standard output, and all else to standard error.
 #[derive(Default)]
 pub struct View {
+    /// With it, the frames themselves are printed, under this id.
+    as_json: Option<RequestId>,
     answer_in_mid_line: bool,
     is_thinking: bool,
     /// The calls that have no result yet, by id.
@@ -24,7 +26,14 @@ pub struct View {
 }
 
 impl View {
+    pub fn new(as_json: Option<RequestId>) -> Self {
+        Self { as_json, ..Self::default() }
+    }
+
     pub fn show(&mut self, answer: &Answer) -> Result<()> {
+        if let Some(id) = &self.as_json {
+            return print(&(answer.to_json(Some(id)) + "\n"));
+        }
         match answer {
             Answer::Activity(Numbered { activity: Activity::Token { text }, .. }) => {
                 self.end_thinking();

@@ -10,7 +10,7 @@ use tokio::{sync::watch, time::sleep};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Client;
+use super::socket;
 use crate::Home;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -152,7 +152,7 @@ impl Remote {
 /// The future carries the link's frames, and completes when it is lost.
 async fn open(server: Result<(String, String)>) -> Result<(Uplink, impl Future<Output = ()> + Send)> {
     let (url, token) = server?;
-    let (mut sink, messages) = Client::open(&url, &token).await?.0.split();
+    let (mut sink, messages) = socket::open(&url, &token).await?.split();
     let (uplink, outbox, receive) = Uplink::new(&url);
     let watched = uplink.clone();
     let carrying = async move {

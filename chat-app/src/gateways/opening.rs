@@ -3,6 +3,7 @@
 use mountbus_protocol::{
     Mount, SessionId, TurnId,
     agents::{self, Attachment},
+    roster,
     sessions::Import,
 };
 use serde::Serialize;
@@ -31,7 +32,7 @@ pub fn opening(id: &SessionId, target: &Mount, title: &str, past: &[(Said, Strin
             json!({"role": "assistant", "text": reply, "done": {"reason": "complete"}, "turnId": turn_id, "turn": turn, "at": now}),
         ]
     });
-    let agent: &str = if target.starts_with("agents.") { target } else { agents::MOUNT };
+    let agent: &str = if roster::name_of(target).is_some() { target } else { agents::MOUNT };
     let document = json!({
         "mountbus": 1, "sessionId": id, "title": format!("{:.TITLE_CHARS$}", title.trim()), "targetKey": target,
         "user": "", "agent": agent, "turns": past.len(), "closed": false, "unread": 0, "createdAt": now,

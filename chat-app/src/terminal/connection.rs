@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mountbus::{Announcement, Home, Result, SharedClient};
+use mountbus::{Announcement, Client, Home, Result};
 use tokio::time::{sleep, timeout};
 
 use super::ui::Ui;
@@ -26,12 +26,12 @@ pub async fn keep(ui: Ui, home: Home, mut owner: Announcement) -> Result<()> {
                 break client;
             }
         };
-        ui.reconnected(client.share());
+        ui.reconnected(client);
         ui.with(|state| state.is_offline = false);
     }
 }
 
 /// The wait before a request is tried again. It is over when the connection is, which then sets the pace.
-pub async fn pause(client: &SharedClient) {
+pub async fn pause(client: &Client) {
     _ = timeout(Duration::from_secs(1), client.lost()).await;
 }

@@ -64,7 +64,7 @@ pub struct Opening {
 
 /// Finds what is wrong with the arguments, before the terminal is taken over. Returns the mount to aim at.
 pub async fn prepare(client: Client, opening: Opening) -> Result<(Ui, Mount)> {
-    let ui = Ui::new(client.share(), State::new(&opening));
+    let ui = Ui::new(client, State::new(&opening));
     let mount = flows::start::first_target(&ui, opening).await?;
     Ok((ui, mount))
 }

@@ -4,7 +4,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use mountbus::{
-    Code, Error, Exchange, Result, SharedClient,
+    Client, Code, Error, Exchange, Result,
     conversation::Question,
     protocol::{
         Activity, Answer, Numbered, RequestId, SessionId, TurnId,
@@ -156,7 +156,7 @@ async fn resume(ui: &Ui, id: ChatId, turn: TurnId, after: u32) -> Result<()> {
 async fn follow(
     ui: &Ui,
     id: ChatId,
-    client: &SharedClient,
+    client: &Client,
     request: &RequestId,
     mut answers: Exchange,
 ) -> Result<()> {
@@ -191,7 +191,7 @@ async fn follow(
 }
 
 /// It goes on probing while something is wrong.
-async fn probe_when_silent(ui: &Ui, id: ChatId, client: &SharedClient) -> Result<Infallible> {
+async fn probe_when_silent(ui: &Ui, id: ChatId, client: &Client) -> Result<Infallible> {
     sleep(SILENCE).await;
     let awaits_tool = |chat: &mut Chat| {
         chat.conversation.running().is_some_and(|turn| turn.reply.tools().any(|tool| tool.result.is_none()))
@@ -209,7 +209,7 @@ async fn probe_when_silent(ui: &Ui, id: ChatId, client: &SharedClient) -> Result
 }
 
 /// Fails with the first thing that a turn needs and that is not working.
-async fn probe(client: &SharedClient, model: Option<String>) -> Result<()> {
+async fn probe(client: &Client, model: Option<String>) -> Result<()> {
     let pong = client.ask(agents::MOUNT, PING, ()).await?;
     if pong.status != Status::Ok {
         let detail = pong.detail.unwrap_or_default();

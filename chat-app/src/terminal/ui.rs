@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc};
 
 use mountbus::{
-    Code, Error, Exchange, Result, SharedClient,
+    Client, Code, Error, Exchange, Result,
     protocol::{Activity, Answer, Numbered, Op, builtin::SUBSCRIBE},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -22,7 +22,7 @@ use super::{
 pub struct Ui {
     state: Rc<RefCell<State>>,
     changed: Rc<Notify>,
-    client: watch::Sender<SharedClient>,
+    client: watch::Sender<Client>,
 }
 
 /// The end of a task that nobody wants any more. It is not reported.
@@ -31,7 +31,7 @@ pub fn dismissed() -> Error {
 }
 
 impl Ui {
-    pub fn new(client: SharedClient, state: State) -> Self {
+    pub fn new(client: Client, state: State) -> Self {
         Self {
             state: Rc::new(RefCell::new(state)),
             changed: Rc::default(),
@@ -71,16 +71,16 @@ impl Ui {
         spawn_local(report).abort_handle()
     }
 
-    pub fn client(&self) -> SharedClient {
+    pub fn client(&self) -> Client {
         self.client.borrow().clone()
     }
 
-    pub fn reconnected(&self, client: SharedClient) {
+    pub fn reconnected(&self, client: Client) {
         self.client.send_replace(client);
     }
 
     /// Waits for a connection, if there is none.
-    pub async fn online(&self) -> SharedClient {
+    pub async fn online(&self) -> Client {
         _ = self.client.subscribe().wait_for(|client| !client.is_lost()).await;
         self.client()
     }
@@ -112,11 +112,7 @@ impl Ui {
                     _ => return Ok::<_, Error>(()),
                 }
             };
-            _ = futures::TryFutureExt::and_then(
-                client.open(mountbus::new_id(), mount, SUBSCRIBE, ()),
-                hear_all,
-            )
-            .await;
+            _ = futures::TryFutureExt::and_then(client.send(mount, SUBSCRIBE, ()), hear_all).await;
             super::connection::pause(&client).await;
         }
     }

@@ -46,7 +46,7 @@ impl Import {
     }
 
     /// No server that is there is changed, and one that is unfit does not stop the others.
-    pub async fn run(self, client: &mut Client, known: &Servers) -> Result<()> {
+    pub async fn run(self, client: &Client, known: &Servers) -> Result<()> {
         let (project, mut added, mut unfit) = (project_of(&self.file), Vec::new(), 0);
         for (name, theirs) in &self.servers {
             let numbered = (2..).map(|number| format!("{}-{number}", segment(name)));

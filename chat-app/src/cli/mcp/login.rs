@@ -25,7 +25,7 @@ pub struct Login {
 }
 
 impl Login {
-    pub async fn run(self, client: &mut Client, servers: &Servers) -> Result<()> {
+    pub async fn run(self, client: &Client, servers: &Servers) -> Result<()> {
         let (name, settings) = servers.find(&self.name)?;
         let (mount, port) =
             (mcp::mount(name), settings["oauth"]["redirect_port"].as_u64().unwrap_or_default());

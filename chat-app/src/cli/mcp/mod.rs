@@ -18,19 +18,15 @@ use mountbus::{
 };
 use serde_json::{Map, Value, json};
 
-use super::output::{note, print_json, print_table};
+use super::{
+    output::{note, print_json, print_table},
+    parsing::Family,
+};
 
-#[derive(Args)]
-pub struct Mcp {
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    action: Option<Action>,
-}
+pub type Mcp = Family<Action>;
 
 #[derive(Subcommand)]
-enum Action {
+pub enum Action {
     /// Connect to each server, and show how it stands (the default)
     List,
     /// Add a server, and try it
@@ -53,7 +49,7 @@ enum Action {
 }
 
 #[derive(Args)]
-struct Add {
+pub struct Add {
     /// It will be mounted at mcp.NAME
     name: String,
     /// A variable for the command
@@ -83,7 +79,7 @@ impl Mcp {
         }
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let servers = Servers::read(client).await?;
         match self.action.unwrap_or(Action::List) {
             Action::List => list(client, &servers, self.json).await,
@@ -107,10 +103,10 @@ impl Mcp {
 }
 
 /// Their settings, by their names there.
-struct Servers(BTreeMap<String, Value>);
+pub struct Servers(BTreeMap<String, Value>);
 
 impl Servers {
-    async fn read(client: &mut Client) -> Result<Self> {
+    async fn read(client: &Client) -> Result<Self> {
         let table = client.ask(config::MOUNT, GET, Get { key: Some("mcp".into()) }).await?;
         client.ask(SOURCES, REFRESH, ()).await?;
         serde_json::from_value(table).map(Self).map_err(Error::failed)
@@ -129,7 +125,7 @@ impl Servers {
     }
 }
 
-async fn set(client: &mut Client, name: &str, value: Value) -> Result<()> {
+async fn set(client: &Client, name: &str, value: Value) -> Result<()> {
     let mut names =
         ["env", "headers"].into_iter().filter_map(|table| value[table].as_object()).flat_map(Map::keys);
     if let Some(unfit) = names.find(|name| name.is_empty() || name.contains(['.', '/'])) {
@@ -144,7 +140,7 @@ async fn set(client: &mut Client, name: &str, value: Value) -> Result<()> {
 }
 
 /// Waits for the server, and says how many tools it has.
-async fn try_out(client: &mut Client, name: &str) -> Result<()> {
+async fn try_out(client: &Client, name: &str) -> Result<()> {
     let mount = mcp::mount(name);
     match client.ask(&mount, CONNECT, ()).await? {
         Overview { problem: Some(problem), .. } => return Err(Error::new(Code::Unavailable, problem)),
@@ -154,7 +150,7 @@ async fn try_out(client: &mut Client, name: &str) -> Result<()> {
 }
 
 impl Add {
-    async fn run(self, client: &mut Client, servers: &Servers) -> Result<()> {
+    async fn run(self, client: &Client, servers: &Servers) -> Result<()> {
         let name = mcp::segment(&self.name);
         if servers.find(&name).is_ok() {
             let message =
@@ -200,7 +196,7 @@ fn pairs(typed: &[String], separator: char) -> Result<Map<String, Value>> {
     typed.iter().map(pair).collect()
 }
 
-async fn list(client: &mut Client, servers: &Servers, json: bool) -> Result<()> {
+async fn list(client: &Client, servers: &Servers, json: bool) -> Result<()> {
     let mut found = BTreeMap::new();
     for (name, settings) in &servers.0 {
         let overview = match settings["enabled"] == true {

@@ -8,7 +8,7 @@ use inquire::{
 };
 use mountbus::{Code, Error, Result, protocol::picker::Key};
 
-use crate::cli::output::harmless;
+use crate::cli::{interrupts::interrupted, output::harmless};
 
 const MENU_ROWS: usize = 16;
 
@@ -60,7 +60,7 @@ fn given(typed: String) -> Option<String> {
 fn unanswered(cause: InquireError) -> Error {
     match cause {
         InquireError::OperationCanceled => Error::new(Code::Denied, "no model was chosen"),
-        InquireError::OperationInterrupted => Error::new(Code::Cancelled, "interrupted"),
+        InquireError::OperationInterrupted => interrupted(),
         cause => Error::failed(format_args!("cannot ask at this terminal: {cause}")),
     }
 }

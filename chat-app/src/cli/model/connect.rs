@@ -45,7 +45,7 @@ impl Connect {
         Ok(())
     }
 
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<()> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<()> {
         let Self { provider, url: base_url, kind, model, mut key, keep_default, .. } = self;
         let model = match provider {
             None if ask::is_possible() => pick(client, interrupts).await?,
@@ -77,7 +77,7 @@ impl Connect {
 
 /// Returns the model's full name.
 pub async fn connect(
-    client: &mut Client,
+    client: &Client,
     interrupts: &mut Interrupts,
     request: picker::Connect,
 ) -> Result<String> {
@@ -97,7 +97,7 @@ pub struct Disconnect {
 }
 
 impl Disconnect {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         client.ask(MOUNT, DISCONNECT, picker::Disconnect { provider: self.provider }).await
     }
 }

@@ -6,12 +6,10 @@ use clap::Args;
 use indicatif::DecimalBytes;
 use mountbus::{
     Client, Error, Result,
-    protocol::{
-        config::{self, Get},
-        local::{self, ADD, MOUNT, REMOVE, Removed},
-    },
+    protocol::local::{self, ADD, MOUNT, REMOVE, Removed},
 };
 
+use super::default;
 use crate::cli::output::{note, print};
 
 #[derive(Args)]
@@ -29,7 +27,7 @@ pub struct Remove {
 }
 
 impl Add {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let path = absolute(self.path).map_err(Error::failed)?.display().to_string();
         let installed = client.ask(MOUNT, ADD, local::Add { path, name: self.name }).await?;
         announce(client, &installed.model).await
@@ -37,7 +35,7 @@ impl Add {
 }
 
 impl Remove {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         match client.ask(MOUNT, REMOVE, local::Remove { model: self.model }).await? {
             Removed { model, freed_bytes: 0 } => {
                 note(format_args!("{model} is forgotten. No file of it was deleted."))
@@ -51,8 +49,8 @@ impl Remove {
 }
 
 /// Prints a new model's name, and says how to use it.
-pub async fn announce(client: &mut Client, model: &str) -> Result<()> {
-    let default = client.ask(config::MOUNT, config::GET, Get { key: Some("default_model".into()) }).await?;
+pub async fn announce(client: &Client, model: &str) -> Result<()> {
+    let default = default::get(client).await?;
     print(&format!("{model}\n"))?;
     match default.as_str().is_some_and(|default| default.eq_ignore_ascii_case(model)) {
         true => note("It is ready, and is the default model."),

@@ -1,12 +1,10 @@
 use clap::Args;
 use mountbus::{
     Client, Result,
-    protocol::{
-        config::{self, Get},
-        inference::{MODELS, MOUNT},
-    },
+    protocol::inference::{MODELS, MOUNT},
 };
 
+use super::default;
 use crate::cli::output::{note, print, print_json};
 
 #[derive(Args)]
@@ -17,10 +15,9 @@ pub struct List {
 }
 
 impl List {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let mut offered = client.ask(MOUNT, MODELS, ()).await?;
-        let default =
-            client.ask(config::MOUNT, config::GET, Get { key: Some("default_model".into()) }).await?;
+        let default = default::get(client).await?;
         // A provider may serve a model that it does not list.
         if let Some(default) =
             default.as_str().filter(|default| !offered.models.iter().any(|model| model == default))

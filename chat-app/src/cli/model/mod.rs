@@ -40,7 +40,7 @@ impl Model {
         if let Action::Connect(connect) = &mut self.action { connect.read_input() } else { Ok(()) }
     }
 
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<()> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<()> {
         match self.action {
             Action::Connect(connect) => connect.run(client, interrupts).await,
             Action::Disconnect(disconnect) => interrupts.unless(disconnect.run(client)).await,

@@ -5,11 +5,10 @@ use mountbus::{
     Client, Code, Mount, Result,
     protocol::{
         SessionId,
-        config::{self, Get},
         inference::{CheckModel, MODELS, MOUNT},
         picker::{CHOOSE, Connect, OFFERS, Offers, Preset},
         roster,
-        sessions::{self, Read, ReadKey},
+        sessions::{self, Read},
     },
 };
 
@@ -27,7 +26,7 @@ enum Choice {
 
 /// Opens the menu if a prompt that names no model would have none. It returns the model to name, if any.
 pub async fn if_needed(
-    client: &mut Client,
+    client: &Client,
     interrupts: &mut Interrupts,
     target: Option<&str>,
     session: Option<&SessionId>,
@@ -37,7 +36,7 @@ pub async fn if_needed(
     }
     let (mut own, mut target) = (None, target.and_then(|typed| Mount::parse(typed).ok()));
     if let Some(session_id) = session.cloned() {
-        let read = Read { session_id, key: ReadKey::Transcript, limit: Some(1), before: None };
+        let read = Read::latest(session_id, 1);
         let transcript = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?;
         (own, target) = (transcript.model, Some(transcript.session.target_key));
     }
@@ -46,8 +45,7 @@ pub async fn if_needed(
     }
     match client.ask(MOUNT, CHOOSE, CheckModel { model: own.clone() }).await {
         Err(error) if error.code == Code::NoModel => {
-            let named =
-                client.ask(config::MOUNT, config::GET, Get { key: Some("default_model".into()) }).await?;
+            let named = default::get(client).await?;
             if own.is_some() || !named.is_null() {
                 note(format_args!("The model cannot be used: {error}"));
             }
@@ -59,7 +57,7 @@ pub async fn if_needed(
 }
 
 /// Asks until a model works, makes that the default, and returns it.
-pub async fn pick(client: &mut Client, interrupts: &mut Interrupts) -> Result<String> {
+pub async fn pick(client: &Client, interrupts: &mut Interrupts) -> Result<String> {
     loop {
         let offers = interrupts.unless(client.ask(MOUNT, OFFERS, ())).await?;
         let ready = interrupts.unless(client.ask(MOUNT, MODELS, ())).await?.models;
@@ -105,7 +103,7 @@ fn menu(Offers { built_in, ollama, presets }: Offers, ready: Vec<String>) -> Vec
     rows.into_iter().map(|(title, about, choice)| (format!("{title:width$}  {about}"), choice)).collect()
 }
 
-async fn set_up(client: &mut Client, interrupts: &mut Interrupts, choice: Choice) -> Result<String> {
+async fn set_up(client: &Client, interrupts: &mut Interrupts, choice: Choice) -> Result<String> {
     let model = match choice {
         Choice::Use(model) => model,
         Choice::Download(model) => pull(client, interrupts, Some(model), false).await?,

@@ -9,7 +9,7 @@ use mountbus::{
     },
 };
 
-use crate::cli::{Interrupts, follow::follow, output::note};
+use crate::cli::{Interrupts, follow::follow, interrupts::interrupted, output::note};
 
 const BAR: &str = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
 
@@ -23,7 +23,7 @@ pub struct Pull {
 }
 
 impl Pull {
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<()> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<()> {
         let model = pull(client, interrupts, self.model, self.yes).await?;
         interrupts.unless(super::files::announce(client, &model)).await
     }
@@ -31,7 +31,7 @@ impl Pull {
 
 /// Shows the terms, asks for consent, and downloads. Returns the model's full name.
 pub async fn pull(
-    client: &mut Client,
+    client: &Client,
     interrupts: &mut Interrupts,
     model: Option<String>,
     yes: bool,
@@ -43,7 +43,7 @@ pub async fn pull(
     }
     let style = ProgressStyle::with_template(BAR).expect("a valid template");
     let bar = ProgressBar::new(plan.terms.bytes).with_style(style);
-    let id = client
+    let exchange = client
         .send(MOUNT, PULL.name, local::Pull { model: plan.model.clone(), consent: Some(plan.terms) })
         .await?;
     let show = |answer: &Answer| {
@@ -58,13 +58,13 @@ pub async fn pull(
         }
         Ok(())
     };
-    let ending = follow(client, interrupts, MOUNT, &id, None, show).await;
+    let ending = follow(client, interrupts, MOUNT, exchange, None, show).await;
     bar.finish_and_clear();
     match ending? {
         ending if ending.reason == Reason::Complete => Ok(plan.model),
         ending => Err(ending.error.unwrap_or_else(|| {
             note("Stopped. The next pull goes on from here.");
-            Error::new(Code::Cancelled, "interrupted")
+            interrupted()
         })),
     }
 }
@@ -92,7 +92,7 @@ fn ask_consent() -> Result<()> {
     }
     match Confirm::new("Download it?").with_default(false).prompt() {
         Ok(true) => Ok(()),
-        Err(InquireError::OperationInterrupted) => Err(Error::new(Code::Cancelled, "interrupted")),
+        Err(InquireError::OperationInterrupted) => Err(interrupted()),
         _ => Err(Error::new(Code::Denied, "nothing was downloaded")),
     }
 }

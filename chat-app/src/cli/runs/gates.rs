@@ -37,7 +37,7 @@ impl Gates {
         self.action.is_some()
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let decide = |gate_id, approve, note: Vec<String>| Decide { gate_id, approve, note: note.join(" ") };
         let gate = match self.action {
             None => {
@@ -62,7 +62,7 @@ impl Gates {
 
 /// As in the page, a chat takes no message while its run is at work, and one that is typed at a gate is its note.
 /// Returns whether the text became one.
-pub async fn take_as_note(client: &mut Client, session: SessionId, text: &str) -> Result<bool> {
+pub async fn take_as_note(client: &Client, session: SessionId, text: &str) -> Result<bool> {
     let own =
         client.ask(MOUNT, runs::LIST, List { session_id: Some(session), ..List::default() }).await?.runs;
     if let Some(gate) = own.iter().find_map(Run::asking) {

@@ -25,7 +25,7 @@ enum InboxAction {
 }
 
 impl Inbox {
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let heading = ["ESCALATION", "TIME", "PROJECT", "STATE", "ABOUT"];
         if let Some(InboxAction::Ack { escalation }) = self.action {
             let seen = client

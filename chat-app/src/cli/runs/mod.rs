@@ -88,7 +88,7 @@ impl Runs {
         !matches!(self.action, None | Some(RunAction::Show { .. }))
     }
 
-    pub async fn run(self, client: &mut Client) -> Result<()> {
+    pub async fn run(self, client: &Client) -> Result<()> {
         let (scope, which) = (self.scope, |run| Which { run_id: Some(run), task: None });
         let (action, run, output) = match self.action {
             None => {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use agent_client_protocol::{
-    Agent, Client, Lines, on_receive_notification, on_receive_request,
+    Agent, Lines, on_receive_notification, on_receive_request,
     schema::ProtocolVersion,
     v1::{ConnectionTo, schema as acp},
 };
@@ -18,7 +18,7 @@ use futures::{SinkExt, TryStreamExt};
 use mountbus_protocol::{
     MAX_FRAME_BYTES, SessionId,
     builtin::PING,
-    sessions::{self, Read, ReadKey, TRANSCRIPT},
+    sessions::{self, Read, TRANSCRIPT},
 };
 use mountbus_runtime::{Code, Error, Mount, Result};
 use parking_lot::Mutex;
@@ -28,12 +28,12 @@ use tokio_util::{
 };
 
 use super::opening::new_session_id;
-use crate::SharedClient;
+use crate::Client;
 
-type Editor = ConnectionTo<Client>;
+type Editor = ConnectionTo<agent_client_protocol::Client>;
 
 struct Gateway {
-    server: SharedClient,
+    server: Client,
     target: Mount,
     /// An editor opens sessions that it never uses, so each is stored only with its first prompt.
     unstored: Mutex<HashSet<SessionId>>,
@@ -41,7 +41,7 @@ struct Gateway {
 }
 
 /// Serves until the input ends. Each new session is a chat with `target`.
-pub async fn acp_on_stdio(server: SharedClient, target: Mount) -> Result<()> {
+pub async fn acp_on_stdio(server: Client, target: Mount) -> Result<()> {
     let gateway = Arc::new(Gateway { server, target, unstored: Mutex::default(), cancels: Mutex::default() });
     let [opens, loads, prompts, cancels] = [(); 4].map(|()| gateway.clone());
     let agent = Agent
@@ -105,7 +105,7 @@ impl Gateway {
     }
 
     async fn load(&self, session: &acp::SessionId, editor: &Editor) -> Result<acp::LoadSessionResponse> {
-        let read = Read { session_id: ours(session), key: ReadKey::Transcript, limit: None, before: None };
+        let read = Read::whole(ours(session));
         let messages = self.server.ask(sessions::MOUNT, TRANSCRIPT, read).await?.messages;
         messages.into_iter().flat_map(content::replayed).for_each(|update| show(editor, session, update));
         Ok(acp::LoadSessionResponse::new())

@@ -15,7 +15,7 @@ use mountbus_runtime::{Code, Error, Result};
 use tokio_util::sync::CancellationToken;
 
 use super::{Editor, Gateway, content, ours, show};
-use crate::{gateways::opening::opening, new_id};
+use crate::gateways::opening::opening;
 
 const CHOICES: [(Decision, &str, &str, Kind); 4] = [
     (Decision::Once, "once", "Allow once", Kind::AllowOnce),
@@ -45,7 +45,7 @@ impl Gateway {
             attachments: said.attachments,
             ..Prompt::default()
         };
-        let mut answers = self.server.open(new_id(), agents::MOUNT, PROMPT.name, prompt).await?;
+        let mut answers = self.server.send(agents::MOUNT, PROMPT.name, prompt).await?;
         let Ack { turn_id, .. } = match answers.next().await? {
             Answer::Ack(ack) => serde_json::from_str(ack.get()).map_err(Error::failed)?,
             Answer::Error(error) => return Err(error),

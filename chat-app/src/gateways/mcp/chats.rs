@@ -8,7 +8,7 @@ use mountbus_protocol::{
     agents::{self, Prompt},
     approvals::{self, ANSWER, Answer, Card, Decision},
     builtin::PING,
-    sessions::{self, IMPORT, LIST, List, ReadKey, TRANSCRIPT},
+    sessions::{self, IMPORT, LIST, List, TRANSCRIPT},
 };
 use mountbus_runtime::{Bus, Code, Error, Mount, Result};
 use rmcp::{
@@ -115,12 +115,7 @@ async fn list(bus: &Bus, Listing { mount, cursor }: Listing) -> Result<CallToolR
 }
 
 async fn read(bus: &Bus, Reading { session_id, turns }: Reading) -> Result<CallToolResult> {
-    let query = sessions::Read {
-        session_id: session_id.into(),
-        key: ReadKey::Transcript,
-        limit: turns.or(Some(20)),
-        before: None,
-    };
+    let query = sessions::Read::latest(session_id.into(), turns.unwrap_or(20));
     let transcript = ask(bus, sessions::MOUNT, TRANSCRIPT, query).await?;
     let messages = transcript
         .messages

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use mountbus_protocol::{
     Mount, SessionId, UserId,
-    sessions::{self, IMPORT, Read, ReadKey, TRANSCRIPT},
+    sessions::{self, IMPORT, Read, TRANSCRIPT},
 };
 use mountbus_runtime::{Bus, Result};
 use parking_lot::Mutex;
@@ -45,7 +45,7 @@ impl Conversations {
         let Some((first, _)) = past.first() else { return Ok(None) };
         if let Some(session_id) = self.take(fingerprint(&bus.caller().user, target, past)) {
             // Its user may have gone on with it in the page, or closed or deleted it.
-            let read = Read { session_id, key: ReadKey::Transcript, limit: Some(1), before: None };
+            let read = Read::latest(session_id, 1);
             if let Ok(sessions::Transcript { session, .. }) =
                 ask(bus, sessions::MOUNT, TRANSCRIPT, read).await
                 && session.turns as usize == past.len()

@@ -142,7 +142,7 @@ async fn signing_out_of_the_host_closes_a_visitors_socket() {
     let (app, ..) = host(App::builder().sign_in(sign_in)).await;
     let (nests, mut clients) = (Nest::both(&app.site()), Vec::new());
     for Nest { server, .. } in &nests {
-        clients.push(mountbus::Client::connect(&with_token(server, "n@north")).await.unwrap().share());
+        clients.push(mountbus::Client::connect(&with_token(server, "n@north")).await.unwrap());
     }
     assert!(!clients.iter().any(|client| client.is_lost()));
     signed_out.open();

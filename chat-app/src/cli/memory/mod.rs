@@ -1,14 +1,15 @@
-use std::{path::PathBuf, time::Duration};
+mod setup;
+mod turn;
+
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use mountbus::{
     Client, Code, Error, Result,
-    conversation::Reply,
     protocol::{
         TurnId,
-        local::{self, EMBEDDING_MODEL},
-        memory::{self, Depth, Export, Get, List, MOUNT, Named, Note, NoteId, Recall, Save, Source},
-        sessions::{self, Read},
+        local::EMBEDDING_MODEL,
+        memory::{self, Depth, Export, Get, List, MOUNT, Named, Note, NoteId, Recall, Save},
     },
 };
 
@@ -20,8 +21,6 @@ use super::{
     output::{local_time, note, print, print_json, print_table},
     projects::for_new_chat,
 };
-
-const POLL_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(Args)]
 pub struct Memory {
@@ -92,14 +91,14 @@ impl Memory {
         }
     }
 
-    pub async fn run(self, client: &mut Client, interrupts: &mut Interrupts) -> Result<()> {
+    pub async fn run(self, client: &Client, interrupts: &mut Interrupts) -> Result<()> {
         if let Some(Action::Setup { yes, from: None }) = self.action {
             pull(client, interrupts, Some(EMBEDDING_MODEL.into()), yes).await?;
         }
         interrupts.unless(self.act(client)).await
     }
 
-    async fn act(self, client: &mut Client) -> Result<()> {
+    async fn act(self, client: &Client) -> Result<()> {
         let Self { project, limit, json, action } = self;
         let project = for_new_chat(client, project).await?;
         match action {
@@ -130,8 +129,8 @@ impl Memory {
                 }
                 show(&found.notes, json)
             }
-            Some(Action::Recalled { turn }) => recalled(client, &turn, json).await,
-            Some(Action::Accept { turn }) => accept(client, turn).await,
+            Some(Action::Recalled { turn }) => turn::recalled(client, &turn, json).await,
+            Some(Action::Accept { turn }) => turn::accept(client, turn).await,
             Some(Action::Export { format }) => print(
                 &client.ask(MOUNT, memory::EXPORT, Export { format: format.into(), project }).await?.content,
             ),
@@ -141,12 +140,12 @@ impl Memory {
             Some(Action::Depth { notes: None }) => {
                 print(&format!("{}\n", client.ask(MOUNT, memory::STATUS, ()).await?.depth))
             }
-            Some(Action::Setup { from, .. }) => finish_setup(client, from).await,
+            Some(Action::Setup { from, .. }) => setup::finish(client, from).await,
         }
     }
 }
 
-async fn list(client: &mut Client, project: Option<String>, limit: usize) -> Result<Vec<Note>> {
+async fn list(client: &Client, project: Option<String>, limit: usize) -> Result<Vec<Note>> {
     let (mut cursor, mut notes) = (None, Vec::new());
     while notes.len() < limit {
         let list = List { project: project.clone(), cursor, limit: Some(limit - notes.len()) };
@@ -168,79 +167,12 @@ fn show(notes: &[Note], json: bool) -> Result<()> {
     }
 }
 
-async fn get(client: &mut Client, id: NoteId) -> Result<Note> {
+async fn get(client: &Client, id: NoteId) -> Result<Note> {
     let unknown =
         || Error::new(Code::BadPayload, format_args!("you have no note {id}; `mountbus memory` lists them"));
     client.ask(MOUNT, memory::GET, Get { note_ids: vec![id] }).await?.notes.pop().ok_or_else(unknown)
 }
 
-async fn save(client: &mut Client, save: Save) -> Result<()> {
+async fn save(client: &Client, save: Save) -> Result<()> {
     print(&format!("{}\n", client.ask(MOUNT, memory::SAVE, save).await?.note_id))
-}
-
-async fn reply_of(client: &mut Client, turn: &TurnId) -> Result<Reply> {
-    let before = Some(TurnId { number: turn.number.saturating_add(1), ..turn.clone() });
-    let read = Read { session_id: turn.session.clone(), key: <_>::default(), limit: Some(1), before };
-    let transcript = client.ask(sessions::MOUNT, sessions::TRANSCRIPT, read).await?;
-    let reply = transcript.messages.last().filter(|reply| reply.turn_id == *turn);
-    reply
-        .map(Reply::from)
-        .ok_or_else(|| Error::new(Code::NoSuchTurn, format_args!("there is no turn {turn}")))
-}
-
-async fn recalled(client: &mut Client, turn: &TurnId, json: bool) -> Result<()> {
-    let recalled = reply_of(client, turn).await?.recalled.unwrap_or_default();
-    if json {
-        return print_json(&recalled);
-    }
-    note(&recalled);
-    let notes = client.ask(MOUNT, memory::GET, recalled.query()).await?.notes;
-    let rows = recalled.among(&notes).map(|(seen, note)| {
-        let [source, line] = note.map_or([String::new(), "(deleted)".into()], |note| {
-            [note.source.to_string(), note.first_line().into()]
-        });
-        [if seen { "yes" } else { "no" }.to_owned(), source, line]
-    });
-    print_table(["SEEN", "SOURCE", "FIRST LINE"], rows)
-}
-
-async fn accept(client: &mut Client, turn_id: TurnId) -> Result<()> {
-    let proposals = reply_of(client, &turn_id).await?.proposals();
-    if proposals.is_empty() {
-        return Err(Error::new(Code::BadPayload, format_args!("turn {turn_id} proposed no note")));
-    }
-    for (id, text) in proposals {
-        save(
-            client,
-            Save {
-                text,
-                note_id: Some(id),
-                source: Source::Turn { turn_id: turn_id.clone() },
-                project: None,
-            },
-        )
-        .await?;
-    }
-    Ok(())
-}
-
-/// Without a server, nothing else would be left to embed the notes.
-async fn finish_setup(client: &mut Client, from: Option<PathBuf>) -> Result<()> {
-    if let Some(folder) = from {
-        let path = std::path::absolute(folder).map_err(Error::failed)?.display().to_string();
-        client.ask(local::MOUNT, local::ADD, local::Add { path, name: Some(EMBEDDING_MODEL.into()) }).await?;
-    }
-    loop {
-        let status = client.ask(MOUNT, memory::STATUS, ()).await?;
-        if !status.by_meaning {
-            return Err(Error::failed(
-                status.problem.unwrap_or_else(|| "the model has been removed meanwhile".into()),
-            ));
-        }
-        if status.unembedded == 0 {
-            note("Notes are now recalled by meaning too.");
-            return Ok(());
-        }
-        tokio::time::sleep(POLL_EVERY).await;
-    }
 }

@@ -1,0 +1,156 @@
+//! Clients of `/ws`. They need a tokio runtime.
+
+mod remote;
+mod socket;
+
+use std::collections::HashMap;
+
+use futures::{SinkExt, StreamExt};
+use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
+use mountbus_runtime::{Code, Error, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::Message;
+use uuid::Uuid;
+
+pub use self::remote::Remote;
+use self::socket::Socket;
+use crate::Announcement;
+
+const BACKLOG: usize = 256;
+
+/// One connection, for a program that shows frames or picks their ids. It is a cheap handle, which closes with its last
+/// clone and never connects again. To call and offer mounts, a [`Remote`] is simpler.
+#[derive(Clone)]
+pub struct Client(mpsc::Sender<Outgoing>);
+
+/// The answers to one request. While they go unread, so do those of the connection's other requests.
+pub struct Exchange {
+    pub id: RequestId,
+    answers: mpsc::Receiver<Answer>,
+}
+
+struct Outgoing {
+    id: RequestId,
+    frame: String,
+    answers: mpsc::Sender<Answer>,
+}
+
+impl Client {
+    pub async fn connect(server: &Announcement) -> Result<Self> {
+        let (sender, outgoing) = mpsc::channel(BACKLOG);
+        tokio::spawn(carry(socket::open(&server.url, &server.token).await?, outgoing));
+        Ok(Self(sender))
+    }
+
+    pub async fn ask<I: Serialize, O: DeserializeOwned>(
+        &self,
+        to: &str,
+        op: Op<'_, I, O>,
+        input: I,
+    ) -> Result<O> {
+        reply(self.first_answer(to, op.name, payload(input)?).await?)
+    }
+
+    pub async fn send(&self, to: &str, op: &str, input: impl Serialize) -> Result<Exchange> {
+        self.open(new_id(), to, op, input).await
+    }
+
+    /// The caller picks the id, so that it can send a prompt again on another connection.
+    pub async fn open(&self, id: RequestId, to: &str, op: &str, input: impl Serialize) -> Result<Exchange> {
+        self.post(id, to, op, payload(input)?).await
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.0.is_closed()
+    }
+
+    pub async fn lost(&self) {
+        self.0.closed().await;
+    }
+
+    /// The part of `ask` that is compiled once, and not for each op's types.
+    async fn first_answer(&self, to: &str, op: &str, payload: Box<RawValue>) -> Result<Answer> {
+        self.post(new_id(), to, op, payload).await?.next().await
+    }
+
+    async fn post(&self, id: RequestId, to: &str, op: &str, payload: Box<RawValue>) -> Result<Exchange> {
+        let request = Request {
+            id: id.clone(),
+            to: to.into(),
+            op: op.into(),
+            payload: Some(payload),
+            deadline_ms: None,
+        };
+        let frame = serde_json::to_string(&request).map_err(Error::failed)?;
+        if frame.len() > MAX_FRAME_BYTES {
+            return Err(Request::too_large());
+        }
+        let (sender, answers) = mpsc::channel(BACKLOG);
+        self.0.send(Outgoing { id: request.id, frame, answers: sender }).await.map_err(|_| lost())?;
+        Ok(Exchange { id, answers })
+    }
+}
+
+impl Exchange {
+    /// Fails if the connection is lost first, or after the last answer.
+    pub async fn next(&mut self) -> Result<Answer> {
+        self.answers.recv().await.ok_or_else(lost)
+    }
+}
+
+async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
+    let mut open = HashMap::new();
+    loop {
+        tokio::select! {
+            request = outgoing.recv() => {
+                let Some(Outgoing { id, frame, answers }) = request else { break };
+                open.insert(id, answers);
+                if socket.send(Message::text(frame)).await.is_err() {
+                    break;
+                }
+            }
+            message = socket.next() => match message {
+                Some(Ok(Message::Text(frame))) => deliver(&frame, &mut open).await,
+                Some(Ok(_)) => {}
+                Some(Err(_)) | None => break,
+            },
+        }
+    }
+    // Before the exchanges end, so that their readers can tell why they did.
+    outgoing.close();
+}
+
+async fn deliver(frame: &str, open: &mut HashMap<RequestId, mpsc::Sender<Answer>>) {
+    let Ok((Some(id), answer)) = Answer::parse(frame) else { return };
+    let Some(answers) = open.get(&id) else { return };
+    let is_last = answer.is_last();
+    if answers.send(answer).await.is_err() || is_last {
+        open.remove(&id);
+    }
+}
+
+fn payload(input: impl Serialize) -> Result<Box<RawValue>> {
+    to_raw_value(&input).map_err(Error::failed)
+}
+
+/// A request id that no other client has.
+pub fn new_id() -> RequestId {
+    RequestId::from(&*Uuid::new_v4().simple().to_string())
+}
+
+pub(crate) fn reply<O: DeserializeOwned>(answer: Answer) -> Result<O> {
+    match answer {
+        Answer::Reply(reply) => serde_json::from_str(reply.get())
+            .map_err(|cause| Error::new(Code::BadPayload, format_args!("unexpected reply: {cause}"))),
+        Answer::Error(error) => Err(error),
+        Answer::Ack(_) | Answer::Activity(_) => {
+            Err(Error::new(Code::BadPayload, "the op answers with a stream"))
+        }
+    }
+}
+
+fn lost() -> Error {
+    Error::new(Code::Unavailable, "the connection to the server was lost")
+}
