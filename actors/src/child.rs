@@ -60,6 +60,17 @@ impl Child {
         Ok(Self { process, group, _watchdog: watchdog })
     }
 
+    #[cfg(any(feature = "mcp", feature = "programs"))]
+    pub fn spawn_piped(
+        mut command: Command,
+    ) -> io::Result<(Self, process::ChildStdin, process::ChildStdout, process::ChildStderr)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = Self::spawn(command)?;
+        let pipes = (child.process.stdin.take(), child.process.stdout.take(), child.process.stderr.take());
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
+        Ok((child, stdin, stdout, stderr))
+    }
+
     /// For a child whose input has been closed: lets it end by itself, then asks it to, and then kills its group.
     #[cfg(any(feature = "mcp", feature = "programs"))]
     pub async fn stop(mut self) {

@@ -38,7 +38,7 @@ mod tool_sources;
 mod topics;
 mod unprompted;
 
-use std::path::Path;
+use std::{any::Any, path::Path};
 
 pub use agents::ops::AT_REST;
 pub use agents::tools::{arguments as tool_arguments, tool_name};
@@ -89,7 +89,10 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
 
 /// Runs work that may block, away from the system actors' thread.
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    // Boxed, so that tokio's task is compiled once, and not for each caller.
+    let work: Box<dyn FnOnce() -> Box<dyn Any + Send> + Send> = Box::new(|| Box::new(work()));
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => *result.downcast().expect("it is what `work` returned"),
+        Err(failure) => std::panic::resume_unwind(failure.into_panic()),
+    }
 }

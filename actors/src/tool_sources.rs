@@ -7,15 +7,12 @@ use std::{
 };
 
 use futures::future::join_all;
-use mountbus_protocol::{
-    config::MOUNT as CONFIG,
-    mcp::{self, REFRESH, SOURCES as MOUNT},
-};
+use mountbus_protocol::mcp::{self, REFRESH, SOURCES as MOUNT};
 use mountbus_runtime::{Bus, Code, Mount, Result, Scope, actor};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
-    config::{self, IN_FORCE, Settings},
+    config::{self, Settings, settings_in_force},
     host,
 };
 
@@ -54,7 +51,8 @@ impl ToolSources {
     /// Returns once the mounts match the settings. They come to do so by themselves, a moment after a change.
     #[op(write, admin, people_only)]
     async fn refresh(&mut self) -> Result<()> {
-        let wanted = wanted(&self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings);
+        let settings = settings_in_force(&self.bus).await?;
+        let wanted = wanted(&settings);
         let changed = wanted.iter().filter(|(mount, source)| self.mounted.get(*mount) != Some(source));
         join_all(changed.map(async |(mount, source)| {
             if let Err(error) = self.mount(mount, source).await {

@@ -20,38 +20,17 @@ impl AuditLog {
 
     pub fn add(&self, user: &UserId, agent: &Mount, subject: Subject, event: Audited) -> Result<()> {
         let Subject { turn, call_id, mount, op, arguments_sha256, .. } = subject;
-        let (turn_id, call_id, arguments_sha256) = (Some(turn), Some(call_id), Some(arguments_sha256));
-        let (user, agent) = (user.clone(), agent.clone());
-        self.0
-            .append(&AuditEntry {
-                at: now(),
-                user,
-                agent,
-                mount,
-                op,
-                event,
-                turn_id,
-                call_id,
-                arguments_sha256,
-            })
-            .map_err(failure)
+        let entry = AuditEntry {
+            turn_id: Some(turn),
+            call_id: Some(call_id),
+            arguments_sha256: Some(arguments_sha256),
+            ..entry(user.clone(), agent.clone(), mount, op, event)
+        };
+        self.0.append(&entry).map_err(failure)
     }
 
     pub fn add_revocation(&self, Grant { user, agent, mount, op, .. }: Grant) -> Result<()> {
-        let (turn_id, call_id, arguments_sha256, event) = (None, None, None, Audited::Revoked);
-        self.0
-            .append(&AuditEntry {
-                at: now(),
-                user,
-                agent,
-                mount,
-                op,
-                event,
-                turn_id,
-                call_id,
-                arguments_sha256,
-            })
-            .map_err(failure)
+        self.0.append(&entry(user, agent, mount, op, Audited::Revoked)).map_err(failure)
     }
 
     pub async fn sync(&self) -> Result<()> {
@@ -76,6 +55,20 @@ impl AuditLog {
             Ok(page)
         };
         off_thread(read).await.map_err(failure)
+    }
+}
+
+fn entry(user: UserId, agent: Mount, mount: Mount, op: String, event: Audited) -> AuditEntry {
+    AuditEntry {
+        at: now(),
+        user,
+        agent,
+        mount,
+        op,
+        event,
+        turn_id: None,
+        call_id: None,
+        arguments_sha256: None,
     }
 }
 

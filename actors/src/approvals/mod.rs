@@ -11,7 +11,6 @@ use mountbus_protocol::{
         self, Answer, Audit, Audited, Card, Change, Decision, Grant, MOUNT, ReadAudit, Revoke, Waiting,
     },
     builtin::{CANCEL, Select},
-    config,
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use serde_json::{Value, json};
@@ -24,7 +23,7 @@ use self::{
 };
 use crate::{
     agents::ops::{CARDS, SETTLE},
-    config::IN_FORCE,
+    config::settings_in_force,
     store::now,
 };
 
@@ -49,7 +48,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
 
 /// The setting `approvals.never`, for a model's calls that are made outside any turn.
 pub async fn never_allowed(bus: &Bus) -> Result<Vec<mountbus_protocol::Pattern>> {
-    Ok(bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings.approvals.never.clone())
+    Ok(settings_in_force(bus).await?.approvals.never.clone())
 }
 
 /// What a model may do without asking, the cards that wait for a person, and the log of both.
@@ -145,7 +144,7 @@ impl Approvals {
 
     #[op(read, internal)]
     async fn review(&self, review: Review, call: &Call) -> Result<Verdict> {
-        let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let (Subject { turn, mount, op, .. }, agent) = (&review.subject, agent(call)?);
         let grants = self.grants.all().unwrap_or_default();
         if grants.iter().any(|grant| grant.mount == *mount && has_lapsed(grant, self.scope.bus())) {
@@ -180,7 +179,7 @@ impl Approvals {
 
     #[snapshot]
     async fn overview(&self, call: &Call) -> Result<Value> {
-        let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let (cards, grants) = (self.waiting(call).await?.cards, self.grants(call)?.grants);
         Ok(json!({"policy": settings.approvals, "cards": cards, "grants": grants}))
     }

@@ -41,7 +41,7 @@ impl From<&Card> for Subject {
 }
 
 pub fn sha256(arguments: &Value) -> String {
-    Sha256::digest(arguments.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(arguments.to_string()))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,7 @@ mod colleagues;
 mod personality;
 
 use mountbus_protocol::{
-    Mount, config, identity,
+    Mount, identity,
     inference::{Message, Role},
     projects::{self, Project},
 };
@@ -15,7 +15,7 @@ use mountbus_runtime::{Bus, Result};
 
 use crate::{
     agents::history::{agent_of, is_agent},
-    config::IN_FORCE,
+    config::settings_in_force,
     projects::FIND,
 };
 
@@ -29,7 +29,7 @@ pub struct Briefing {
 
 /// For the bus's user, in the bus's project.
 pub async fn compose(bus: &Bus, target: &Mount) -> Result<Briefing> {
-    let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(bus).await?;
     let identity = bus.ask(identity::MOUNT, identity::GET, ()).await?.identity;
     let project = match bus.caller().project.clone() {
         Some(name) => bus.ask(projects::MOUNT, FIND, name).await?,

@@ -8,17 +8,14 @@ mod sharing;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use mountbus_protocol::{
-    cluster::{Forget, MOUNT, Status},
-    config::MOUNT as CONFIG,
-};
+use mountbus_protocol::cluster::{Forget, MOUNT, Status};
 use mountbus_runtime::{
     Bus, Result, actor,
     nats::{Node, Options, Server, Sharing},
 };
 
 use self::{roster::Roster, sharing::Sessions};
-use crate::config::{IN_FORCE, Secret};
+use crate::config::{Secret, settings_in_force};
 
 #[derive(Clone)]
 struct Cluster {
@@ -28,7 +25,7 @@ struct Cluster {
 
 /// If it is `tolerant`, settings that cannot be used leave the node alone, so that a command can mend them.
 pub async fn mount(bus: &Bus, home: Option<&Path>, tolerant: bool) -> Result<()> {
-    let settings = bus.ask(CONFIG, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(bus).await?;
     let cluster = &settings.cluster;
     let Some(name) = cluster.node.as_ref().filter(|_| !cluster.url.is_empty()) else { return Ok(()) };
     let exposed = |secret: &Option<Secret>| secret.as_ref().map(|secret| secret.expose().to_owned());

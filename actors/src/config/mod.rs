@@ -53,6 +53,10 @@ pub const PREVIEW: Op<Set, Arc<Settings>> = Op::new("preview");
 pub const HOLD: Op<String, ()> = Op::new("hold");
 pub const SECRETS: Op<(), Vec<Secret>> = Op::new("secrets");
 
+pub async fn settings_in_force(bus: &Bus) -> Result<Arc<Settings>> {
+    Ok(bus.ask(MOUNT, IN_FORCE, ()).await?.settings)
+}
+
 /// All that an agent may set. The rest is policy, providers, secrets, or a way to them.
 const AGENTS_MAY_SET: [&str; 3] = ["default_model", "chat.pinned", "export"];
 

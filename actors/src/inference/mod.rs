@@ -1,3 +1,4 @@
+mod choice;
 mod clients;
 mod completion;
 mod context_sizes;
@@ -31,15 +32,15 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
 use serde_json::{Value, json};
 
-#[cfg(feature = "mcp")]
-pub use self::clients::is_loopback;
 use self::{
-    clients::Clients, context_sizes::ContextSizes, endpoint::Endpoint, keys::Keys, route::Route,
-    spend::Spend, standing::Standings,
+    choice::choose, clients::Clients, context_sizes::ContextSizes, endpoint::Endpoint, keys::Keys,
+    route::Route, spend::Spend, standing::Standings,
 };
+#[cfg(feature = "mcp")]
+pub use self::{clients::is_loopback, refusal::read_up_to};
 pub use self::{context_sizes::LEARN_CONTEXT, spend::estimated_tokens};
 use crate::{
-    config::{IN_FORCE, ModelName, Preset, Provider, Settings},
+    config::{IN_FORCE, ModelName, Provider, settings_in_force},
     session_state::ops::TARGET,
 };
 
@@ -86,7 +87,7 @@ impl Inference {
         };
         let by_default = completion.model.is_none();
         let (route, model) = match (
-            self.choose(&in_force.settings, completion.model.clone(), completion.role).await,
+            choose(&self.shared, &in_force.settings, completion.model.clone(), completion.role).await,
             &in_force.problem,
         ) {
             (Err(_), Some(problem)) => return Err(problem.clone()),
@@ -110,7 +111,7 @@ impl Inference {
     /// The tokens and the cost of the caller's calls, and how much of each cap is spent today.
     #[op(read, personal, name = "usage.get")]
     async fn usage(&self, query: Query, call: &Call) -> Result<Report> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         if call.caller().may(&Mount::parse(MOUNT)?, call.op(), Effect::Read) {
             return self.spend.report(settings, call.caller(), query).await;
         }
@@ -124,9 +125,9 @@ impl Inference {
     /// Asks the provider, now, whether it can serve the model.
     #[op(read, open, name = "status.get")]
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<ModelStatus> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
-        let checked = match self.choose(&settings, model, ModelRole::Chat).await {
+        let checked = match choose(&self.shared, &settings, model, ModelRole::Chat).await {
             Ok((route, model)) => route.check(call.bus(), &self.spend, &settings, model).await,
             Err(error) => Err(error),
         };
@@ -136,7 +137,7 @@ impl Inference {
     /// The models that every provider offers.
     #[op(read, open, name = "models.list")]
     async fn models(&self, call: &Call) -> Result<Models> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let offers = settings.providers.iter().map(async |(name, provider)| {
             let models = probe::models(&Endpoint::open(name, provider, &self.shared).await?).await?;
             Ok(models.into_iter().map(move |model| format!("{name}/{model}")))
@@ -155,7 +156,7 @@ impl Inference {
     #[op(read, open, name = "model.get")]
     async fn model(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<Chosen> {
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
-        let chosen = self.choose(&in_force.settings, model, ModelRole::Chat).await;
+        let chosen = choose(&self.shared, &in_force.settings, model, ModelRole::Chat).await;
         let (route, model) = chosen.map_err(|error| in_force.problem.unwrap_or(error))?;
         // It may not have been downloaded.
         if matches!(&route, Route::Mount(mount) if mount == mountbus_protocol::local::MOUNT) {
@@ -167,7 +168,7 @@ impl Inference {
     /// What can be set up: built-in models, a running Ollama, and presets.
     #[op(read, admin, people_only, name = "offers.list")]
     async fn offers(&self, call: &Call) -> Result<Offers> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         Ok(picker::offers(&settings, &self.shared, call.bus()).await)
     }
 
@@ -185,13 +186,13 @@ impl Inference {
 
     #[op(write, internal)]
     async fn learn_context(&self, (model, tokens): (ModelName, u64), call: &Call) -> Result<()> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         self.shared.context_sizes.learn(&settings, &model, tokens).await
     }
 
     #[snapshot]
     async fn providers(&self, call: &Call) -> Result<Value> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let describe = |(name, provider): (&String, &Arc<Provider>)| {
             let accepted = self.shared.standings.with(name, provider, |standing| standing.accepted);
             json!({"name": name, "baseUrl": provider.base_url, "acceptedLastRequest": accepted})
@@ -200,43 +201,4 @@ impl Inference {
             json!({"defaultModel": settings.default_model, "providers": settings.providers.iter().map(describe).collect::<Vec<_>>()}),
         )
     }
-
-    async fn choose(
-        &self,
-        settings: &Settings,
-        named: Option<String>,
-        role: ModelRole,
-    ) -> Result<(Route, ModelName)> {
-        let no_model = |message: String| Error::new(Code::NoModel, message);
-        let known = || settings.providers.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
-        let model = match (named, settings.model_for(role)) {
-            (Some(named), _) => ModelName::try_from(named).map_err(no_model)?,
-            (None, Some(default)) => default.clone(),
-            (None, None) if settings.providers.is_empty() => return Err(no_model(NOTHING_SET_UP.into())),
-            (None, None) => {
-                return Err(no_model(format!(
-                    "no model is chosen; set `default_model` to provider/model (providers: {})",
-                    known()
-                )));
-            }
-        };
-        settings.check_fit(&model, role).map_err(no_model)?;
-        if let Some(route) = Route::to_mount(settings, &model.provider) {
-            return Ok((route, model));
-        }
-        let Some(provider) = settings.providers.get(&model.provider) else {
-            let (name, known) = (&model.provider, known());
-            let step = match Preset::named(name) {
-                Some(_) => format!("run `mountbus model connect {name}`"),
-                None => format!("set `providers.{name:.100}.base_url`"),
-            };
-            return Err(no_model(format!(
-                "there is no provider `{name:.100}`; {step}, or use one of [{known}]"
-            )));
-        };
-        Ok((Route::Endpoint(Endpoint::open(&model.provider, provider, &self.shared).await?), model))
-    }
 }
-
-const NOTHING_SET_UP: &str = "no model is set up; choose one with `mountbus model connect`, or download the built-in \
-    one, which needs no account, with `mountbus model pull`";

@@ -97,9 +97,7 @@ impl Refusal {
         };
         let error = match status.as_u16() {
             _ if spent => out_of_credit(endpoint, &said),
-            401 | 403 => endpoint
-                .error(Code::KeyRefused, format_args!("refused the key {said}; {}", endpoint.key_advice())),
-            400 if mentions(&["api key"]) => endpoint
+            code @ (400 | 401 | 403) if code != 400 || mentions(&["api key"]) => endpoint
                 .error(Code::KeyRefused, format_args!("refused the key {said}; {}", endpoint.key_advice())),
             429 => {
                 let when =

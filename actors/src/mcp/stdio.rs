@@ -1,6 +1,6 @@
 //! A server that is a child process.
 
-use std::{process::Stdio, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use mountbus_runtime::Bus;
 use rmcp::{
@@ -64,14 +64,11 @@ pub async fn connect(
     if let Some(folder) = &folder {
         command.current_dir(folder);
     }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = Child::spawn(command).map_err(|cause| {
+
+    let (child, stdin, stdout, stderr) = Child::spawn_piped(command).map_err(|cause| {
         let place = folder.map(|folder| format!(" in {}", folder.display())).unwrap_or_default();
         Trouble::Other(format!("cannot run `{}`{place}: {cause}", program.display()))
     })?;
-    let pipes = (child.process.stdin.take(), child.process.stdout.take(), child.process.stderr.take());
-    let (Some(stdin), Some(stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
-
     let kept = printed.clone();
     let reading_stderr = AbortOnDropHandle::new(spawn_local(async move { kept.fill_from(stderr).await }));
     *process = Some(Process { child, reading_stderr });

@@ -6,14 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mountbus_protocol::{
     Op,
-    config::MOUNT as CONFIG,
     roster::{self, MOUNT, Member, Team},
 };
 use mountbus_runtime::{Bus, Call, Mount, Result, Scope, actor};
 use tokio_util::task::AbortOnDropHandle;
 
 use self::agent::Agent;
-use crate::config::{self, IN_FORCE};
+use crate::config::{self, settings_in_force};
 
 /// Returns once the mounts match the settings. They come to do so by themselves, a moment after a change.
 pub const REFRESH: Op<(), ()> = Op::new("refresh");
@@ -43,7 +42,7 @@ impl Roster {
     /// Who does what: the named agents, with their roles, teams and the mounts that they may use.
     #[op(read, personal)]
     async fn list(&self, call: &Call) -> Result<roster::Roster> {
-        let settings = self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(&self.bus).await?;
         let agents: Vec<_> = settings.members(call.caller()).collect();
         let mut members = BTreeMap::<_, Vec<_>>::new();
         for Member { name, team, .. } in &agents {
@@ -59,7 +58,7 @@ impl Roster {
 
     #[op(write, internal)]
     async fn refresh(&mut self) -> Result<()> {
-        let settings = self.bus.ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(&self.bus).await?;
         let wanted =
             settings.agents.keys().map(|name| roster::mount_of(name)).collect::<Result<BTreeSet<_>>>()?;
         for gone in &self.mounted - &wanted {

@@ -6,7 +6,6 @@ mod route;
 
 use mountbus_protocol::{
     agents::Ack,
-    config,
     projects::folded,
     sessions::{self, Hit, Hits, Message, Session, Transcript},
     topics::{self, Fetch, Fetched, Found, List, MOUNT, Move, Past, Said, Search},
@@ -16,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use self::ops::{Route, Routing};
-use crate::{config::IN_FORCE, session_state::ops::read_turns};
+use crate::{config::settings_in_force, session_state::ops::read_turns};
 
 const MAX_FOUND: usize = 10;
 const TURNS_FETCHED: u32 = 10;
@@ -90,7 +89,7 @@ impl Topics {
 
     #[snapshot]
     async fn overview(&self, call: &Call) -> Result<Value> {
-        let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let agents = settings.topics.agents.iter().filter(|agent| call.caller().reaches(agent));
         Ok(json!({"agents": agents.collect::<Vec<_>>()}))
     }

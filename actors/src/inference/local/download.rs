@@ -128,7 +128,8 @@ fn survey(folder: &Path, files: &[HubFile], bytes: u64) -> Result<u64> {
     };
     let have_bytes: u64 = files.iter().map(had).sum();
     let existing = folder.ancestors().find(|folder| folder.exists()).unwrap_or(folder);
-    let free = fs4::available_space(existing).map_err(|cause| unusable(existing, &cause))?;
+    let disk = rustix::fs::statvfs(existing).map_err(|cause| unusable(existing, &cause.into()))?;
+    let free = disk.f_bavail * disk.f_frsize;
     if bytes - have_bytes > free.saturating_sub(SPARE_BYTES) {
         let (needed, free) =
             ((bytes - have_bytes).saturating_add(SPARE_BYTES).div_ceil(1_000_000), free / 1_000_000);

@@ -32,7 +32,7 @@ use serde_json::{Value, json};
 
 use self::{download::Download, embedding::Embedder, hub::Hub, name::Name, shelf::Shelf};
 use super::clients::Clients;
-use crate::{config::IN_FORCE, off_thread};
+use crate::{config::settings_in_force, off_thread};
 
 struct Local {
     scope: Scope,
@@ -63,7 +63,7 @@ impl Local {
     /// Streams a model's reply to a list of messages. Nothing is stored.
     #[op(write, open)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let installed = self.find(completion.model.as_deref()).await?;
         let chosen = Chosen { model: installed.model.clone(), ..Chosen::default() };
         Ok(Streamed::new(chosen, reply::stream(self.engine.clone(), installed, completion, &settings.local)))
@@ -71,7 +71,7 @@ impl Local {
 
     #[op(read, internal, deadline_secs = 600)]
     async fn embed(&self, wanted: Embed, call: &Call) -> Result<Vec<Vec<f32>>> {
-        let idle_secs = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.local.idle_secs;
+        let idle_secs = settings_in_force(call.bus()).await?.local.idle_secs;
         self.embedder.embed(self.shelf.clone(), wanted, Duration::from_secs(idle_secs.into())).await
     }
 
@@ -192,7 +192,7 @@ impl Local {
     }
 
     async fn prepare(&self, model: &str, call: &Call) -> Result<Download> {
-        let (name, settings) = (Name::parse(model)?, call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings);
+        let (name, settings) = (Name::parse(model)?, settings_in_force(call.bus()).await?);
         let folder = self.shelf.folder(&name)?;
         Download::prepare(Hub::new(&settings.local, self.clients.clone()), name, folder).await
     }
@@ -219,8 +219,8 @@ async fn welcome(scope: &Scope, bus: &Bus, model: String) {
 
 /// If the settings cannot be written, the model is still there to be named, and the next prompt says what is wrong.
 async fn replace_default(bus: &Bus, old: Option<&str>, new: Option<&str>) {
-    let Ok(in_force) = bus.ask(CONFIG, IN_FORCE, ()).await else { return };
-    let default = in_force.settings.default_model.as_ref().map(|model| model.to_string().to_lowercase());
+    let Ok(settings) = settings_in_force(bus).await else { return };
+    let default = settings.default_model.as_ref().map(|model| model.to_string().to_lowercase());
     if default == old.map(str::to_lowercase) {
         _ = bus.ask(CONFIG, SET, Set { key: "default_model".into(), value: new.into() }).await;
     }

@@ -82,14 +82,10 @@ impl Part {
 
     pub fn is(&self, wanted: &HubFile) -> bool {
         let digest = match self.hasher.clone() {
-            Hasher::Large(hasher) => hasher.finalize().to_vec(),
-            Hasher::Git(hasher) => hasher.finalize().to_vec(),
+            Hasher::Large(hasher) => hex::encode(hasher.finalize()),
+            Hasher::Git(hasher) => hex::encode(hasher.finalize()),
         };
-        digest
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-            .eq_ignore_ascii_case(wanted.digest())
+        digest.eq_ignore_ascii_case(wanted.digest())
     }
 
     fn hash(&mut self, piece: &[u8]) {

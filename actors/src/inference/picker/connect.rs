@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{ollama, usual_address};
 use crate::{
-    config::{IN_FORCE, ModelName, PREVIEW, Preset, Provider, Secret, Settings},
+    config::{ModelName, PREVIEW, Preset, Provider, Secret, Settings, settings_in_force},
     inference::{Endpoint, Shared, completion, probe},
 };
 
@@ -24,7 +24,7 @@ pub async fn connect(request: Connect, shared: &Arc<Shared>, bus: &Bus) -> Resul
     if key.as_ref().is_some_and(|key| !(1..=MAX_KEY_BYTES).contains(&key.expose().len())) {
         return Err(refused(format_args!("a key is 1 to {MAX_KEY_BYTES} bytes long; check what was pasted")));
     }
-    let before = bus.ask(CONFIG, IN_FORCE, ()).await?.settings;
+    let before = settings_in_force(bus).await?;
     let (mut table, provider) = draft(&name, &request, &before, bus).await?;
     let open = async || match &key {
         Some(key) => Endpoint::on_trial(&name, &provider, shared, key),
@@ -54,14 +54,7 @@ pub async fn connect(request: Connect, shared: &Arc<Shared>, bus: &Bus) -> Resul
     // A default that was only detected goes once there is a provider, so keeping it may mean writing it.
     let kept = before.default_model.as_ref().filter(|_| request.keep_default).map(ModelName::to_string);
     let default = kept.unwrap_or_else(|| model.clone());
-    if bus
-        .ask(CONFIG, IN_FORCE, ())
-        .await?
-        .settings
-        .default_model
-        .as_ref()
-        .is_none_or(|now| now.to_string() != default)
-    {
+    if settings_in_force(bus).await?.default_model.as_ref().is_none_or(|now| now.to_string() != default) {
         let set = bus.ask(CONFIG, SET, Set { key: "default_model".into(), value: default.into() }).await;
         set.map_err(|error| {
             Error::new(error.code, format_args!("{model} is connected, but is not the default: {error}"))
@@ -131,7 +124,7 @@ async fn usual_model(endpoint: &Endpoint, settings: &Settings) -> Result<String>
 }
 
 pub async fn disconnect(name: &str, shared: &Shared, bus: &Bus) -> Result<()> {
-    let (name, before) = (checked_name(name)?, bus.ask(CONFIG, IN_FORCE, ()).await?.settings);
+    let (name, before) = (checked_name(name)?, settings_in_force(bus).await?);
     if !before.providers.contains_key(&name) {
         return Err(refused(format_args!("there is no provider `{name}`")));
     }
@@ -140,7 +133,7 @@ pub async fn disconnect(name: &str, shared: &Shared, bus: &Bus) -> Result<()> {
         bus.ask(CONFIG, SET, Set { key: "default_model".into(), value: Value::Null }).await?;
     }
     forget_key(&name, &before, shared).await?;
-    if bus.ask(CONFIG, IN_FORCE, ()).await?.settings.providers.contains_key(&name) {
+    if settings_in_force(bus).await?.providers.contains_key(&name) {
         let message = format!(
             "`{name}` is not in config.toml now, but the environment or the host still sets it; `mountbus config` shows where"
         );

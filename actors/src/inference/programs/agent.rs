@@ -1,26 +1,22 @@
 //! A conversation with an ACP agent. One prompt of its may span several completions, with a card between each two.
 
-use std::{collections::HashMap, path, sync::Arc, time::Duration};
+use std::{path, sync::Arc, time::Duration};
 
-use agent_client_protocol::{
-    Responder, V1,
-    v1::schema::{
-        self as acp, ContentBlock, ContentChunk, RequestPermissionOutcome as Outcome, SessionUpdate,
-        StopReason, ToolKind,
-    },
+use agent_client_protocol::v1::schema::{
+    self as acp, ContentBlock, ContentChunk, RequestPermissionOutcome as Outcome, SessionUpdate, StopReason,
 };
 use mountbus_protocol::{Activity, Reason, inference::Role};
 use mountbus_runtime::{Bus, Error, Result};
-use serde_json::json;
 use tokio::time::timeout;
 
 use super::{
     DEFAULT_MODEL,
     acp::{Connection, Event},
     launch,
-    permissions::{Pending, Request, Requests},
+    permissions::Requests,
     process::Job,
     script::{self, Followed},
+    tool_calls::{Asked, ToolCalls},
 };
 use crate::{config::programs::Program, steps::AT_THE_LIMIT};
 
@@ -35,20 +31,13 @@ pub struct Agent {
     /// It is in the middle of a prompt.
     is_prompted: bool,
     asked: Option<Asked>,
-    /// The tool calls of this prompt. A request for permission need not repeat what is known of one.
-    calls: HashMap<acp::ToolCallId, acp::ToolCall>,
+    calls: ToolCalls,
 }
 
 struct Session {
     id: acp::SessionId,
     model: String,
     followed: Followed,
-}
-
-struct Asked {
-    pending: Pending,
-    options: Vec<acp::PermissionOption>,
-    responder: Responder<acp::RequestPermissionResponse, V1>,
 }
 
 impl Agent {
@@ -62,7 +51,7 @@ impl Agent {
             session: None,
             is_prompted: false,
             asked: None,
-            calls: HashMap::new(),
+            calls: ToolCalls::default(),
         })
     }
 
@@ -136,7 +125,7 @@ impl Agent {
             match event.map_err(|_| launch::silent(&job.model.provider, &job.program))?? {
                 Event::Update(update) => self.show(update.update, job).await,
                 Event::Permission(request, responder) => {
-                    let (op, wanted) = self.describe(request.tool_call);
+                    let (op, wanted) = self.calls.describe(request.tool_call);
                     let (pending, call) = self.requests.add(&job.model.provider, op, wanted)?;
                     self.asked = Some(Asked { pending, options: request.options, responder });
                     if !job.completion.no_more_calls {
@@ -187,7 +176,7 @@ impl Agent {
             .prompt(acp::PromptRequest::new(id.clone(), [text.into()].into_iter().chain(images).collect()));
         (self.session, self.is_prompted) =
             (Some(Session { id, model, followed: Followed::all_of(messages) }), true);
-        self.calls.clear();
+        self.calls = ToolCalls::default();
         Ok(())
     }
 
@@ -221,73 +210,10 @@ impl Agent {
             }
             SessionUpdate::ToolCall(call) => {
                 job.say(Activity::notice(format!("{}: {:.200}", job.model.provider, call.title))).await;
-                self.calls.insert(call.tool_call_id.clone(), call);
+                self.calls.begin(call);
             }
-            SessionUpdate::ToolCallUpdate(update)
-                if matches!(
-                    update.fields.status,
-                    Some(acp::ToolCallStatus::Completed | acp::ToolCallStatus::Failed)
-                ) =>
-            {
-                self.calls.remove(&update.tool_call_id);
-            }
-            SessionUpdate::ToolCallUpdate(update)
-                if let Some(call) = self.calls.get_mut(&update.tool_call_id) =>
-            {
-                call.update(update.fields)
-            }
+            SessionUpdate::ToolCallUpdate(update) => self.calls.update(update),
             _ => {}
         }
-    }
-
-    fn describe(&mut self, update: acp::ToolCallUpdate) -> (&'static str, Request) {
-        let mut call = self
-            .calls
-            .remove(&update.tool_call_id)
-            .unwrap_or_else(|| acp::ToolCall::new(update.tool_call_id, ""));
-        call.update(update.fields);
-        let op = match call.kind {
-            ToolKind::Read | ToolKind::Search => "read",
-            ToolKind::Fetch => "fetch",
-            ToolKind::Edit | ToolKind::Delete | ToolKind::Move => "edit",
-            _ => "run",
-        };
-        let details = call
-            .locations
-            .iter()
-            .map(|place| json!(place))
-            .chain(call.content.iter().map(|content| json!(content)));
-        let id = uuid::Uuid::new_v4().to_string();
-        (
-            op,
-            Request {
-                details: details.collect(),
-                title: call.title,
-                input: call.raw_input.unwrap_or_default(),
-                id,
-            },
-        )
-    }
-}
-
-impl Asked {
-    /// Never with an "always" of the agent's own, which nobody could see or revoke here.
-    async fn respond(self, job: &Job) {
-        let once = |kind| self.options.iter().find(|option| option.kind == kind);
-        let allow = once(acp::PermissionOptionKind::AllowOnce);
-        if self.pending.is_allowed() && allow.is_none() {
-            job.say(Activity::notice(
-                "The program offers only to be allowed for good, so it was not allowed.",
-            ))
-            .await;
-        }
-        let option = allow
-            .filter(|_| self.pending.is_allowed())
-            .or_else(|| once(acp::PermissionOptionKind::RejectOnce));
-        let select = |option: &acp::PermissionOption| {
-            Outcome::Selected(acp::SelectedPermissionOutcome::new(option.option_id.clone()))
-        };
-        let response = acp::RequestPermissionResponse::new(option.map_or(Outcome::Cancelled, select));
-        _ = self.responder.respond(response);
     }
 }

@@ -1,6 +1,6 @@
 //! Starting a program, and the words for its failures.
 
-use std::{env, fmt::Display, process::Stdio, sync::Arc, time::Duration};
+use std::{env, fmt::Display, sync::Arc, time::Duration};
 
 use mountbus_protocol::config::MOUNT as CONFIG;
 use mountbus_runtime::{Bus, Code, Error, Result};
@@ -59,19 +59,15 @@ pub async fn launch(
     args: &[String],
 ) -> Result<(Launched, ChildStdin, ChildStdout)> {
     let mut command = child::command(bus, &program.command).await?;
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(args);
     command.envs(
         program.pass_env.iter().filter_map(|variable| Some((variable.trim(), env::var_os(variable.trim())?))),
     );
     if let Some(folder) = &program.cwd {
         command.current_dir(folder);
     }
-    let mut child = Child::spawn(command).map_err(|cause| cannot_start(name, cause))?;
-    let (Some(input), Some(output), Some(errors)) =
-        (child.process.stdin.take(), child.process.stdout.take(), child.process.stderr.take())
-    else {
-        unreachable!("all three are piped");
-    };
+    let (child, input, output, errors) =
+        Child::spawn_piped(command).map_err(|cause| cannot_start(name, cause))?;
     let stderr = Arc::new(Excerpt::new(2000));
     let kept = stderr.clone();
     let reading = tokio::spawn(async move { kept.fill_from(errors).await });

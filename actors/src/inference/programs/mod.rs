@@ -8,6 +8,7 @@ mod permissions;
 mod process;
 mod script;
 mod state;
+mod tool_calls;
 
 use std::{cell::RefCell, collections::HashMap, sync::Arc};
 
@@ -15,7 +16,6 @@ use async_stream::try_stream;
 use futures::{StreamExt, future::ready};
 use mountbus_protocol::{
     Activity, Effect,
-    config::MOUNT as CONFIG,
     inference::{CheckModel, Chosen, Completion, ModelStatus, Models, PROGRAMS},
     sessions::{self, Change},
 };
@@ -28,8 +28,9 @@ use self::{
 };
 use crate::{
     config::{
-        IN_FORCE, ModelName,
+        ModelName,
         programs::{Profile, Program},
+        settings_in_force,
     },
     store::Digest,
 };
@@ -48,7 +49,7 @@ struct Programs {
 pub async fn mount(bus: &Bus) -> Result<()> {
     let (own, requests) = (bus.clone(), Requests::default());
     // A stored card may be for one of these.
-    for name in bus.ask(CONFIG, IN_FORCE, ()).await?.settings.programs.keys() {
+    for name in settings_in_force(bus).await?.programs.keys() {
         permissions::mount(bus, name, &requests).await?;
     }
     let factory =
@@ -119,7 +120,7 @@ impl Programs {
     /// The programs that can back a chat.
     #[op(read, open, name = "models.list")]
     async fn models(&self, call: &Call) -> Result<Models> {
-        let settings = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(call.bus()).await?;
         let agents = settings
             .programs
             .iter()
@@ -181,7 +182,7 @@ fn may_use(name: &str, call: &Call) -> bool {
 async fn find(model: Option<String>, call: &Call) -> Result<(ModelName, Arc<Program>)> {
     let model =
         ModelName::try_from(model.unwrap_or_default()).map_err(|why| Error::new(Code::NoModel, why))?;
-    let program = call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.programs.get(&model.provider).cloned();
+    let program = settings_in_force(call.bus()).await?.programs.get(&model.provider).cloned();
     let program = program.filter(|_| may_use(&model.provider, call)).ok_or_else(|| {
         Error::new(Code::NoModel, format_args!("there is no program `{:.100}`", model.provider))
     })?;

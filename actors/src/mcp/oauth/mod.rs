@@ -14,7 +14,10 @@ use url::Url;
 
 use self::{login::Login, tokens::Tokens};
 use super::{http, trouble::Trouble};
-use crate::config::mcp::{Grant, Server, expand};
+use crate::{
+    config::mcp::{Grant, Server, expand},
+    inference::read_up_to,
+};
 
 const METADATA_BYTES: usize = 1 << 20;
 
@@ -102,11 +105,7 @@ impl OAuth {
         let address = self.url.join("/.well-known/oauth-authorization-server").ok()?;
         let mut response = http::client(&self.url).ok()?.get(address).send().await.ok()?;
         let mut body = Vec::new();
-        while body.len() < METADATA_BYTES
-            && let Some(chunk) = response.chunk().await.ok()?
-        {
-            body.extend(chunk);
-        }
+        read_up_to(&mut response, &mut body, METADATA_BYTES).await.ok()?;
         let metadata: AuthorizationMetadata = serde_json::from_slice(&body).ok()?;
         let named = [metadata.issuer.as_ref()?, &metadata.authorization_endpoint, &metadata.token_endpoint];
         let is_own =
