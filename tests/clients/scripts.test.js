@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFile, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { access, copyFile, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -26,6 +26,7 @@ const INSTALLERS = {
     // Its script would rebuild what the other tests are importing.
     await run("npm", "pack", "--ignore-scripts", join(ROOT, "protocol/clients/typescript"));
     await run("npm", "install", "--no-audit", "--no-fund", await built(".tgz"), "zod@4");
+    for (const file of ["LICENSE", "README.md"]) await access(join(folder, "node_modules/mountbus", file));
     await copyFile(join(ROOT, "examples/node/thermostat.js"), join(folder, "thermostat.js"));
     return [process.execPath, "thermostat.js"];
   },
@@ -33,7 +34,8 @@ const INSTALLERS = {
     await run("python3", "-m", "venv", "venv");
     await run("venv/bin/pip", "wheel", "--no-deps", join(ROOT, "protocol/clients/python"));
     await run("venv/bin/pip", "install", await built(".whl"));
-    assert.match((await run("venv/bin/pip", "show", "--files", "mountbus")).stdout, /mountbus\/py\.typed/);
+    const { stdout: files } = await run("venv/bin/pip", "show", "--files", "mountbus");
+    for (const file of [/mountbus\/py\.typed/, /LICENSE/]) assert.match(files, file);
     return ["venv/bin/python", join(ROOT, "examples/python/thermostat.py")];
   },
 };

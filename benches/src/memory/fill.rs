@@ -14,7 +14,7 @@ use mountbus::protocol::{
 use super::search;
 use crate::{host::BenchHome, link::Link, script::Script};
 
-const SENTENCES: &str = include_str!("../../../tests/fixtures/relevance/recall-tuning.txt");
+const SENTENCES: &str = include_str!("sentences.txt");
 const WRITERS: usize = 64;
 const SENTENCES_IN_A_NOTE: usize = 2;
 const SENTENCES_IN_A_PROMPT: usize = 12;
