@@ -53,11 +53,17 @@ use self::{attach::Attachment, interrupts::Interrupts};
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
+const FIRST_STEPS: &str = "\
+To begin with one of these, which offer a choice of models:
+  mountbus                Chat in the browser
+  mountbus chat           Chat in the terminal
+  mountbus send Hello     Ask once";
+
 /// Mount any part of a program, then talk to it.
 ///
 /// With no command, it serves the chat page and opens it in the browser.
 #[derive(Parser)]
-#[command(name = "mountbus", version)]
+#[command(name = "mountbus", version, after_help = FIRST_STEPS)]
 pub struct Arguments {
     /// The folder for settings and sessions [default: $MOUNTBUS_HOME, or the platform's folder for data]
     #[arg(long, global = true, value_name = "DIR")]

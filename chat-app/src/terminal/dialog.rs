@@ -132,7 +132,9 @@ impl Ui {
                 let found = Shown(shown.0.clone()).during(async { Ok(find(&typed).await) }).await?;
                 let remark = match &found {
                     Err(error) => Some(Row::of(&error.message, DANGER)),
-                    Ok(found) => found.is_empty().then(|| Row::of("Nothing found.", FAINT)),
+                    Ok(found) if !found.is_empty() => None,
+                    Ok(_) if typed.is_empty() => Some(Row::of("There are none.", FAINT)),
+                    Ok(_) => Some(Row::of("Nothing found.", FAINT)),
                 };
                 choices = found.unwrap_or_default();
                 self.dialog(|dialog| dialog.text = Vec::from_iter(remark))?;

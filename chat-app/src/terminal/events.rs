@@ -11,7 +11,7 @@ use mountbus::protocol::{
 use super::{
     commands,
     field::{Edit, Field},
-    flows::{chats, links, runs, turns},
+    flows::{chats, links, runs, setup, turns},
     input::Burst,
     keys::Action,
     row::Click,
@@ -219,6 +219,7 @@ impl Handler<'_> {
     }
 
     fn submit(&mut self) {
+        let lacks_model = self.state.lacks_model();
         let State { chats, current, history, .. } = self.state;
         let chat = &mut chats[*current];
         let text = match chat.composer.menu().get(chat.composer.chosen) {
@@ -244,6 +245,8 @@ impl Handler<'_> {
             self.ui.spawn(|ui| turns::send_edited(ui, chat.id, turn));
         } else if chat.is_working() {
             chat.composer.is_queued = true;
+        } else if lacks_model {
+            self.ui.spawn(|ui| setup::then_send(ui, chat.id));
         } else {
             chat.send_draft();
         }

@@ -97,6 +97,12 @@ impl State {
         agent.and_then(|agent| agent.model.as_ref()).or(self.default_model.as_ref())
     }
 
+    /// Whether nothing could answer the chat on screen.
+    pub fn lacks_model(&self) -> bool {
+        let chat = &self.chats[self.current];
+        chat.own_model().or_else(|| self.model_at(&chat.mount)).is_none()
+    }
+
     /// Whether new conversations are kept off the disk.
     pub fn is_ephemeral(&self) -> bool {
         self.ephemeral || !self.settings.chat.transcripts

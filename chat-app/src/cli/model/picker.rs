@@ -19,6 +19,7 @@ enum Choice {
     /// It is ready to be the default.
     Use(String),
     Download(String),
+    DownloadByName,
     Connect(Connect),
     Preset(Preset),
     Custom,
@@ -74,10 +75,13 @@ pub async fn pick(client: &Client, interrupts: &mut Interrupts) -> Result<String
 }
 
 fn menu(Offers { built_in, ollama, presets }: Offers, ready: Vec<String>) -> Vec<(String, Choice)> {
-    let mut rows = Vec::new();
+    let (mut rows, can_download) = (Vec::new(), !built_in.offered.is_empty());
     for offer in built_in.offered.into_iter().filter(|offer| !offer.installed) {
         let about = format!("runs here, no account; a {} download", DecimalBytes(offer.about_bytes));
         rows.push((offer.title, about, Choice::Download(offer.model)));
+    }
+    if can_download {
+        rows.push(("Another download".into(), "by its name on Hugging Face".into(), Choice::DownloadByName));
     }
     for (base_url, model) in
         ollama.iter().flat_map(|found| found.models.iter().map(|model| (&found.base_url, model)))
@@ -107,6 +111,10 @@ async fn set_up(client: &Client, interrupts: &mut Interrupts, choice: Choice) ->
     let model = match choice {
         Choice::Use(model) => model,
         Choice::Download(model) => pull(client, interrupts, Some(model), false).await?,
+        Choice::DownloadByName => {
+            let model = ask::text("Its name:", "OWNER/REPO, with :QUANT to choose among its GGUF files")?;
+            pull(client, interrupts, Some(model), false).await?
+        }
         Choice::Connect(request) => return connect(client, interrupts, request).await,
         Choice::Preset(preset) => return connect(client, interrupts, ask_about(preset)?).await,
         Choice::Custom => return connect(client, interrupts, ask_about_server()?).await,

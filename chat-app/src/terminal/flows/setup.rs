@@ -14,7 +14,7 @@ use mountbus::{
 
 use super::settings;
 use crate::terminal::{
-    chat::ChatId,
+    chat::{Chat, ChatId},
     dialog::Choice,
     field::Field,
     row::Row,
@@ -53,6 +53,12 @@ pub async fn run(ui: Ui, id: ChatId, _: String) -> Result<()> {
         }
     };
     ui.chat(id, |chat| chat.picked_model = Some(model))
+}
+
+/// The draft stays in the box if the set-up is left.
+pub async fn then_send(ui: Ui, id: ChatId) -> Result<()> {
+    run(ui.clone(), id, String::new()).await?;
+    ui.chat(id, Chat::send_draft)
 }
 
 fn ways(Offers { built_in, ollama, presets }: &Offers) -> Vec<Choice<Way>> {

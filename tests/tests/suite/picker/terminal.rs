@@ -1,4 +1,4 @@
-use mountbus_tests::{Folder, Tmux};
+use mountbus_tests::{Folder, Hub, TinyModel, Tmux};
 
 use super::{KEY, locked_provider};
 
@@ -23,4 +23,19 @@ async fn send_opens_the_picker_and_then_sends_what_was_typed() {
     tmux.enter("work");
     let screen = tmux.until("re: is anyone there").await;
     assert!(screen.contains("Warning") && !screen.contains(KEY), "{screen}");
+}
+
+#[tokio::test]
+async fn the_picker_downloads_a_model_by_its_name() {
+    let hub = Hub::start(vec![("tiny-Q8_0.gguf", TinyModel::reciting(&[b"Hello."]).gguf())]).await;
+    let folder = Folder::empty().variable("HF_ENDPOINT", &hub.url);
+    let tmux = Tmux::start(&folder, 100, 50).await;
+    tmux.enter("mountbus send hi");
+    tmux.until("Another download").await;
+    tmux.press("Down Down Enter").await;
+    tmux.until("OWNER/REPO").await;
+    tmux.enter(Hub::REPOSITORY);
+    tmux.until("(y/N)").await;
+    tmux.enter("y");
+    tmux.until("Hello.").await;
 }

@@ -204,3 +204,35 @@ async fn a_download_asks_first_and_can_be_stopped_and_taken_up() {
     tmux.enter("hi");
     tmux.until("Hello.").await;
 }
+
+#[tokio::test]
+async fn a_message_with_no_model_waits_for_the_set_up() {
+    let hub = Hub::start(vec![("tiny-Q8_0.gguf", TinyModel::reciting(&[b"Hello."]).gguf())]).await;
+    let folder = Folder::empty().variable("HF_ENDPOINT", &hub.url);
+    let tmux = Tmux::start(&folder, 100, 30).await;
+    let leave_the_set_up = async || {
+        tmux.until("Set a model up").await;
+        tmux.press("Escape").await;
+        tmux.until_gone("Set a model up").await
+    };
+    tmux.enter("mountbus chat");
+    leave_the_set_up().await;
+    tmux.enter("anyone there?");
+    assert_mentions(&leave_the_set_up().await, &["› anyone there?"]);
+
+    tmux.press("Enter").await;
+    tmux.click("Another download").await;
+    tmux.until("OWNER/REPO").await;
+    tmux.enter(Hub::REPOSITORY);
+    tmux.click("Download it").await;
+    assert_mentions(&tmux.until("Hello.").await, &["▌ anyone there?"]);
+}
+
+#[tokio::test]
+async fn an_empty_list_is_not_a_failed_search() {
+    let scene = Scene::open().await;
+    scene.enter("/gates");
+    scene.until("There are none.").await;
+    scene.press("x").await;
+    scene.until("Nothing found.").await;
+}
