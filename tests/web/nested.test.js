@@ -19,6 +19,11 @@ scenario("a host's visitor follows a deep link to an on-demand mount", { host: "
   assert.equal(tab.page.url(), `${url}/?mount=parcels.17&session=${tab.address.session}`);
   await tab.page.reload();
   await tab.reads(tab.prompts, ["Recall it"]);
+  const answered = tab.page.waitForResponse(/\/browser$/);
+  await tab.enter("/settings");
+  assert.deepEqual(await (await answered).json(), { canSignOut: false });
+  await tab.sees("This browser");
+  assert.equal(await tab.button("Sign out").count(), 0);
   await tab.page.goto(`${url}/?mount=parcels.none`);
   await tab.sees(/no such parcel|Nothing is mounted/);
 });

@@ -150,3 +150,30 @@ scenario(
     assert.deepEqual(world.provider.requests, []);
   },
 );
+
+scenario(
+  "a model is downloaded by its name, with the keyboard alone",
+  { hasModel: false },
+  async (world, t) => {
+    const hub = await Hub.start();
+    t.after(() => hub.stop());
+    await world.server.call("system.config", "set", { key: "local.hub", value: hub.url });
+    const tab = await world.open();
+    await option(tab, /^Another download/).press("Enter");
+    await tab.page.locator(".picker input:focus").waitFor();
+    await tab.isAccessible();
+    await tab.page.keyboard.type("acme/Tiny\n");
+    await tab.sees(`${hub.url}/acme/Tiny`);
+    await tab.page.locator(".picker:focus").waitFor();
+    await tab.button("Download 4 MB").waitFor();
+  },
+);
+
+scenario("a provider that is not running can be left for another", {}, async (world) => {
+  await world.server.call("system.config", "set", { key: "providers.test.max_retries", value: 0 });
+  const tab = await world.open();
+  world.provider.stop();
+  await tab.ask("Hello");
+  await tab.button("Use another model").click();
+  await tab.sees("On this machine", tab.dialog);
+});

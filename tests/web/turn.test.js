@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { scenario } from "./kit/scenario.js";
 import { becomes } from "./kit/until.js";
 import { Wire } from "./kit/wire.js";
+import { PHONE } from "./kit/world.js";
 
 scenario("Enter sends, but not with Shift or to confirm a composition", {}, async (world) => {
   const tab = await world.open();
@@ -169,3 +170,32 @@ scenario("a summary is marked in the transcript, and opens", {}, async (world) =
   await tab.page.getByText("Summary of the first turn").click();
   await tab.sees("They said one.");
 });
+
+scenario("on a phone Enter breaks the line, but still runs a command", { device: PHONE }, async (world) => {
+  const tab = await world.open();
+  await tab.box.pressSequentially("one\ntwo");
+  await tab.button("Send").tap();
+  await tab.reads(tab.prompts, ["one\ntwo"]);
+  await tab.box.pressSequentially("/clear\n");
+  await tab.sees("How can I help?");
+});
+
+scenario(
+  "Esc leaves another page for the chat, and does not stop a reply that is out of sight",
+  {},
+  async (world) => {
+    const tab = await world.open();
+    const held = world.provider.hold();
+    await tab.enter("Go on");
+    const reply = await held;
+    reply.say("Still");
+    await tab.reads(tab.answers, ["Still"]);
+    await tab.enter("/memory");
+    await tab.page.getByRole("searchbox", { name: "Find notes" }).press("Escape");
+    assert.equal(tab.address.view, "memory");
+    await tab.button("New note").press("Escape");
+    await tab.box.waitFor();
+    reply.say(" going").finish();
+    await tab.reads(tab.answers, ["Still going"]);
+  },
+);

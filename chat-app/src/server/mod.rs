@@ -147,6 +147,7 @@ impl Shared {
             (_, path) if path == "mcp" || path.starts_with("v1/") => {
                 Ok(self.gateways.answer(self.admit(request).await, request, body).await)
             }
+            (&Method::GET, "browser") => Ok(page::browser(self, request)),
             (&Method::POST, "signout") => page::sign_out(self, request).await,
             (_, "frames" | "signout") => only("POST"),
             (&Method::GET | &Method::HEAD, "") => page::index(self, request).await,

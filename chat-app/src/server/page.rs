@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{
     Settings, Shared,
-    message::{Body, Request, Response, respond},
+    message::{Body, Request, Response, json, respond},
 };
 use crate::tokens::Pass;
 
@@ -71,6 +71,11 @@ fn redirect(path: &str, query: Vec<(Cow<str>, Cow<str>)>) -> Response {
 /// The page's own files hold nothing private, so they need no sign-in.
 pub async fn asset(shared: &Shared, request: &Request<'_>) -> Response {
     file(StatusCode::OK, request.path, shared, request).await
+}
+
+/// A page cannot see its own cookie, and a visitor whom the host has signed in has none to give up.
+pub fn browser(shared: &Shared, request: &Request<'_>) -> Response {
+    json(StatusCode::OK, format!(r#"{{"canSignOut":{}}}"#, shared.browser(request).is_some()))
 }
 
 pub async fn sign_out(shared: &Shared, request: &Request<'_>) -> Result<Response> {

@@ -20,6 +20,9 @@ export const { link } = bus;
 
 export const whenOnline = () => link.whenOnline();
 
+/** Not if it is the host that has signed the visitor in. @returns {Promise<boolean>} */
+export const canSignOut = async () => (await (await fetch("browser")).json()).canSignOut;
+
 export async function signOut() {
   const response = await fetch("signout", { method: "POST" });
   if (!response.ok) throw new Error(`Signing out failed with status ${response.status}.`);

@@ -16,6 +16,7 @@ import {
 } from "../shell/dialogs.js";
 import { inspectorPanel, theme, THEMES } from "../state/appearance.js";
 import { projectsInUse, switchProject } from "../state/projects.js";
+import { isOwner, may, mayFork } from "../state/rights.js";
 import { navigate, route } from "../state/route.js";
 import { canRetarget, models } from "../state/settings.js";
 
@@ -29,6 +30,7 @@ import { canRetarget, models } from "../state/settings.js";
  * @property {string} [argument] Its name, in brackets if it is optional.
  * @property {(typed: string) => Choice[] | Promise<Choice[]>} [complete]
  * @property {(argument: string) => unknown} run
+ * @property {() => boolean | undefined} [isAllowed]
  */
 
 const MAX_CHOICES = 20;
@@ -61,6 +63,7 @@ const ALL = [
   {
     name: "agents",
     summary: "Make or change named agents",
+    isAllowed: () => isOwner.value,
     run: () => navigate({ ...route.value, view: "agents" }),
   },
   {
@@ -74,17 +77,24 @@ const ALL = [
     name: "bind",
     argument: "[PROJECT]",
     summary: "Move this scratch thread to a project",
+    isAllowed: () => may("system.projects", "bind"),
     complete: matchProjects,
     run: onSession(bindToProject),
   },
-  { name: "identity", summary: "Set your name, and your agent's personality", run: openIdentity },
+  {
+    name: "identity",
+    summary: "Set your name, and your agent's personality",
+    isAllowed: () => may("system.identity", "set"),
+    run: openIdentity,
+  },
   {
     name: "rename",
     argument: "[TITLE]",
     summary: "Rename this conversation",
+    isAllowed: () => may(sessions.mount, "rename"),
     run: onSession(rename),
   },
-  { name: "fork", summary: "Continue in a copy", run: onSession(() => fork()) },
+  { name: "fork", summary: "Continue in a copy", isAllowed: mayFork, run: onSession(() => fork()) },
   {
     name: "export",
     argument: "[FORMAT]",
@@ -96,14 +106,26 @@ const ALL = [
   {
     name: "close",
     summary: "Close this conversation",
+    isAllowed: () => may(sessions.mount, "close"),
     run: onSession((session) => setClosed(session, true)),
   },
-  { name: "delete", summary: "Erase this conversation", run: onSession(confirmDelete) },
-  { name: "memory", summary: "Open your notes", run: () => navigate({ ...route.value, view: "memory" }) },
+  {
+    name: "delete",
+    summary: "Erase this conversation",
+    isAllowed: () => may(sessions.mount, "delete"),
+    run: onSession(confirmDelete),
+  },
+  {
+    name: "memory",
+    summary: "Open your notes",
+    isAllowed: () => may("system.memory", "list"),
+    run: () => navigate({ ...route.value, view: "memory" }),
+  },
   {
     name: "remember",
     argument: "TEXT",
     summary: "Keep a note",
+    isAllowed: () => may("system.memory", "save"),
     run: async (text) => (await import("../memory/note.js")).remember(text),
   },
   { name: "permissions", summary: "List what is allowed, and the audit log", run: openPermissions },
@@ -123,7 +145,10 @@ const ALL = [
   { name: "help", summary: "List commands and shortcuts", run: openHelp },
 ];
 
-export const COMMANDS = ALL.filter(({ name }) => !embedding.isOn || EMBEDDED.includes(name));
+const HERE = ALL.filter(({ name }) => !embedding.isOn || EMBEDDED.includes(name));
+
+/** One that is typed all the same gets the server's own refusal. */
+export const offeredCommands = () => HERE.filter(({ isAllowed }) => !isAllowed || isAllowed());
 
 /** Text that only starts with a slash, such as a path, is no command. @param {string} text */
 export function parseCommand(text) {
@@ -133,7 +158,7 @@ export function parseCommand(text) {
   return {
     name: lowered,
     argument: argument?.trim(),
-    command: COMMANDS.find((each) => each.name === lowered),
+    command: HERE.find((each) => each.name === lowered),
   };
 }
 

@@ -1,11 +1,10 @@
 import { html, useLayoutEffect } from "../vendor/preact.js";
 import { canPrompt, chat, draft, sendDraft, threadRuns } from "../conversation/current.js";
-
 import { isAgent } from "../state/target.js";
 import { editLastPrompt } from "../transcript/prompt.js";
 import { IconButton } from "../ui/buttons.js";
 import { pickFiles } from "../ui/files.js";
-import { isComposing, isSendKey } from "../ui/keys.js";
+import { isComposing, isEnter, isSendKey } from "../ui/keys.js";
 import { TextArea } from "../ui/text-area.js";
 import { attempt } from "../ui/toasts.js";
 import { attach } from "./attach.js";
@@ -20,6 +19,7 @@ export function Composer() {
   const { mount, isBusy, isAsking } = chat.value;
   const { text, attachments } = draft.value;
   const suggestions = useSuggestions(text.value);
+  const isCommand = !!parseCommand(text.value);
 
   useLayoutEffect(() => {
     if (!document.activeElement?.closest("[role=tree]")) focusMessageBox();
@@ -36,7 +36,7 @@ export function Composer() {
   /** @param {KeyboardEvent} event @returns {(() => unknown) | undefined} */
   function actionFor(event) {
     const { list, chosen } = suggestions;
-    if (isSendKey(event)) return () => submit(chosen?.text);
+    if (isCommand ? isEnter(event) : isSendKey(event)) return () => submit(chosen?.text);
     if (event.key === "ArrowUp" && !text.value) return editLastPrompt;
     if (list.length === 0 || event.shiftKey || isComposing(event)) return undefined;
     return {
@@ -63,7 +63,7 @@ export function Composer() {
     key: "send",
     icon: "arrow-up",
     label: "Send",
-    disabled: !parseCommand(text.value) && !(canPrompt.value && draft.value.hasContent()),
+    disabled: !isCommand && !(canPrompt.value && draft.value.hasContent()),
     onClick: thenFocus(() => submit(suggestions.chosen?.text)),
   };
 
@@ -82,7 +82,7 @@ export function Composer() {
       <${TextArea}
         id="message"
         aria-label="Message"
-        enterkeyhint="send"
+        enterkeyhint=${isCommand ? "go" : "enter"}
         placeholder=${otherUse() ?? invitation}
         value=${text.value}
         onText=${(/** @type {string} */ typed) => draft.value.write(typed)}

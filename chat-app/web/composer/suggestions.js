@@ -1,7 +1,7 @@
 // The menu above the message box while a slash command is being typed.
 
 import { html, useEffect, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
-import { COMMANDS, parseCommand } from "./commands.js";
+import { offeredCommands, parseCommand } from "./commands.js";
 
 /** @typedef {{ text: string, label: string, argument?: string, hint?: string }} Suggestion */
 
@@ -20,12 +20,14 @@ async function completeArgument(text) {
 
 /** @param {string} start @returns {Suggestion[]} */
 function completeName(start) {
-  return COMMANDS.filter(({ name }) => name.startsWith(start)).map(({ name, argument, summary }) => ({
-    text: `/${name}${argument ? " " : ""}`,
-    label: `/${name}`,
-    argument,
-    hint: summary,
-  }));
+  return offeredCommands()
+    .filter(({ name }) => name.startsWith(start))
+    .map(({ name, argument, summary }) => ({
+      text: `/${name}${argument ? " " : ""}`,
+      label: `/${name}`,
+      argument,
+      hint: summary,
+    }));
 }
 
 /**

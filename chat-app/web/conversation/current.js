@@ -5,8 +5,9 @@ import { config, inference, runs, sessions } from "../bus/actors.js";
 import { connection } from "../bus/connection.js";
 import { live } from "../bus/live.js";
 import { openPicker } from "../models/open.js";
-import { projectNamed } from "../state/projects.js";
+import { linkedProject, projectNamed } from "../state/projects.js";
 import { runsOf } from "../runs/thread.js";
+import { isOwner } from "../state/rights.js";
 import { navigate, redirect, route } from "../state/route.js";
 import { absence } from "../state/target.js";
 import { attempt } from "../ui/toasts.js";
@@ -29,7 +30,9 @@ export const canPrompt = computed(() => {
   return !isHeldUp && !isShut && !problem.value && !absence.value;
 });
 
-export const startNewChat = () => navigate({ mount: chat.value.mount });
+export const newChat = () => ({ mount: chat.value.mount, project: linkedProject.value });
+export const startNewChat = () => navigate(newChat());
+export const backToChat = () => navigate({ ...newChat(), session: route.value.session });
 
 const rechecks = signal(0);
 export const recheckModel = () => void rechecks.value++;
@@ -54,7 +57,7 @@ export async function sendDraft({ stays = false } = {}) {
   if (lacksModel.value) {
     isDraftHeld.value = true;
     // A new conversation shows the picker already.
-    return chat.value.isBlank.value ? undefined : openPicker();
+    return chat.value.isBlank.value || !isOwner.value ? undefined : openPicker();
   }
   const [sender, sent] = [chat.value, draft.value];
   const before = sender.sessionId.value;

@@ -5,6 +5,7 @@ import { sessionMenu } from "../sessions/actions.js";
 import { ChatPage } from "../shell/chat-page.js";
 import { ChatButtons, PermissionsButton, TargetHealth } from "../shell/header.js";
 import { Overlays } from "../shell/overlays.js";
+import { isOwner } from "../state/rights.js";
 import { settings } from "../state/settings.js";
 import { targetMount } from "../state/target.js";
 import { Button } from "../ui/buttons.js";
@@ -13,7 +14,7 @@ import { Menu } from "../ui/menu.js";
 
 export function EmbeddedChat() {
   if (connection.value === "signed-out") return html`<${SignedOut} />`;
-  return html`${settings.value && html`<main><${ChatPage} header=${Header} /></main>`}<${Overlays} />`;
+  return html`${settings.value && isOwner.value !== undefined && html`<main><${ChatPage} header=${Header} /></main>`}<${Overlays} />`;
 }
 
 function Header() {

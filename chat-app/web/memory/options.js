@@ -3,6 +3,7 @@
 import { html } from "../vendor/preact.js";
 import { Download } from "../models/download.js";
 import { Card, SettingRow } from "../settings/card.js";
+import { isOwner } from "../state/rights.js";
 import { setSetting, settings } from "../state/settings.js";
 import { Button } from "../ui/buttons.js";
 import { closeDialog, openDialog } from "../ui/dialog.js";
@@ -29,7 +30,7 @@ export function RecallOptions({ status }) {
       </select>
     <//>
     <${SettingRow} name="By meaning" hint=${withCode(describe(status))}>
-      ${status.needs && html`<${Button} onClick=${() => offerDownload(status.needs)}>Download…<//>`}
+      ${status.needs && isOwner.value && html`<${Button} onClick=${() => offerDownload(status.needs)}>Download…<//>`}
     <//>
   <//>`;
 }

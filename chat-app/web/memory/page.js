@@ -1,15 +1,14 @@
 import { html, useSignal } from "../vendor/preact.js";
 import { Publisher } from "../bus/actors.js";
 import { pollOften, useLive } from "../bus/live.js";
-import { SidebarButton } from "../shell/header.js";
+import { ViewPage } from "../shell/view-page.js";
 import { activeProject } from "../state/projects.js";
-import { navigate, route } from "../state/route.js";
+import { isOwner } from "../state/rights.js";
 import { Button, IconButton } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { askFirst } from "../ui/dialog.js";
 import { download } from "../ui/files.js";
 import { Icon } from "../ui/icon.js";
-import { loadStyles } from "../ui/lazy.js";
 import { Menu } from "../ui/menu.js";
 import { Pages } from "../ui/pages.js";
 import { SearchField } from "../ui/search-field.js";
@@ -17,8 +16,6 @@ import { askForText, memory, SourceLink } from "./note.js";
 import { RecallOptions, TopicSwitches } from "./options.js";
 
 /** @import { OpsOf, Note } from "../protocol.js" */
-
-await loadStyles("settings");
 
 const MOST_FOUND = 50;
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
@@ -29,7 +26,6 @@ const changing = new Publisher(memory.mount);
 export function MemoryPage() {
   const { value: status, error } = useLive(() => (pollOften(), changing.watch().ask("status.get")), []);
   const project = activeProject.value;
-  const leave = () => navigate({ ...route.value, view: undefined });
 
   /** @param {string} name @param {string} format */
   const exporting = (name, format) => ({
@@ -41,21 +37,15 @@ export function MemoryPage() {
     },
   });
 
-  return html`
-    <header class="bar">
-      <${SidebarButton} />
-      <h1>Memory</h1>
-      <${Menu} label="Export the notes" items=${[exporting("Markdown", "md"), exporting("JSON", "json")]} />
-      <${IconButton} icon="x" label="Back to the chat" onClick=${leave} />
-    </header>
-    <div class="scroller">
-      <div class="column settings">
-        ${error && html`<${Callout} tone="danger" title="Memory is unavailable">${error.message}<//>`}
-        ${status && html`<${Notes} project=${project} /><${RecallOptions} status=${status} />`}
-        <${TopicSwitches} />
-      </div>
-    </div>
-  `;
+  const menu = html`<${Menu}
+    label="Export the notes"
+    items=${[exporting("Markdown", "md"), exporting("JSON", "json")]}
+  />`;
+  return html`<${ViewPage} title="Memory" action=${status && menu}>
+    ${error && html`<${Callout} tone="danger" title="Memory is unavailable">${error.message}<//>`}
+    ${status && html`<${Notes} project=${project} /><${RecallOptions} status=${status} />`}
+    ${isOwner.value && html`<${TopicSwitches} />`}
+  <//>`;
 }
 
 /** @param {{ project?: string }} props */

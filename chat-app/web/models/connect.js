@@ -1,4 +1,4 @@
-import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
+import { html, useSignal } from "../vendor/preact.js";
 import { inference } from "../bus/actors.js";
 import { Form } from "../ui/form.js";
 import { toast } from "../ui/toasts.js";
@@ -22,8 +22,6 @@ const KINDS = {
 export function ConnectForm({ server, keepDefault, onBack, onConnected }) {
   const { name, title, baseUrl, needsKey, keyPage } = server;
   const isTrying = useSignal(false);
-  const heading = useRef(/** @type {HTMLElement | null} */ (null));
-  useLayoutEffect(() => heading.current?.parentElement?.querySelector("input")?.focus(), []);
 
   /** @param {FormData} data */
   async function connect(data) {
@@ -39,7 +37,7 @@ export function ConnectForm({ server, keepDefault, onBack, onConnected }) {
   const key = { name: "key", type: "password", autocomplete: "new-password" };
   const keyHint = `It is tried with one short request, then stored. It is sent only to ${baseUrl}`;
   return html`<${Form} onSubmit=${connect}>
-    <div class="step-title" ref=${heading}>
+    <div class="step-title">
       <h3>${title}</h3>
       ${keyPage && html`<a class="link" href=${keyPage} target="_blank" rel="noreferrer">Get a key</a>`}
     </div>

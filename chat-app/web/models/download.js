@@ -8,6 +8,7 @@ import { useLive } from "../bus/live.js";
 import { Button } from "../ui/buttons.js";
 import { Form } from "../ui/form.js";
 import { withCode } from "../ui/quoted-code.js";
+import { TextField } from "../ui/text-field.js";
 import { messageOf, toast } from "../ui/toasts.js";
 
 /** @import { Ending, Plan } from "../protocol.js" */
@@ -34,6 +35,25 @@ async function pull({ model, terms, haveBytes }) {
     .finally(() => (download.value = undefined));
   if (error) throw new BusError(error);
   return reason === "complete";
+}
+
+/** @param {{ onBack: () => void, onNamed: (model: string) => void }} props */
+export function NameForm({ onBack, onNamed }) {
+  /** @param {FormData} data */
+  const submit = (data) => onNamed(String(data.get("model")).trim());
+  return html`<${Form} onSubmit=${submit}>
+    <h3>Another download</h3>
+    <${TextField}
+      label="Its name on Hugging Face"
+      name="model"
+      hint="OWNER/REPO, with :QUANT to choose among its GGUF files. Llama and Qwen architectures run."
+      required
+    />
+    <div class="form-buttons">
+      <${Button} onClick=${onBack}>Back<//>
+      <button class="button primary">Look it up</button>
+    </div>
+  <//>`;
 }
 
 /** @param {{ model: string, onBack: () => void, onInstalled: (model: string) => unknown }} props */

@@ -8,10 +8,12 @@ import { openPicker } from "./open.js";
 /** @param {Turn} turn */
 const pickThenRetry = (turn) => openPicker(undefined, { onReady: () => askAgain(turn) });
 
+export const ANOTHER_MODEL = { verb: "Use another model", mend: pickThenRetry };
+
 /** @type {Record<string, { title: string, verb: string, mend: (turn: Turn) => unknown } | undefined>} */
 export const MENDABLE = {
   no_model: { title: "No model is connected", verb: "Choose a model", mend: pickThenRetry },
-  out_of_credit: { title: "Out of credit", verb: "Use another model", mend: pickThenRetry },
+  out_of_credit: { title: "Out of credit", ...ANOTHER_MODEL },
   key_refused: {
     title: "Sign-in refused",
     verb: "Enter a key",

@@ -1,8 +1,9 @@
-import { html, useSignal } from "../vendor/preact.js";
+import { html, useLayoutEffect, useRef, useSignal } from "../vendor/preact.js";
 import { inference } from "../bus/actors.js";
 import { pollSeldom, useLive } from "../bus/live.js";
 import { chat, modelFault, recheckModel } from "../conversation/current.js";
 import { ModelSelect } from "../shell/model-select.js";
+import { isTouchScreen } from "../state/appearance.js";
 import { defaultModel, models, setSetting, settings } from "../state/settings.js";
 import { Button } from "../ui/buttons.js";
 import { Icon } from "../ui/icon.js";
@@ -10,13 +11,13 @@ import { loadStyles } from "../ui/lazy.js";
 import { withCode } from "../ui/quoted-code.js";
 import { attempt } from "../ui/toasts.js";
 import { ConnectForm } from "./connect.js";
-import { Download, download, size } from "./download.js";
+import { Download, download, NameForm, size } from "./download.js";
 
 /** @import { ComponentChildren } from "preact" */
 /** @import { Offers } from "../protocol.js" */
 /** @import { Server } from "./connect.js" */
 /** @import { PickerOptions } from "./open.js" */
-/** @typedef {{ server: Server } | { builtIn: string }} Step */
+/** @typedef {{ server: Server } | { builtIn: string }} Step A blank `builtIn` is yet to be named. */
 
 await loadStyles("picker");
 
@@ -39,7 +40,14 @@ export function Picker({ keepDefault = false, keyFor, onReady }) {
   }
 
   const now = step.value;
-  return html`<div class="picker">
+  const element = useRef(/** @type {HTMLElement | null} */ (null));
+  // The button that led to this step has gone, and would have taken the focus with it.
+  useLayoutEffect(() => {
+    const isDropped = document.activeElement === document.body && !isTouchScreen.value;
+    (element.current?.querySelector("input") ?? (isDropped ? element.current : null))?.focus();
+  }, [now]);
+
+  return html`<div class="picker" tabindex="-1" ref=${element}>
     ${!now && modelFault.value && html`<p class="problem" role="alert">${withCode(modelFault.value)}</p>`}
     ${
       !now
@@ -55,7 +63,12 @@ export function Picker({ keepDefault = false, keyFor, onReady }) {
               onBack=${!keyFor && back}
               onConnected=${use}
             />`
-          : html`<${Download} model=${now.builtIn} onBack=${back} onInstalled=${makeDefault} />`
+          : now.builtIn
+            ? html`<${Download} model=${now.builtIn} onBack=${back} onInstalled=${makeDefault} />`
+            : html`<${NameForm}
+                onBack=${back}
+                onNamed=${(/** @type {string} */ builtIn) => (step.value = { builtIn })}
+              />`
     }
   </div>`;
 }
@@ -115,6 +128,7 @@ function LocalOptions({ offers: { builtIn, ollama, presets }, go, use }) {
           onClick=${() => (installed ? attempt(() => use(model)) : go({ builtIn: model }))}
         />`,
     )}
+    ${builtIn.offered.length > 0 && html`<${Option} title="Another download" aside="By its name" onClick=${() => go({ builtIn: "" })} />`}
     ${
       ollama &&
       html`<${Option}

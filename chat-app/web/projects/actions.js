@@ -3,6 +3,7 @@
 import { html } from "../vendor/preact.js";
 import { projects } from "../bus/actors.js";
 import { projectNamed, projectsInUse, switchProject } from "../state/projects.js";
+import { may } from "../state/rights.js";
 import { askFirst } from "../ui/dialog.js";
 import { loadStyles } from "../ui/lazy.js";
 import { TextField } from "../ui/text-field.js";
@@ -25,7 +26,12 @@ export function InstructionsField({ text }) {
 export function createProject() {
   askFirst({
     title: "New project",
-    body: html`<${TextField} label="Name" name="name" required autofocus /><${InstructionsField} />`,
+    body: html`<${TextField}
+        label="Name"
+        name="name"
+        required
+        autofocus
+      />${may(projects.mount, "instruct") && html`<${InstructionsField} />`}`,
     verb: "Create",
     action: async (data) => switchProject((await projects.ask("create", Object.fromEntries(data))).name),
   });

@@ -7,6 +7,7 @@ import { SessionList } from "../sessions/history.js";
 import { Card, SettingRow } from "../settings/card.js";
 import { ViewPage } from "../shell/view-page.js";
 import { allProjects, currentProject, projectNamed, switchProject } from "../state/projects.js";
+import { may } from "../state/rights.js";
 import { href, route } from "../state/route.js";
 import { Button } from "../ui/buttons.js";
 import { Form } from "../ui/form.js";
@@ -23,7 +24,7 @@ const address = (project) =>
 export function ProjectsPage() {
   const project = projectNamed(route.value.project);
   const adding = html`<${Button} onClick=${createProject}><${Icon} name="plus" />New project<//>`;
-  return html`<${ViewPage} title="Projects" action=${adding}>
+  return html`<${ViewPage} title="Projects" action=${may(projects.mount, "create") && adding}>
     ${project ? html`<${Details} key=${project.name} project=${project} />` : html`<${Overview} />`}
   <//>`;
 }
@@ -64,13 +65,16 @@ const describe = ({ name, paused, archived }) =>
 /** @param {{ project: Project }} props */
 function Entrance({ project: { name, archived } }) {
   return archived
-    ? html`<${Button} onClick=${() => projects.ask("archive", { name, archived: false })}>Restore<//>`
+    ? may(projects.mount, "archive") &&
+        html`<${Button} onClick=${() => projects.ask("archive", { name, archived: false })}>Restore<//>`
     : html`<${Button} onClick=${() => switchProject(name)}>Switch to it<//>`;
 }
 
 /** @param {{ project: Project }} props */
 function Details({ project }) {
   const { name, instructions, paused, archived } = project;
+  const togglePause = () => projects.ask("pause", { name, paused: !paused });
+  const archive = () => projects.ask("archive", { name });
   /** @param {FormData} data */
   async function instruct(data) {
     await projects.ask("instruct", { name, instructions: data.get("instructions") });
@@ -82,17 +86,18 @@ function Details({ project }) {
         <a class="hint" href=${address()}>‹ All projects</a>
         <h2 dir="auto">${name} <span class="hint">${describe(project)}</span></h2>
       </div>
-      <${Button} onClick=${() => projects.ask("pause", { name, paused: !paused })}
-        >${paused ? "Resume" : "Pause"} its runs<//
-      >
-      ${!archived && html`<${Button} onClick=${() => projects.ask("archive", { name })}>Archive<//>`}
+      ${may(projects.mount, "pause") && html`<${Button} onClick=${togglePause}>${paused ? "Resume" : "Pause"} its runs<//>`}
+      ${!archived && may(projects.mount, "archive") && html`<${Button} onClick=${archive}>Archive<//>`}
       <${Entrance} project=${project} />
     </section>
     <${ProjectWork} project=${name} />
-    <${Form} onSubmit=${instruct}>
-      <${InstructionsField} text=${instructions} />
-      <div class="form-buttons"><button class="button">Save instructions</button></div>
-    <//>
+    ${
+      may(projects.mount, "instruct") &&
+      html`<${Form} onSubmit=${instruct}>
+        <${InstructionsField} text=${instructions} />
+        <div class="form-buttons"><button class="button">Save instructions</button></div>
+      <//>`
+    }
     <${Card} title="Its conversations"><${SessionList} project=${name} /><//>
   `;
 }

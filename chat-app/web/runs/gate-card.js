@@ -59,7 +59,7 @@ export function GateCard({ gate, draft, children }) {
       html`<div class="gate-field">
         <input
           aria-label="Note"
-          placeholder="A note, which is saved to memory"
+          placeholder="A note, kept in memory"
           value=${own.value}
           onInput=${(/** @type {{ currentTarget: HTMLInputElement }} */ event) => (own.value = event.currentTarget.value)}
           onKeyDown=${(/** @type {KeyboardEvent} */ key) => key.key === "Enter" && !key.isComposing && addNote()}

@@ -4,6 +4,7 @@ import { html } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
 import { Draft } from "../conversation/draft.js";
 import { bindToProject } from "../shell/dialogs.js";
+import { may } from "../state/rights.js";
 import { redirect, route } from "../state/route.js";
 import { askFirst } from "../ui/dialog.js";
 import { enabledFormats, exportSession } from "./transfer.js";
@@ -15,10 +16,12 @@ import { enabledFormats, exportSession } from "./transfer.js";
 export function sessionMenu(session) {
   const exporting = { icon: "download", label: "Export", action: () => exportSession(session) };
   const binding = { icon: "folder", label: "Move to a project", action: () => bindToProject(session) };
+  const exports = enabledFormats.value.length > 0 ? [exporting] : [];
+  if (!may(sessions.mount, "rename")) return exports;
   return [
     { icon: "pencil", label: "Rename", action: () => rename(session) },
     ...(session.project ? [] : [binding]),
-    ...(enabledFormats.value.length > 0 ? [exporting] : []),
+    ...exports,
     session.closed
       ? { icon: "archive-arrow-up", label: "Reopen", action: () => setClosed(session, false) }
       : { icon: "archive", label: "Close", action: () => setClosed(session, true) },

@@ -6,7 +6,7 @@ import { canRetarget } from "../state/settings.js";
 import { targetMount } from "../state/target.js";
 import { moveFocus } from "../ui/arrows.js";
 import { closeDialog, openDialog } from "../ui/dialog.js";
-import { isSendKey } from "../ui/keys.js";
+import { isEnter } from "../ui/keys.js";
 import { loadStyles } from "../ui/lazy.js";
 import { Pages } from "../ui/pages.js";
 import { SearchField } from "../ui/search-field.js";
@@ -34,7 +34,7 @@ function Search({ words }) {
 
   /** @param {KeyboardEvent & { currentTarget: HTMLElement }} event */
   function onKeyDown(event) {
-    const opensFirst = isSendKey(event) && event.target instanceof HTMLInputElement;
+    const opensFirst = isEnter(event) && event.target instanceof HTMLInputElement;
     if (opensFirst) event.currentTarget.querySelector("a")?.click();
     // A search field would take the first Escape to empty itself.
     else if (event.key === "Escape") closeDialog();

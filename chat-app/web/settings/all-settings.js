@@ -1,6 +1,7 @@
 // Every setting that the server lists, so a new one needs no change here.
 
 import { html } from "../vendor/preact.js";
+import { isOwner } from "../state/rights.js";
 import { setSetting } from "../state/settings.js";
 import { IconButton } from "../ui/buttons.js";
 import { askFirst } from "../ui/dialog.js";
@@ -12,13 +13,16 @@ const HIDDEN = "(hidden)";
 
 /** @param {{ file?: string, settings: Setting[] }} props */
 export function AllSettings({ file, settings }) {
-  return html`<${Card} title="All settings" hint=${file && `Changes are written to ${file}.`}>
+  return html`<${Card}
+    title="All settings"
+    hint=${isOwner.value && file && `Changes are written to ${file}.`}
+  >
     ${settings.map((setting) => {
       const { key, value, source, variable } = setting;
       const shown = html`<code>${spell(value) || "not set"}</code>`;
       return html`<${SettingRow} key=${key} name=${html`<code>${key}</code>`} hint=${shown}>
         <span class="effect">${variable ?? source}</span>
-        <${IconButton} icon="pencil" label="Change ${key}" onClick=${() => change(setting)} />
+        ${isOwner.value && html`<${IconButton} icon="pencil" label="Change ${key}" onClick=${() => change(setting)} />`}
       <//>`;
     })}
   <//>`;

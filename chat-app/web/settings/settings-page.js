@@ -1,12 +1,13 @@
 import { html } from "../vendor/preact.js";
 import { IdentitySettings } from "../agents/identity.js";
-import { config } from "../bus/actors.js";
-import { signOut } from "../bus/connection.js";
+import { config, identity } from "../bus/actors.js";
+import { canSignOut, signOut } from "../bus/connection.js";
 import { useLive } from "../bus/live.js";
 import { ModelSettings } from "../models/settings.js";
 import { FORMATS } from "../sessions/transfer.js";
 import { ViewPage } from "../shell/view-page.js";
 import { theme, THEMES } from "../state/appearance.js";
+import { isOwner, may } from "../state/rights.js";
 import { href, route } from "../state/route.js";
 import { setSetting, settings } from "../state/settings.js";
 import { Button } from "../ui/buttons.js";
@@ -20,6 +21,7 @@ import { Card, SettingRow } from "./card.js";
 
 export function SettingsPage() {
   const { value: listing } = useLive(() => config.watch().ask("list"), []);
+  const offersSignOut = useLive(canSignOut, []).value;
 
   return html`<${ViewPage} title="Settings">
     ${
@@ -28,23 +30,34 @@ export function SettingsPage() {
         ${listing.problem.message}
       <//>`
     }
-    <${ModelSettings} />
-    <${IdentitySettings} />
-    <${Card} title="Plans">
-      <${SettingRow} name="Changes that agents propose" hint="To agents, teams and tasks.">
-        <a class="button" href=${href({ ...route.value, view: "plans" })}>Review</a>
-      <//>
-    <//>
-    <${Card} title="Export">
-      ${Object.keys(FORMATS).map((format) => html`<${FormatSwitch} format=${format} />`)}
-    <//>
+    ${isOwner.value && html`<${ModelSettings} />`}
+    ${may(identity.mount, "set") && html`<${IdentitySettings} />`}
+    ${isOwner.value && html`<${PlansLink} /><${ExportSettings} />`}
     <${Card} title="This browser">
       <${SettingRow} name="Theme"><${ThemePicker} /><//>
-      <${SettingRow} name="Sign out" hint="To come back, open the link that mountbus gives you.">
-        <${Button} onClick=${signOut}><${Icon} name="log-out" />Sign out<//>
-      <//>
+      ${offersSignOut && html`<${SignOut} />`}
     <//>
     ${listing && html`<${AllSettings} ...${listing} />`}
+  <//>`;
+}
+
+function PlansLink() {
+  return html`<${Card} title="Plans">
+    <${SettingRow} name="Changes that agents propose" hint="To agents, teams and tasks.">
+      <a class="button" href=${href({ ...route.value, view: "plans" })}>Review</a>
+    <//>
+  <//>`;
+}
+
+function ExportSettings() {
+  return html`<${Card} title="Export">
+    ${Object.keys(FORMATS).map((format) => html`<${FormatSwitch} format=${format} />`)}
+  <//>`;
+}
+
+function SignOut() {
+  return html`<${SettingRow} name="Sign out" hint="To come back, open the link that mountbus gives you.">
+    <${Button} onClick=${signOut}><${Icon} name="log-out" />Sign out<//>
   <//>`;
 }
 

@@ -3,6 +3,7 @@ import { Inspector } from "../inspector/inspector.js";
 
 import { Sidebar } from "../sidebar/sidebar.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
+import { isOwner } from "../state/rights.js";
 import { route } from "../state/route.js";
 import { settings } from "../state/settings.js";
 import { lazy } from "../ui/lazy.js";
@@ -23,15 +24,18 @@ const VIEWS = new Map([
   ["projects", lazy(() => import("../projects/page.js"), "ProjectsPage")],
 ]);
 
+const OWNERS_VIEWS = ["agents", "plans"];
+
 export function App() {
   return html`
-    ${settings.value && html`<${Workspace} />`}
+    ${settings.value && isOwner.value !== undefined && html`<${Workspace} />`}
     <${Overlays} />
   `;
 }
 
 function Workspace() {
-  const View = VIEWS.get(route.value.view ?? "");
+  const { view = "" } = route.value;
+  const View = isOwner.value || !OWNERS_VIEWS.includes(view) ? VIEWS.get(view) : undefined;
   return html`
     <${SidePanel} panel=${sidebarPanel} label="Sidebar"><${Sidebar} /><//>
     <main><${View ?? ChatPage} /></main>

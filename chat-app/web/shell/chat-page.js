@@ -9,6 +9,7 @@ import { ProjectChip } from "../projects/switcher.js";
 import { WayBack } from "../runs/links.js";
 import { setClosed } from "../sessions/actions.js";
 import { projectNamed } from "../state/projects.js";
+import { isOwner } from "../state/rights.js";
 import { href } from "../state/route.js";
 import { about, absence } from "../state/target.js";
 import { Transcript } from "../transcript/transcript.js";
@@ -45,6 +46,12 @@ function Conversation() {
 }
 
 function NoModel() {
+  if (!isOwner.value) {
+    return html`<div class="notice-page">
+      <h2>No model is ready</h2>
+      <p>Whoever runs this server can connect one.</p>
+    </div>`;
+  }
   return html`<div class="scroller">
     <div class="notice-page first-run">
       <h2>Choose a model</h2>

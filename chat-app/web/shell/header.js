@@ -6,6 +6,7 @@ import { sessionMenu } from "../sessions/actions.js";
 import { enabledFormats, exportSession } from "../sessions/transfer.js";
 import { describeAgent } from "../state/agents.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
+import { isOwner } from "../state/rights.js";
 import { canRetarget, pinned, togglePin } from "../state/settings.js";
 import { about, absence, health, isAgent, targetMount } from "../state/target.js";
 import { grants, waitingCards } from "../tools/standing.js";
@@ -92,7 +93,7 @@ function PinButton() {
   const mount = targetMount.value;
   const isPinned = pinned.value.includes(mount);
   // A mount that has gone can still be unpinned.
-  if (!canRetarget.value || !(isPinned || about.value)) return null;
+  if (!isOwner.value || !canRetarget.value || !(isPinned || about.value)) return null;
   const look = isPinned ? { icon: "pin-off", label: "Unpin" } : { icon: "pin", label: "Pin" };
   return html`<${IconButton} ...${look} onClick=${() => togglePin(mount)} />`;
 }

@@ -1,6 +1,7 @@
 import { html } from "../vendor/preact.js";
-import { COMMANDS } from "../composer/commands.js";
+import { offeredCommands } from "../composer/commands.js";
 import { embedding } from "../embed/embedding.js";
+import { isTouchScreen } from "../state/appearance.js";
 import { openDialog } from "../ui/dialog.js";
 import { IS_APPLE } from "../ui/keys.js";
 import { loadStyles } from "../ui/lazy.js";
@@ -14,9 +15,9 @@ const PANEL_KEYS = [
   [`${MOD} I`, "Show or hide the inspector"],
 ];
 const KEYS = [
-  ["Enter", "Send"],
-  ["Shift Enter", "Break the line"],
-  ["Esc", "Stop the reply"],
+  [isTouchScreen.value ? `${MOD} Enter` : "Enter", "Send"],
+  [isTouchScreen.value ? "Enter" : "Shift Enter", "Break the line"],
+  ["Esc", "Stop the reply, or go back to the chat"],
   ["Shift Esc", "Go to the message box"],
   ["Tab", "Complete a command"],
   ["↑", "Edit your last message"],
@@ -44,7 +45,7 @@ function Help() {
 
   return html`<div class="help" tabindex="0" autofocus>
     <h3 class="caption">Commands</h3>
-    <dl>${COMMANDS.map(drawCommand)}</dl>
+    <dl>${offeredCommands().map(drawCommand)}</dl>
     <h3 class="caption">Shortcuts</h3>
     <dl>${KEYS.map(drawShortcut)}</dl>
   </div>`;

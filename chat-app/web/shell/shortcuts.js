@@ -1,5 +1,4 @@
-import { chat, startNewChat } from "../conversation/current.js";
-
+import { backToChat, chat, startNewChat } from "../conversation/current.js";
 import { inspectorPanel, sidebarPanel } from "../state/appearance.js";
 import { IS_APPLE, isComposing } from "../ui/keys.js";
 import { attempt } from "../ui/toasts.js";
@@ -7,7 +6,7 @@ import { openHelp, openSearch } from "./dialogs.js";
 
 /** Keyed as `chord` spells them. @type {Record<string, () => unknown>} */
 const SHORTCUTS = {
-  escape: () => chat.value.stop(),
+  escape: () => (document.querySelector(".chat-page") ? chat.value.stop() : leaveUnlessTyping()),
   "shift+escape": () => document.getElementById("message")?.focus(),
   "mod+k": () => openSearch(),
   "mod+shift+o": startNewChat,
@@ -15,6 +14,10 @@ const SHORTCUTS = {
   "mod+i": inspectorPanel.toggle,
   "mod+/": openHelp,
 };
+
+function leaveUnlessTyping() {
+  if (!document.activeElement?.matches("input, textarea")) backToChat();
+}
 
 /** @param {KeyboardEvent} event */
 export function runShortcut(event) {

@@ -1,12 +1,15 @@
 import { html } from "../vendor/preact.js";
-import { mounts } from "../bus/actors.js";
-
+import { agents, mounts } from "../bus/actors.js";
+import { useLive } from "../bus/live.js";
+import { newChat } from "../conversation/current.js";
 import { ProjectSelect } from "../projects/switcher.js";
 import { WorkLinks } from "../runs/links.js";
 import { importSession } from "../sessions/transfer.js";
 import { countUnread } from "../sessions/unread.js";
 import { openHelp, openSearch } from "../shell/dialogs.js";
+import { namedAgents } from "../state/agents.js";
 import { sidebarPanel } from "../state/appearance.js";
+import { isOwner, may } from "../state/rights.js";
 import { href, navigate, route } from "../state/route.js";
 import { canRetarget, pinned } from "../state/settings.js";
 import { isAgent, targetMount } from "../state/target.js";
@@ -36,9 +39,10 @@ export function Sidebar() {
     </div>
     <div class="sidebar-rows">
       <${ProjectSelect} />
-      <a class="row" href=${href({ mount })}><${Icon} name="square-pen" />New conversation</a>
+      <a class="row" href=${href(newChat())}><${Icon} name="square-pen" />New conversation</a>
       <${Button} class="row" onClick=${() => openSearch()}><${Icon} name="search" />Search<//>
-      ${viewLink("projects", "folder", "Projects")} ${viewLink("memory", "brain", "Memory")}
+      ${viewLink("projects", "folder", "Projects")}
+      ${may("system.memory", "list") && viewLink("memory", "brain", "Memory")}
       <${WorkLinks} />
     </div>
     <${WaitingElsewhere} />
@@ -96,17 +100,25 @@ function WaitingElsewhere() {
 
 function Favourites() {
   /** @param {string} [cursor] */
-  const namedAgents = (cursor) => mounts.watch().ask("list", { under: "agents", cursor, limit: 20 });
+  const load = (cursor) => mounts.watch().ask("list", { under: "agents", cursor, limit: 20 });
   /** @param {{ mounts: MountEntry[] }} page */
   const draw = (page) => page.mounts.map(({ mount }) => isAgent(mount) && targetLink(mount, "bot"));
 
   const manage = () => navigate({ ...route.value, view: "agents" });
   const managing = html`<${IconButton} icon="settings" label="Manage agents" onClick=${manage} />`;
 
+  // Every token sees the default agent's mount, but only one that may talk to it is shown its state.
+  const { value: seen } = useLive(async () => (isOwner.value ? undefined : agents.ask("$snapshot")), []);
+  const reachesDefault = isOwner.value || !!seen?.snapshotTree.state;
+  const hasAgents = reachesDefault || namedAgents.value.length > 0;
+
   return html`<div class="favourites">
-    <${Section} title="Agents" action=${managing}>
-      ${targetLink("system.agents", "bot")}<${Pages} load=${namedAgents} draw=${draw} />
-    <//>
+    ${
+      hasAgents &&
+      html`<${Section} title="Agents" action=${isOwner.value && managing}>
+        ${reachesDefault && targetLink(agents.mount, "bot")}<${Pages} load=${load} draw=${draw} />
+      <//>`
+    }
     ${
       pinned.value.length > 0 &&
       html`<${Section} title="Pinned">${pinned.value.map((mount) => targetLink(mount, "pin"))}<//>`

@@ -1,7 +1,8 @@
-import { computed } from "../vendor/preact.js";
+import { computed, effect, signal } from "../vendor/preact.js";
 import { projects } from "../bus/actors.js";
 import { live } from "../bus/live.js";
-import { navigate, route } from "./route.js";
+import { may } from "./rights.js";
+import { navigate, redirect, route } from "./route.js";
 
 /** @import { BusError } from "../bus/link.js" */
 
@@ -11,11 +12,22 @@ export const allProjects = computed(() => listing.value.value?.projects ?? []);
 export const projectsInUse = computed(() => allProjects.value.filter(({ archived }) => !archived));
 export const currentProject = computed(() => listing.value.value?.current ?? undefined);
 
-/** The project that new chats start in, and whose chats are listed. A link can name one for its own tab. */
-export const activeProject = computed(() => {
-  const { project, view } = route.value;
-  return (view !== "projects" && project) || currentProject.value;
+/** A link can name a project for its own tab. On the Projects page, the address names the one that is shown. */
+export const linkedProject = computed(() =>
+  route.value.view === "projects" ? undefined : route.value.project,
+);
+
+/** Whoever may not switch projects has only the address to choose one with, so it follows them from link to link. */
+const tabsOwn = signal(/** @type {string | undefined} */ (undefined));
+effect(function keepTheTabsProject() {
+  if (route.value.view === "projects" || !(linkedProject.value || tabsOwn.peek())) return;
+  if (may(projects.mount, "switch") !== false) return;
+  if (linkedProject.value) tabsOwn.value = linkedProject.value;
+  else redirect({ ...route.value, project: tabsOwn.peek() });
 });
+
+/** The project that new chats start in, and whose chats are listed. */
+export const activeProject = computed(() => linkedProject.value ?? tabsOwn.value ?? currentProject.value);
 
 /** @param {string | undefined} name In any letter case. */
 export const projectNamed = (name) =>
@@ -29,6 +41,7 @@ export async function switchProject(name) {
     // A narrow token may choose a project only for its own tab.
     const isForbidden = /** @type {BusError} */ (error).code === "forbidden";
     if (!isForbidden || (!name && currentProject.value)) throw error;
+    tabsOwn.value = name;
     return navigate({ mount: route.value.mount, project: name });
   }
   navigate({ mount: route.value.mount });

@@ -3,6 +3,7 @@ import { AttachmentList } from "../composer/attachment-list.js";
 import { focusMessageBox } from "../composer/focus.js";
 import { chat } from "../conversation/current.js";
 import { askAgain, forkBefore } from "../conversation/forks.js";
+import { mayFork } from "../state/rights.js";
 import { Button, CopyButton, IconButton } from "../ui/buttons.js";
 import { openDialog } from "../ui/dialog.js";
 import { Form } from "../ui/form.js";
@@ -21,7 +22,7 @@ const editing = signal(/** @type {string | undefined} */ (undefined));
 chat.subscribe(() => (editing.value = undefined));
 
 export const editLastPrompt = () =>
-  (editing.value = chat.value.drawn.value.turns.findLast((turn) => !turn.unprompted)?.turnId);
+  mayFork() && (editing.value = chat.value.drawn.value.turns.findLast((turn) => !turn.unprompted)?.turnId);
 
 function stopEditing() {
   editing.value = undefined;
@@ -50,8 +51,11 @@ export function PromptRow({ turn, branch }) {
         turn.turnId &&
         html`<div class="on-hover">
           <${CopyButton} text=${() => text} />
-          <${IconButton} icon="pencil" label="Edit" onClick=${() => (editing.value = turn.turnId)} />
-          <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />
+          ${
+            mayFork() &&
+            html`<${IconButton} icon="pencil" label="Edit" onClick=${() => (editing.value = turn.turnId)} />
+              <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => forkBefore(turn)} />`
+          }
         </div>`
       }
       ${

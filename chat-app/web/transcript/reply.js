@@ -2,6 +2,7 @@ import { html } from "../vendor/preact.js";
 import { answerText, openCard, stateOf } from "../conversation/reply.js";
 import { askAgain, fork } from "../conversation/forks.js";
 import { Markdown } from "../markdown/markdown.js";
+import { mayFork } from "../state/rights.js";
 import { CopyButton, IconButton } from "../ui/buttons.js";
 import { Disclosure } from "../ui/disclosure.js";
 import { Icon } from "../ui/icon.js";
@@ -96,8 +97,8 @@ function ReplyActions({ turn }) {
     usage && `${usage.inputTokens.toLocaleString()} in, ${usage.outputTokens.toLocaleString()} out`;
   return html`<div class="actions on-hover">
     <${CopyButton} text=${() => answerText(turn.reply)} />
-    ${!turn.unprompted && html`<${IconButton} icon="refresh-cw" label="Regenerate" onClick=${() => askAgain(turn)} />`}
-    <${IconButton} icon="git-branch" label="Fork from here" onClick=${() => fork(turn.number)} />
+    ${mayFork() && !turn.unprompted && html`<${IconButton} icon="refresh-cw" label="Regenerate" onClick=${() => askAgain(turn)} />`}
+    ${mayFork() && html`<${IconButton} icon="git-branch" label="Fork from here" onClick=${() => fork(turn.number)} />`}
     <span class="byline"
       >${[model, tokens, usage && describeReplyCost(usage)].filter(Boolean).join(" · ")}</span
     >

@@ -7,7 +7,8 @@ import { BusError } from "../bus/link.js";
 import { canPrompt, chat } from "../conversation/current.js";
 import { askAgain } from "../conversation/forks.js";
 import { awaitsTool } from "../conversation/reply.js";
-import { MENDABLE } from "../models/failures.js";
+import { ANOTHER_MODEL, MENDABLE } from "../models/failures.js";
+import { isOwner, mayFork } from "../state/rights.js";
 import { Button } from "../ui/buttons.js";
 import { Callout } from "../ui/callout.js";
 import { Icon } from "../ui/icon.js";
@@ -44,7 +45,8 @@ export function EndingNote({ turn, ending: { reason, error } }) {
   if (mendable) return html`<${Failure} turn=${turn} cause=${error?.message} ...${mendable} />`;
   const isDependency = DEPENDENCY_CODES.includes(error?.code ?? "");
   const title = isDependency ? `${UNAVAILABLE}: the reply failed` : "The reply failed";
-  return html`<${Failure} turn=${turn} title=${title} cause=${error?.message} />`;
+  const other = error?.code === "provider_unreachable" && ANOTHER_MODEL;
+  return html`<${Failure} turn=${turn} title=${title} cause=${error?.message} ...${other} />`;
 }
 
 /** @param {{ turn: Turn }} props */
@@ -56,12 +58,13 @@ function Continue({ turn }) {
 
 /** @param {{ turn: Turn, title: string, cause?: string, verb?: string, mend?: (turn: Turn) => unknown }} props */
 function Failure({ turn, title, cause, verb, mend }) {
-  const retry = turn.turnId && html`<${Button} onClick=${() => askAgain(turn)}>Retry<//>`;
-  const action = mend
-    ? html`<span class="callout-actions">
-        <${Button} class="button primary" onClick=${() => mend(turn)}>${verb}<//>${retry}
-      </span>`
-    : retry;
+  const retry = turn.turnId && mayFork() && html`<${Button} onClick=${() => askAgain(turn)}>Retry<//>`;
+  const action =
+    mend && isOwner.value
+      ? html`<span class="callout-actions">
+          <${Button} class="button primary" onClick=${() => mend(turn)}>${verb}<//>${retry}
+        </span>`
+      : retry;
   return html`<${Callout} tone="danger" title=${title} action=${action}>${withCode(cause)}<//>`;
 }
 

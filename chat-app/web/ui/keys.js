@@ -1,3 +1,5 @@
+import { isTouchScreen } from "../state/appearance.js";
+
 export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
 
 /**
@@ -8,4 +10,8 @@ export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 /** @param {KeyboardEvent} event */
-export const isSendKey = (event) => event.key === "Enter" && !event.shiftKey && !isComposing(event);
+export const isEnter = (event) => event.key === "Enter" && !event.shiftKey && !isComposing(event);
+
+/** A keyboard on the screen has no Shift+Enter, so there Enter breaks the line. @param {KeyboardEvent} event */
+export const isSendKey = (event) =>
+  isEnter(event) && (!isTouchScreen.value || event.ctrlKey || event.metaKey);

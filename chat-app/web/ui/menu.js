@@ -30,6 +30,8 @@ export function Menu({ label, items }) {
   const onKeyDown = (event) =>
     event.key === "Tab" ? popover.current?.hidePopover() : moveFocus(event, "button");
 
+  if (items.length === 0) return null;
+
   return html`
     <${IconButton}
       icon="ellipsis"

@@ -1,5 +1,6 @@
 import { html } from "../vendor/preact.js";
 import { Card, SettingRow } from "../settings/card.js";
+import { isOwner } from "../state/rights.js";
 import { setSetting, settings } from "../state/settings.js";
 import { Button } from "../ui/buttons.js";
 import { askFirst } from "../ui/dialog.js";
@@ -22,7 +23,7 @@ export function Caps({ caps }) {
       <//>`;
     })}
     <${SettingRow} name=${caps.length === 0 && "No cap is set"} hint=${hint}>
-      <${Button} onClick=${askForCaps}>${caps.length > 0 ? "Change" : "Set a cap"}<//>
+      ${isOwner.value && html`<${Button} onClick=${askForCaps}>${caps.length > 0 ? "Change" : "Set a cap"}<//>`}
     <//>
   <//>`;
 }

@@ -2,13 +2,11 @@ import { html, useSignal } from "../vendor/preact.js";
 import { config, inference } from "../bus/actors.js";
 import { pollSeldom, useLive } from "../bus/live.js";
 import { Card } from "../settings/card.js";
-import { SidebarButton } from "../shell/header.js";
-import { navigate, route } from "../state/route.js";
-import { IconButton } from "../ui/buttons.js";
+import { ViewPage } from "../shell/view-page.js";
+import { isOwner } from "../state/rights.js";
 import { Callout } from "../ui/callout.js";
 import { loadStyles } from "../ui/lazy.js";
 import { Caps } from "./caps.js";
-
 import { Plot } from "./plot.js";
 import { agentOf, dayName, grouped, sum, tokensOf } from "./rows.js";
 import { useSessionTotal } from "./session-cost.js";
@@ -16,7 +14,7 @@ import { Cost, Table } from "./table.js";
 
 /** @import { Spent, UsageReport } from "../protocol.js" */
 
-await Promise.all(["settings", "usage"].map(loadStyles));
+await loadStyles("usage");
 
 const PERIODS = [7, 30, 90];
 
@@ -29,29 +27,28 @@ export function UsagePage() {
     return { days: asked.days, report: await inference.ask("usage.get", asked) };
   }
   const { value, error } = useLive(query, []);
-  const leave = () => navigate({ ...route.value, view: undefined });
+  const isNarrow = error?.code === "forbidden";
 
-  return html`
-    <header class="bar">
-      <${SidebarButton} />
-      <h1>Usage</h1>
-      <div class="segments periods" role="group" aria-label="Period">
-        ${PERIODS.map(
-          (each) =>
-            html`<button aria-pressed=${each === days.value} onClick=${() => (days.value = each)}>
-              ${each} days
-            </button>`,
-        )}
-      </div>
-      <${IconButton} icon="x" label="Back to the chat" onClick=${leave} />
-    </header>
-    <div class="scroller">
-      <div class="column settings">
-        ${error && html`<${Callout} tone="danger" title="Usage cannot be read">${error.message}<//>`}
-        ${value && html`<${Report} ...${value} />`}
-      </div>
-    </div>
-  `;
+  const periods = html`<div class="segments periods" role="group" aria-label="Period">
+    ${PERIODS.map(
+      (each) =>
+        html`<button aria-pressed=${each === days.value} onClick=${() => (days.value = each)}>
+          ${each} days
+        </button>`,
+    )}
+  </div>`;
+
+  return html`<${ViewPage} title="Usage" action=${!isNarrow && periods}>
+    ${isNarrow ? html`<${OneConversation} />` : error && html`<${Callout} tone="danger" title="Usage cannot be read">${error.message}<//>`}
+    ${value && html`<${Report} ...${value} />`}
+  <//>`;
+}
+
+/** All that a narrow token may read. */
+function OneConversation() {
+  const session = useSessionTotal();
+  return html`${session && html`<dl class="spending"><${Total} name="This conversation" spent=${session} /></dl>`}
+    <p class="hint">You can see the usage of one conversation at a time: the one that you have open.</p>`;
 }
 
 /** @param {{ days: number, report: UsageReport }} props */
@@ -70,7 +67,11 @@ function Report({ days, report: { rows, total, today, caps } }) {
       total.calls > 0 &&
       html`<${Card} title="By agent"><${Table} heading="Agent" groups=${grouped(rows, agentOf)} /><//>
         <${Card} title="By model">
-          <${Table} heading="Model" groups=${grouped(rows, (row) => row.model ?? "")} canPrice />
+          <${Table}
+            heading="Model"
+            groups=${grouped(rows, (row) => row.model ?? "")}
+            canPrice=${isOwner.value}
+          />
         <//>
         <${Card} title="By day">
           <${Table} heading="Day" groups=${byDay.map(([day, spent]) => [dayName(day), spent])} />

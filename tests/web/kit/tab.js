@@ -6,7 +6,8 @@ import axe from "axe-core";
 import { becomes } from "./until.js";
 
 export class Tab {
-  constructor(page) {
+  constructor(page, { hasTouch = false } = {}) {
+    this.hasTouch = hasTouch;
     this.page = page;
     this.box = page.getByRole("textbox", { name: "Message" });
     this.log = page.getByRole("log");
@@ -35,10 +36,10 @@ export class Tab {
     return this.tree.getByRole("treeitem").filter({ has: this.page.getByText(name, { exact: true }) });
   }
 
-  /** Types a message or a command, and presses Enter. */
+  /** Types a message or a command, and sends it by key. */
   async enter(text) {
     await this.box.fill(text);
-    await this.box.press("Enter");
+    await this.box.press(this.hasTouch ? "Control+Enter" : "Enter");
   }
 
   /** Sends a message, and waits for its reply to end. */

@@ -23,6 +23,7 @@ export class World {
   /** Console errors that the test has caused on purpose. */
   expectedErrors = [];
   #errors = [];
+  #device;
 
   /**
    * `host` is a key of COMMANDS, `config` is more lines for config.toml, and `device` is Playwright's options.
@@ -34,6 +35,7 @@ export class World {
     { host = "mountbus", config = "", hasModel = true, hasOllama, hasFirstRun, mounts, device } = {},
   ) {
     const world = new World();
+    world.#device = device;
     const provider = (world.provider = await Provider.start());
     const model = `default_model = "test/small"\nproviders.test.base_url = "${provider.url}"\n`;
     const firstRun = hasFirstRun ? "" : "chat.first_run = false\n";
@@ -59,7 +61,7 @@ export class World {
 
   /** Signs in to a new tab at this address. `prepare` gets the page before it loads. */
   async open(query = {}, { server = this.server, base = server.url, prepare } = {}) {
-    const tab = new Tab(await this.context.newPage());
+    const tab = new Tab(await this.context.newPage(), this.#device);
     await prepare?.(tab.page);
     await tab.page.goto(new URL(`?${new URLSearchParams({ token: server.token, ...query })}`, base).href);
     await tab.header.waitFor();
