@@ -1,6 +1,7 @@
 // An MCP server that misbehaves on request. Its arguments are its quirks:
 //   http    serves Streamable HTTP and prints its address; `sse` answers in event streams, and `oauth` wants a login
 //   older   knows only the first revision, and exits on any other opening request
+//   deaf    knows only the first revision, and never answers any other opening request
 //   stalls  lists its tools no more once they have changed
 //   endless lists large tools without end
 //   newest  knows only the revision that has no `initialize`
@@ -61,12 +62,13 @@ async function answer({ id, method, params }, send) {
   if (method === "initialize" && !quirks.has("newest")) {
     announceChange = () => notify("notifications/tools/list_changed");
     return {
-      protocolVersion: quirks.has("older") ? "2024-11-05" : params.protocolVersion,
+      protocolVersion: quirks.has("older") || quirks.has("deaf") ? "2024-11-05" : params.protocolVersion,
       capabilities,
       serverInfo,
     };
   }
   if (method === "server/discover" && quirks.has("older")) process.exit(1);
+  if (method === "server/discover" && quirks.has("deaf")) return never();
   if (method === "server/discover" && quirks.has("newest")) {
     return {
       supportedVersions: ["2026-07-28"],

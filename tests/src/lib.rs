@@ -29,7 +29,7 @@ pub use mcp::{mcp_post, mcp_request, through_mcp};
 pub use nats::{Nats, Tap};
 pub use nest::Nest;
 pub use process::{Output, Process};
-pub use provider::{End, Format, Provider, Received, Reply, Script, event, token};
+pub use provider::{End, Format, Provider, Received, Reply, Script, event, however_split, token};
 pub use tether::Tether;
 pub use tiny::TinyModel;
 pub use tmux::Tmux;

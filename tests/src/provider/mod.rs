@@ -5,6 +5,7 @@ mod formats;
 mod rules;
 mod schemas;
 mod script;
+mod split;
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -14,6 +15,7 @@ use tokio::{net::TcpListener, sync::watch, task::JoinSet};
 
 pub use self::formats::{Format, Reply};
 pub use self::script::{Script, event, token};
+pub use self::split::however_split;
 use crate::soon;
 
 /// It has one model, `small`. With no script left, it answers `re: ` and the prompt's last line.

@@ -1,7 +1,7 @@
 //! What a provider's bytes become, wherever they are cut.
 
 use mountbus::Code;
-use mountbus_tests::{Chat, Outcome, Script, event, token};
+use mountbus_tests::{Chat, Outcome, Script, event, however_split, token};
 use serde_json::{Value, json};
 
 const DONE: &str = "data: [DONE]\n\n";
@@ -26,12 +26,11 @@ async fn play(body: &str) -> Outcome {
     play_then(body, |script| script).await
 }
 
-/// Plays the body whole, one byte a write, and cut in two at every byte. What is shown and what is stored must be
-/// the same each time.
+/// What is shown must be what is stored.
 async fn play_then(body: &str, end: fn(Script) -> Script) -> Outcome {
-    let (chat, bytes) = (Chat::start().await, body.as_bytes());
-    let run = async |writes: Vec<&[u8]>| {
-        chat.provider.will(end(writes.into_iter().fold(Script::stream(), Script::write)));
+    let chat = Chat::start().await;
+    let run = async |script| {
+        chat.provider.will(end(script));
         let mut turn = chat.prompt(json!({"text": "hi"})).await;
         let shown = turn.outcome().await;
         let stored = &chat.transcript(&turn.session()).await["messages"][1];
@@ -45,12 +44,7 @@ async fn play_then(body: &str, end: fn(Script) -> Script) -> Outcome {
         );
         shown
     };
-    let whole = run(vec![bytes]).await;
-    assert_eq!(run(bytes.chunks(1).collect()).await, whole, "one byte a write");
-    for cut in 1..bytes.len() {
-        assert_eq!(run(vec![&bytes[..cut], &bytes[cut..]]).await, whole, "cut at byte {cut}");
-    }
-    whole
+    however_split(body, run).await
 }
 
 #[tokio::test]

@@ -49,6 +49,7 @@ async fn older_and_newest_revisions_connect_and_tell_of_changes() {
     let (_server, url) = over_http(&["newest"]).await;
     for (settings, version) in [
         (over_stdio(&[SCRIPTED, "older"]), "2024-11-05"),
+        (over_stdio(&[SCRIPTED, "deaf"]), "2024-11-05"),
         (over_stdio(&[SCRIPTED, "newest"]), "2026-07-28"),
         (format!("mcp.s.url = '{url}'"), "2026-07-28"),
     ] {

@@ -98,3 +98,14 @@ async fn a_model_sees_no_secret_that_a_server_repeats() {
     chat.turn(json!({"text": "Go"})).await;
     assert_mentions(&last_result(&chat.provider), &["[redacted] [redacted] [redacted] production"]);
 }
+
+#[tokio::test]
+async fn a_server_with_spaces_and_brackets_in_its_name_has_tools_that_a_model_can_call() {
+    let chat =
+        Chat::with(&(over_stdio(&[SCRIPTED]).replace("mcp.s.", "mcp.'My Search (x)'.") + ALLOWED)).await;
+    let tool = "mcp_my-search-x__echo";
+    chat.provider.will(Script::calls(&[(tool, json!({"text": "marco"}))])).will(Script::says("Polo."));
+    assert_eq!(chat.turn(json!({"text": "Go"})).await.text, "Polo.");
+    assert!(offers(&chat.provider, 0, tool));
+    assert_mentions(&last_result(&chat.provider), &["marco"]);
+}

@@ -5,6 +5,7 @@ mod cards;
 mod commands;
 mod dock;
 mod drawing;
+mod escapes;
 mod leaving;
 mod memory;
 mod plans;

@@ -91,6 +91,7 @@ async fn cancelled_or_killed_at_any_step_a_session_goes_on_and_no_call_runs_twic
         }
 
         assert_eq!(link.follow_up(&turn.session(), "hi").await.reason, "complete");
+        assert_eq!(fresh.requests().len(), 1, "a request was refused, and then mended");
         let activity = link.transcript(&turn.session()).await["messages"][1]["activity"].clone();
         let count = |kind: &str| {
             activity.as_array().into_iter().flatten().filter(|step| step["kind"] == kind).count()

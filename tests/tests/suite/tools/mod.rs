@@ -4,8 +4,10 @@ mod cards;
 mod command_line;
 mod grants;
 mod history;
+mod interrupt;
 mod leaks;
 mod offers;
+mod quirks;
 mod steps;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ mod schemas;
 pub mod sessions;
 mod thinking;
 
-use mountbus_tests::{Chat, Format, INFERENCE, Outcome, Reply, Script};
+use mountbus_tests::{Chat, Format, INFERENCE, Outcome, Reply, Script, however_split};
 use serde_json::{Value, json};
 
 /// One reply of the model.
@@ -72,19 +72,12 @@ async fn complete(chat: &Chat, completion: Value) -> Step {
     Step { outcome, calls, seal }
 }
 
-/// Plays the body whole, one byte a write, and cut in two at every byte. The reply must be the same each time.
 async fn split(chat: &Chat, body: &str) -> Step {
-    let run = async |writes: Vec<&[u8]>| {
-        chat.provider.will(writes.into_iter().fold(Script::stream(), Script::write));
+    let run = async |script| {
+        chat.provider.will(script);
         complete(chat, after_hi(&[])).await
     };
-    let bytes = body.as_bytes();
-    let whole = run(vec![bytes]).await;
-    assert_eq!(run(bytes.chunks(1).collect()).await, whole, "one byte a write");
-    for cut in 1..bytes.len() {
-        assert_eq!(run(vec![&bytes[..cut], &bytes[cut..]]).await, whole, "cut at byte {cut}");
-    }
-    whole
+    however_split(body, run).await
 }
 
 /// Sends a history that must be accepted as it is, and returns the request's body.

@@ -104,8 +104,7 @@ async fn each_vendors_way_to_count_and_to_charge_is_read() {
     ] {
         let body =
             event(json!({"content": "a"}), Some("stop")) + &format!("data: {}\n\n", json!({"usage": usage}));
-        chat.provider.will(Script::stream().write(body));
-        let read = complete(&chat, after_hi(&[])).await.outcome.usage.unwrap();
+        let read = split(&chat, &body).await.outcome.usage.unwrap();
         assert_eq!(
             json!(["inputTokens", "cachedTokens", "outputTokens", "cost"].map(|field| &read[field])),
             expected

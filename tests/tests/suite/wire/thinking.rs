@@ -80,11 +80,8 @@ async fn blocks_go_back_in_their_order_with_redacted_thinking_among_them() {
     let start =
         |block| format!("data: {}\n\n", json!({"type": "content_block_start", "content_block": block}));
     let chat = speaking(Format::Messages).await;
-    chat.provider.will(
-        Script::stream()
-            .write(blocks.iter().map(start).collect::<String>() + "data: {\"type\":\"message_stop\"}\n\n"),
-    );
-    let step = complete(&chat, after_hi(&[])).await;
+    let body = blocks.iter().map(start).collect::<String>() + "data: {\"type\":\"message_stop\"}\n\n";
+    let step = split(&chat, &body).await;
     assert_eq!(
         accepted(&chat, after_hi(&step.replayed("mock/small"))).await["messages"][1]["content"],
         json!(blocks)
@@ -113,8 +110,7 @@ async fn thinking_that_is_bound_to_a_changed_past_is_kept_only_within_its_turn()
 #[tokio::test]
 async fn a_signature_on_a_blank_part_goes_back_on_it() {
     let chat = speaking(Format::Gemini).await;
-    chat.provider.will(Script::replies(Reply::new("hm", "ab", &[])));
-    let step = complete(&chat, after_hi(&[])).await;
+    let step = split(&chat, &Format::Gemini.stream(&Reply::new("hm", "ab", &[]))).await;
     let sent = accepted(&chat, after_hi(&[step.replayed("mock/small"), vec![user("more")]].concat())).await;
     assert_eq!(
         sent["contents"][1]["parts"],
