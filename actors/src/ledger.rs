@@ -10,6 +10,8 @@ use std::{
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::durable::{sync_name, sync_open};
+
 /// Longer than any line.
 const CHUNK_BYTES: u64 = 64 << 10;
 
@@ -47,9 +49,9 @@ impl Ledger {
     }
 
     pub fn sync(&self) -> io::Result<()> {
-        let Self::Disk { path, .. } = self else { return Ok(()) };
-        File::open(path)?.sync_data()?;
-        path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+        let Self::Disk { path, appending } = self else { return Ok(()) };
+        let file = appending.lock().as_ref().map_or_else(|| open(path), File::try_clone)?;
+        sync_open(&file).and_then(|()| sync_name(path)).inspect_err(|_| *appending.lock() = None)
     }
 
     /// Visits the entries that end before an offset, the newest first, for as long as `visit` returns true. It is

@@ -4,6 +4,7 @@
 mod agents;
 mod approvals;
 mod attachments;
+pub mod backup;
 mod briefing;
 mod child;
 #[cfg(feature = "cluster")]
@@ -45,7 +46,7 @@ pub use agents::tools::{arguments as tool_arguments, tool_name};
 pub use approvals::never_allowed;
 pub use attachments::fenced;
 pub use config::{HOLD, Sources};
-pub use durable::write_durably;
+pub use durable::{create_durably, read_or_set_aside, remove_drafts, sync_name, write_durably};
 pub use host::terminal::mount as mount_terminal;
 #[cfg(feature = "mcp")]
 pub use inference::is_loopback;

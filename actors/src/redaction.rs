@@ -64,7 +64,7 @@ fn is_of_paging(name: &str) -> bool {
     ["page", "next", "continuation", "pagination"].iter().any(|word| before.ends_with(word))
 }
 
-fn is_secret_name(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAME.is_match(name) && !is_of_paging(name)
 }
 

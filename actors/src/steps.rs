@@ -152,6 +152,22 @@ impl Step {
     }
 }
 
+/// Whether a write that ends with this error may have had its effect all the same.
+pub fn leaves_doubt(error: &Error) -> bool {
+    !error.retryable
+        && matches!(error.code, Code::Timeout | Code::Unavailable | Code::Panicked | Code::Cancelled)
+}
+
+/// Whether the reply has made this very call before, and nobody knows what came of it.
+pub fn is_in_doubt(runs: Vec<Run>, call: &ToolCall) -> bool {
+    let is_same = |other: &&Arc<ToolCall>| other.name == call.name && other.arguments == call.arguments;
+    steps(runs).iter().any(|step| {
+        let mut results =
+            step.calls.iter().filter(is_same).filter_map(|same| step.results.get(&same.call_id));
+        results.any(|result| result.error.as_ref().is_some_and(leaves_doubt))
+    })
+}
+
 pub fn flawed(flaw: Flaw) -> Error {
     let why = match flaw {
         Flaw::CutOff => "were cut off",

@@ -2,13 +2,12 @@
 
 use std::{
     collections::VecDeque,
-    fs,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use mountbus_actors::write_durably;
+use mountbus_actors::{read_or_set_aside, write_durably};
 use mountbus_protocol::browsers::{Invitation, MOUNT, SignedOut};
 use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, actor};
 use parking_lot::Mutex;
@@ -65,7 +64,8 @@ pub fn hash(secret: &str) -> Hash {
 impl SignIns {
     /// A file that cannot be read signs everyone out.
     pub fn load(file: Option<PathBuf>) -> Self {
-        let stored = file.as_ref().and_then(|file| serde_json::from_slice(&fs::read(file).ok()?).ok());
+        let stored =
+            file.as_ref().and_then(|file| read_or_set_aside(file, |text| serde_json::from_str(text).ok()));
         let Stored { cookie_name, browsers } = stored.unwrap_or_else(|| Stored {
             cookie_name: format!("mountbus_{}", &new_secret()[..8]),
             browsers: VecDeque::new(),

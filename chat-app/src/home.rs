@@ -1,16 +1,23 @@
 //! The folder that holds a user's settings and sessions. One process owns it, and the others attach to that one.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
+    fs::{self, File, OpenOptions},
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 use etcetera::BaseStrategy;
-use mountbus_actors::Lock;
+use mountbus_actors::{
+    Lock,
+    backup::{self, Manifest},
+    create_durably, remove_drafts, sync_name, write_durably,
+};
 use mountbus_runtime::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
+
+/// This file is there from the start of a restore to its end.
+const RESTORING: &str = "restoring";
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
@@ -75,13 +82,56 @@ impl Home {
         self.0.join("server.json")
     }
 
+    /// Copies its records into a new folder, without any secret. A server may be running. It blocks.
+    pub fn back_up(&self, folder: &Path) -> Result<Manifest> {
+        self.refuse_half_restored()?;
+        backup::make(&self.0, folder)
+    }
+
+    /// Checks a backup, and copies it here. A home that is in use or has records of its own is refused. It blocks.
+    pub fn restore(&self, folder: &Path) -> Result<Manifest> {
+        let manifest = Manifest::verified(folder)?;
+        let (_ownership, mark, own) = (self.take()?, self.0.join(RESTORING), backup::in_the_way(&self.0));
+        if !own.is_empty() && !mark.exists() {
+            let (home, own) = (self.0.display(), own.join(", "));
+            let advice = "Nothing was changed; move it away, or restore into another home with --home";
+            return Err(Error::new(
+                Code::Conflict,
+                format_args!("{home} is not empty: it has {own}. {advice}"),
+            ));
+        }
+        write_durably(&mark, "").map_err(|cause| self.unusable(&cause))?;
+        manifest.put_back(folder, &self.0)?;
+        fs::remove_file(&mark).and_then(|()| sync_name(&mark)).map_err(|cause| self.unusable(&cause))?;
+        Ok(manifest)
+    }
+
+    /// A sentence for each file of records that is damaged. It changes nothing, and a server may be running. It blocks.
+    pub fn check(&self) -> Vec<String> {
+        let unfinished = self.refuse_half_restored().err().map(|error| error.message);
+        unfinished.into_iter().chain(backup::check(&self.0)).collect()
+    }
+
     /// Fails with `busy` if another process owns it.
     pub(crate) fn own(&self) -> Result<Ownership> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.0)
-            .map_err(|cause| self.unusable(&cause))?;
+        let ownership = self.take()?;
+        self.refuse_half_restored()?;
+        remove_drafts(&self.0);
+        remove_drafts(&self.0.join("mcp-tokens"));
+        Ok(ownership)
+    }
+
+    fn refuse_half_restored(&self) -> Result<()> {
+        if self.0.join(RESTORING).exists() {
+            return Err(self.unusable(&io::Error::other(
+                "a restore into it has not finished; run `mountbus restore` again",
+            )));
+        }
+        Ok(())
+    }
+
+    fn take(&self) -> Result<Ownership> {
+        create_durably(&self.0).map_err(|cause| self.unusable(&cause))?;
         match private_file(&self.0.join("lock"))
             .and_then(Lock::take)
             .map_err(|cause| self.unusable(&cause))?
@@ -93,7 +143,7 @@ impl Home {
             }
             None => {
                 let owner = self.announcement().map_or_else(
-                    || "another process".into(),
+                    || "another process, and its server.json is missing or damaged".into(),
                     |owner| format!("process {} at {}", owner.pid, owner.url),
                 );
                 Err(Error::new(

@@ -17,7 +17,7 @@ pub use client::{Client, Exchange, Remote, new_id};
 pub use home::{Announcement, Home};
 pub use http;
 pub use logs::RecentLogs;
-pub use mountbus_actors::deliver;
+pub use mountbus_actors::{backup::Manifest, deliver};
 /// Makes a type an actor. See [`mountbus_runtime::actor`].
 pub use mountbus_macros::mountbus_actor as actor;
 #[doc(hidden)]

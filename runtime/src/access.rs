@@ -22,6 +22,9 @@ pub struct Caller {
     /// The frame came from a signed-in browser, and not from the holder of a token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_browser: bool,
+    /// It is gone for good once this process is, as a gateway's caller is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cannot_resume: bool,
     /// Without them it may do anything, as the owner may.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rights: Option<Arc<Rights>>,
@@ -68,6 +71,7 @@ impl Caller {
             agent: None,
             project: None,
             in_browser: false,
+            cannot_resume: false,
             rights: None,
             claims: None,
             origin: None,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures::Stream;
-use mountbus_protocol::{Activity, Ending, Numbered};
+use mountbus_protocol::{Activity, Ending, Error, Numbered};
 use parking_lot::Mutex;
 use slab::Slab;
 
@@ -83,6 +83,10 @@ impl Feed {
             log.push(Activity::Done(ending.clone()));
             ending
         })
+    }
+
+    pub fn failure(&self) -> Option<Error> {
+        self.0.lock().reply.ending()?.error.clone()
     }
 
     pub fn restore(&self, reply: Arc<Reply>) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::{Activity, sessions};
+use mountbus_protocol::{Activity, Reason, sessions};
 use mountbus_runtime::{Bus, Caller, Result};
 use tokio::sync::oneshot;
 
@@ -44,6 +44,9 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
         turn.admit(Ok(id.clone()));
 
         let (answer, (ended, ending)) = (turn.card.restore(*card.clone(), &bus), oneshot::channel());
+        if prompt.cannot_resume {
+            turn.stop(Reason::Cancelled);
+        }
         let calls = Calls {
             bus: bus.clone(),
             turn: turn.shared(),

@@ -88,6 +88,7 @@ async fn begin(turn: &mut Registration, mut prompt: Prompt, call: &Call) -> Resu
     let bus = call.bus().with_caller(Caller {
         agent: Some(history::agent_of(&target)),
         project,
+        cannot_resume: false,
         ..call.caller().clone()
     });
 
@@ -95,6 +96,7 @@ async fn begin(turn: &mut Registration, mut prompt: Prompt, call: &Call) -> Resu
         text: prompt.text,
         attachments,
         request: turn.request.clone(),
+        cannot_resume: call.caller().cannot_resume,
         snapshot_tree: snapshot::take(&bus, &target, prompt.snapshot_tree, turn).await?,
         ..Prompted::default()
     };

@@ -101,10 +101,10 @@ impl Turn {
         let is_stored = self.wait_for(|reached| {
             (reached.saved >= seq || reached.ended.is_some()).then_some(reached.saved >= seq)
         });
-        is_stored
-            .await
-            .then_some(())
-            .ok_or_else(|| Error::new(Code::Storage, "the turn ended before this could be stored"))
+        is_stored.await.then_some(()).ok_or_else(|| {
+            let cause = self.feed.failure().map(|cause| format!(": {cause}")).unwrap_or_default();
+            Error::new(Code::Storage, format_args!("the turn ended before this could be stored{cause}"))
+        })
     }
 
     /// Completes once it has ended, or waits on a card.

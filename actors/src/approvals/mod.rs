@@ -1,5 +1,5 @@
 mod audit;
-mod grants;
+pub(crate) mod grants;
 pub mod ops;
 pub(crate) mod review;
 
@@ -39,7 +39,7 @@ pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
     let factory = move |scope| {
         std::future::ready(Ok(Approvals {
             scope,
-            grants: Grants::load(grants.clone()),
+            grants: Grants::new(grants.clone()),
             audit: AuditLog::new(audit.clone()),
         }))
     };

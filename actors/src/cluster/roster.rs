@@ -1,6 +1,6 @@
 //! The nodes that are known to hold sessions, kept in a file, so that one that is down is missed even after a restart.
 
-use std::{collections::BTreeSet, fs, path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use mountbus_runtime::{
     Code, Error, Result,
@@ -8,7 +8,7 @@ use mountbus_runtime::{
 };
 use parking_lot::Mutex;
 
-use crate::{off_thread, write_durably};
+use crate::{off_thread, read_or_set_aside, write_durably};
 
 pub struct Roster {
     path: Option<PathBuf>,
@@ -23,12 +23,9 @@ pub fn up(node: &Node) -> Vec<Member> {
 
 impl Roster {
     pub fn load(path: Option<PathBuf>) -> Self {
-        let text = path.as_ref().and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
-        Self {
-            path,
-            known: Mutex::new(text.split_whitespace().map(String::from).collect()),
-            writing: <_>::default(),
-        }
+        let names = |text: &str| Some(text.split_whitespace().map(String::from).collect());
+        let known = path.as_ref().and_then(|path| read_or_set_aside(path, names));
+        Self { path, known: Mutex::new(known.unwrap_or_default()), writing: <_>::default() }
     }
 
     pub fn down(&self, node: &Node) -> Vec<String> {

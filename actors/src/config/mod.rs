@@ -20,6 +20,7 @@ mod terminal;
 mod tools;
 mod topics;
 mod view;
+mod without_secrets;
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -38,6 +39,7 @@ use serde_json::Value;
 pub use settings::{Kind, ModelName, Provider, Secret, Settings, Thinking};
 pub use spend::{Amount, PriceRule, Spend};
 pub use tools::Policy;
+pub use without_secrets::without_secrets;
 
 use self::{
     file::{File, Stamp},

@@ -38,7 +38,7 @@ pub async fn work(driver: &Driver, record: &Record, ask: &str, agent: Option<&st
     };
     mounted?;
     let mut work = driver.bus.with_caller(record.acting_as(agent)).stream(agents::MOUNT, WORK, job).await?;
-    let mut in_doubt = false;
+    let (mut in_doubt, mut logged) = (false, 0);
     loop {
         // As in a `call` step, a write that has begun is heard out.
         let next = match in_doubt {
@@ -52,6 +52,12 @@ pub async fn work(driver: &Driver, record: &Record, ask: &str, agent: Option<&st
                 let why = "its agent wrote a call that is too large, or nested too deeply";
                 return cut_short(Error::new(Code::TooLarge, why));
             }
+            // The agent is not told, since it would make the call again with nobody watching.
+            Ok(Progress::Save { log, .. } | Progress::Card { log, .. })
+                if in_doubt && let Some(cause) = doubt_in(&log[logged..]) =>
+            {
+                return Ok(Reached::Unknown(cause));
+            }
             Ok(Progress::Save { log, effect_is_next }) => {
                 let save = |record: &mut Record| {
                     if record.run.state != State::Stopped {
@@ -62,7 +68,7 @@ pub async fn work(driver: &Driver, record: &Record, ask: &str, agent: Option<&st
                         && !driver.stopped.is_cancelled();
                 };
                 let Some(stored) = driver.store(save).await else { break };
-                in_doubt = stored.in_doubt;
+                (in_doubt, logged) = (stored.in_doubt, log.len());
                 if stored.run.state != State::Running || effect_is_next && !in_doubt {
                     break;
                 }
@@ -86,6 +92,15 @@ pub async fn work(driver: &Driver, record: &Record, ask: &str, agent: Option<&st
         }
     }
     Ok(Reached::Left)
+}
+
+/// The first result is that of the write.
+fn doubt_in(since_the_intent: &[Run]) -> Option<Error> {
+    let result = since_the_intent.iter().find_map(|run| match run {
+        Run::Activity(Activity::ToolResult(result)) => Some(result),
+        _ => None,
+    });
+    result?.error.clone().filter(steps::leaves_doubt)
 }
 
 fn is_log_storable(log: &Log) -> bool {

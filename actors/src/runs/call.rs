@@ -20,6 +20,7 @@ use crate::{
     agents::{background::Log, invoke},
     approvals::ops::{NOTE, REVIEW, Review, Subject, Verdict, sha256},
     config::tasks::{Action, Address},
+    steps::leaves_doubt,
 };
 
 /// For a mount that is not there, or is busy. After a restart, a host's mounts come later than its runs.
@@ -88,15 +89,10 @@ async fn attempt(driver: &Driver, bus: &Bus, subject: &Subject, call: &GatedCall
             _ => None,
         }
     };
-    let was_cut_short = |error: &Error| {
-        matches!(error.code, Code::Timeout | Code::Unavailable | Code::Panicked | Code::Cancelled)
-    };
     match answer {
         None => Ok(Reached::Left),
         Some(Ok(reply)) => serde_json::from_str(reply.get()).map(Reached::Done).map_err(Error::failed),
-        Some(Err(error)) if !is_read && !error.retryable && was_cut_short(&error) => {
-            Ok(Reached::Unknown(error))
-        }
+        Some(Err(error)) if !is_read && leaves_doubt(&error) => Ok(Reached::Unknown(error)),
         Some(Err(error)) => Err(error),
     }
 }

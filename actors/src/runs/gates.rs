@@ -50,16 +50,14 @@ async fn amend(
         }
         gate.outcome = outcome;
         let note = gate.note.clone();
+        record.unremembered.extend((!note.is_empty()).then_some(place));
         outcome.into_iter().for_each(|outcome| go_on(record, outcome, &note));
         Ok(())
     };
     let record = book.change(&entry, change).await?;
     wake(book, &entry);
-    let gate = record.run.gates[place].clone();
-    if !gate.note.is_empty() {
-        remember::note(book.scope.bus(), &record, &gate).await;
-    }
-    Ok(gate)
+    remember::notes(book, &entry).await;
+    Ok(record.run.gates[place].clone())
 }
 
 fn go_on(record: &mut Record, outcome: Outcome, note: &str) {

@@ -29,6 +29,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Caller, Result, Scope, actor};
 use serde_json::{Value, json};
 
+pub use self::record::paused;
 use self::{book::Book, vet::Proposed};
 
 /// Answers once every run has ended, or waits.
@@ -67,6 +68,10 @@ fn take_up(book: &Arc<Book>) {
     let was_moving =
         |record: &record::Record| record.in_doubt || matches!(record.run.state, State::Running | State::Held);
     book.matching(usize::MAX, was_moving).iter().for_each(|entry| driver::wake(book, entry));
+    for entry in book.matching(usize::MAX, |record| !record.unremembered.is_empty()) {
+        let owing = book.clone();
+        book.drivers.spawn(async move { remember::notes(&owing, &entry).await });
+    }
     tokio::spawn(book.closing.clone().run_until_cancelled_owned(schedule::keep(book.clone())));
 }
 

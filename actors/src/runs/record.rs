@@ -1,6 +1,6 @@
 //! A run as it is stored, and the ways in which it moves on.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use mountbus_protocol::{
     Mount, Request, TurnId,
@@ -15,6 +15,7 @@ use super::template::Values;
 use crate::{
     agents::background::Log,
     config::tasks::{Step, Task},
+    line,
     store::now,
 };
 
@@ -36,11 +37,26 @@ pub struct Record {
     /// What the current step's agent has done so far. No op returns it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub log: Log,
+    /// The places of the gates whose notes are yet to be saved to memory.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unremembered: BTreeSet<usize>,
 }
 
 /// The parser has a limit on depth, so a record that passed it could be written, and never read again.
 pub fn is_storable(value: &Value) -> bool {
     Request::check_limits(value.to_string().as_bytes()).is_ok()
+}
+
+/// A line of the table as a backup holds it, if that differs. The run goes on after the backup is made, so one that
+/// moved by itself after a restore would have its effects again.
+pub fn paused(text: &[u8]) -> Option<Vec<u8>> {
+    let (key, mut record) = line::decode::<(Uuid, Record)>(text)?;
+    matches!(record.run.state, State::Running | State::Held).then(|| {
+        record.enter(State::Paused);
+        let mut text = Vec::new();
+        line::encode(&(key, record), &mut text);
+        text
+    })
 }
 
 impl Record {

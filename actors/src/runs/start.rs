@@ -108,8 +108,17 @@ pub async fn start(book: &Arc<Book>, bus: &Bus, start: Start, scheduled: bool) -
         actions: Vec::new(),
     };
     let caller = Caller { project: Some(project), origin: None, ..caller.clone() };
-    let mut record =
-        Record { id, run, task, caller, at: 0, outputs: Map::new(), in_doubt: false, log: Vec::new() };
+    let mut record = Record {
+        id,
+        run,
+        task,
+        caller,
+        at: 0,
+        outputs: Map::new(),
+        in_doubt: false,
+        log: Vec::new(),
+        unremembered: <_>::default(),
+    };
     record.enter(State::Running);
     let entry = book.add(record).await?;
     wake(book, &entry);

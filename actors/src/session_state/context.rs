@@ -2,7 +2,9 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use mountbus_protocol::{TurnId, agents::Attachment, inference::Message, sessions::Unprompted};
+use mountbus_protocol::{
+    Activity, Summary, TurnId, agents::Attachment, inference::Message, sessions::Unprompted,
+};
 use mountbus_runtime::Result;
 use quick_cache::{Weighter, unsync::Cache};
 use uuid::Uuid;
@@ -10,7 +12,7 @@ use uuid::Uuid;
 use super::{
     ops::{Context, Exchange, Parked},
     summary::summarise,
-    transcript::turns,
+    transcript::{Turn, turns},
 };
 use crate::{
     off_thread,
@@ -111,7 +113,10 @@ fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context>
     if head.bound.is_some() && context.project.is_none() {
         context.project = summarise(store, head)?.project;
     }
-    for turn in turns(store, head, context.turns + 1..=head.turns)? {
+    let mut moves = Vec::new();
+    for mut turn in turns(store, head, context.turns + 1..=head.turns)? {
+        moves.extend(turn.prompt.moved_at.map(|at| (turn.number, at)));
+        drop_outdated_summaries(&mut turn, &moves);
         context.is_final = turn.runs.last().is_some_and(Run::is_done);
         let Prompted { text, mut attachments, model, host, unprompted, moved, .. } = turn.prompt;
         attachments.retain(|_| !moved);
@@ -137,4 +142,14 @@ fn catch_up(store: &Store, head: &Head, mut context: Context) -> Result<Context>
         }));
     }
     Ok(Context { turns: head.turns, model: head.model.clone(), closed: head.closed, ..context })
+}
+
+/// A summary must not stand for a turn that has been moved away since. Without it the model is sent the turns
+/// themselves, and makes a new one if it must.
+fn drop_outdated_summaries(turn: &mut Turn, moves: &[(u32, u64)]) {
+    let is_outdated = |summary: &Summary| {
+        let covered = if summary.steps > 0 { turn.number } else { summary.turns };
+        moves.iter().any(|&(number, moved_at)| number <= covered && moved_at >= turn.at)
+    };
+    turn.runs.retain(|run| !matches!(run, Run::Activity(Activity::Summary(summary)) if is_outdated(summary)));
 }

@@ -213,6 +213,7 @@ impl SessionState {
     async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
         let store = self.stores.of(&session_id);
         let head = store.head(call.caller(), &session_id)?;
+        let no_backup = store.between_readings().await?;
         // First, so that a deletion which is cut short can be asked for again.
         call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await?;
         self.commit(
@@ -222,6 +223,7 @@ impl SessionState {
             ChangeKind::Deleted,
         )
         .await?;
+        drop(no_backup);
         self.contexts.forget(&head);
         // A turn that is waiting on a silent provider would not find out for itself.
         let running = Select { session_id: Some(session_id.clone()), ..Select::default() };

@@ -30,7 +30,9 @@ pub fn turns(store: &Store, head: &Head, numbers: RangeInclusive<u32>) -> Result
         match (event, turns.last_mut()) {
             (Event::Prompted(prompt), _) => turns.push(Turn { number, at, prompt, runs: Vec::new() }),
             (Event::Streamed(runs), Some(turn)) if turn.number == number => turn.runs.extend(runs),
-            (Event::Moved, Some(turn)) if turn.number == number => turn.prompt.moved = true,
+            (Event::Moved, Some(turn)) if turn.number == number => {
+                (turn.prompt.moved, turn.prompt.moved_at) = (true, Some(at))
+            }
             // The index was rebuilt without this turn's prompt.
             (Event::Streamed(runs), _) => {
                 turns.push(Turn {

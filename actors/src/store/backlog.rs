@@ -1,9 +1,6 @@
 //! Keeps the [derived](super::derived) files up with the journal, a batch at a time, for whoever needs them.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, BufRead},
-};
+use std::{collections::BTreeMap, io};
 
 use mountbus_protocol::UserId;
 use mountbus_runtime::Result;
@@ -52,21 +49,22 @@ impl Store {
         let read = || -> io::Result<_> {
             let end = index::end_of(self.medium.get(index::CHECKPOINT)?);
             let from = self.derived(of).bookmark(end)?;
-            let (mut lines, mut line) = (replay::lines(&*self.medium, from.covers..end), Vec::new());
-            let (mut to, mut turns) = (from.covers, BTreeMap::<Uuid, Vec<u32>>::new());
-            let mut count = 0;
-            while count < limit && lines.read_until(b'\n', &mut line)? > 0 {
-                to += line.len() as u64;
-                line.pop();
-                if let Some(record) = Record::decode(&line).filter(|record| of.is_changed_by(&record.event)) {
+            let mut lines = replay::lines(&*self.medium, from.covers..end);
+            let (mut turns, mut count) = (BTreeMap::<Uuid, Vec<u32>>::new(), 0);
+            while count < limit
+                && let Some(line) = lines.read()?
+            {
+                if let Some(record) =
+                    Record::decode(line.text).filter(|record| of.is_changed_by(&record.event))
+                {
                     let known = turns.entry(record.session).or_default();
                     if !known.contains(&record.turn) {
                         known.push(record.turn);
                         count += 1;
                     }
                 }
-                line.clear();
             }
+            let to = if count < limit { end } else { lines.end };
             let mut changed = Vec::new();
             for (session, turns) in turns {
                 if let Some(head) = index::head(&*self.medium, session)? {

@@ -19,6 +19,8 @@ use super::Digest;
 
 const HEADER_BYTES: u64 = 16;
 const LABEL_BYTES: usize = 36;
+/// A file that is longer than this is written anew once most of it is erased.
+const MIN_SHRUNK_BYTES: u64 = 16 << 10;
 
 /// The two that a store has.
 #[derive(Default)]
@@ -100,16 +102,8 @@ impl Derived {
         if from != (Bookmark { covers: open.covers, erasures }) {
             return Ok(false);
         }
-        let mut bytes = Vec::new();
-        for (label, body) in entries {
-            bytes.extend([&label.encode()[..], &(body.len() as u32).to_le_bytes(), body].concat());
-        }
-        let len = open.len + bytes.len() as u64;
-        open.write(open.len, &bytes)?;
-        if !bytes.is_empty() {
-            open.place.settle(len)?;
-        }
-        open.write(0, &[covers.to_le_bytes(), len.to_le_bytes()].concat()).map(|()| true)
+        let bytes: Vec<_> = entries.iter().flat_map(|(label, body)| label.before(body)).collect();
+        open.add(&bytes, covers).map(|()| true)
     }
 
     pub(super) fn scan(&self, user: &UserId, mut visit: impl FnMut(Label, &[u8])) -> io::Result<()> {
@@ -127,15 +121,7 @@ impl Derived {
         let mut state = self.state.lock();
         state.erasures += 1;
         if self.path.as_ref().is_none_or(|path| path.exists()) {
-            let (mut open, mut found) = (self.open(&mut state)?, Vec::new());
-            if open.walk(|at, label, body| found.extend(is_meant(label).then_some((at, body.len()))))? {
-                for (at, len) in found {
-                    // The body first, so that an erasure which is cut short can still find it.
-                    open.write(at + LABEL_BYTES as u64 + 4, &vec![0; len])?;
-                    open.write(at, &[0; LABEL_BYTES])?;
-                }
-                open.place.settle(open.len)?;
-            }
+            self.open(&mut state)?.erase(is_meant)?;
         }
         Ok(state)
     }
@@ -144,7 +130,11 @@ impl Derived {
         let mut options = OpenOptions::new();
         options.read(true).write(true).create(true).truncate(false).mode(0o600);
         let mut place: Box<dyn Place + 'a> = match &self.path {
-            Some(path) => Box::new(options.open(path)?),
+            Some(path) => Box::new(
+                options
+                    .open(path)
+                    .map_err(|cause| io::Error::other(format!("{}: {cause}", path.display())))?,
+            ),
             None => Box::new(Cursor::new(&mut state.in_memory)),
         };
         let mut header = [[0; 8]; 2];
@@ -161,6 +151,42 @@ impl Open<'_> {
     fn write(&mut self, at: u64, bytes: &[u8]) -> io::Result<()> {
         self.place.seek(SeekFrom::Start(at))?;
         self.place.write_all(bytes)
+    }
+
+    fn add(&mut self, entries: &[u8], covers: u64) -> io::Result<()> {
+        let len = self.len + entries.len() as u64;
+        self.write(self.len, entries)?;
+        if !entries.is_empty() {
+            self.place.settle(len)?;
+        }
+        self.write(0, &[covers.to_le_bytes(), len.to_le_bytes()].concat())
+    }
+
+    fn erase(&mut self, is_meant: impl Fn(Label) -> bool) -> io::Result<()> {
+        let is_kept = |label: Label| label.owner != 0 && !is_meant(label);
+        let (mut found, mut kept_bytes) = (Vec::new(), 0);
+        let is_sound = self.walk(|at, label, body| {
+            found.extend(is_meant(label).then_some((at, body.len())));
+            kept_bytes += if is_kept(label) { LABEL_BYTES + 4 + body.len() } else { 0 };
+        })?;
+        if !is_sound {
+            return Ok(());
+        }
+        if self.len > MIN_SHRUNK_BYTES.max(2 * kept_bytes as u64) {
+            let (covers, mut kept) = (self.covers, Vec::with_capacity(kept_bytes));
+            self.walk(|_, label, body| {
+                if is_kept(label) {
+                    kept.extend(label.before(body));
+                }
+            })?;
+            return self.clear().and_then(|()| self.add(&kept, covers));
+        }
+        for (at, len) in found {
+            // The body first, so that an erasure which is cut short can still find it.
+            self.write(at + LABEL_BYTES as u64 + 4, &vec![0; len])?;
+            self.write(at, &[0; LABEL_BYTES])?;
+        }
+        self.place.settle(self.len)
     }
 
     fn is_cut_short(&mut self) -> io::Result<bool> {
@@ -202,9 +228,11 @@ impl Label {
         Digest::of(user).0.as_u64_pair().0
     }
 
-    fn encode(self) -> Vec<u8> {
-        let Self { session, turn, place, owner } = self;
-        [&session.as_bytes()[..], &turn.to_le_bytes(), &place.to_le_bytes(), &owner.to_le_bytes()].concat()
+    /// The whole entry.
+    fn before(self, body: &[u8]) -> Vec<u8> {
+        let (Self { session, turn, place, owner }, len) = (self, (body.len() as u32).to_le_bytes());
+        [&session.as_bytes()[..], &turn.to_le_bytes(), &place.to_le_bytes(), &owner.to_le_bytes(), &len, body]
+            .concat()
     }
 
     fn decode(bytes: &[u8]) -> Self {

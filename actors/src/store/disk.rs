@@ -1,32 +1,39 @@
 //! A store's place on disk: a folder with `format`, `journal`, sled's files in `index`, and what is derived for search.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, Permissions},
-    io,
+    fs::{self, File, OpenOptions},
+    io, mem,
     ops::Range,
-    os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt},
-    panic::catch_unwind,
+    os::unix::fs::{FileExt, OpenOptionsExt},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use mountbus_runtime::{Code, Error, Result};
+use parking_lot::RwLock;
 
-use super::{Entries, FORMAT, Medium, Visit, derived::Derivatives, index, write_behind::WriteBehind};
-use crate::{Lock, write_durably};
+use super::{
+    Entries, FORMAT, Medium, Visit, derived::Derivatives, index, index_folder::IndexFolder, replay,
+    write_behind::WriteBehind,
+};
+use crate::{
+    Lock,
+    durable::{create_durably, sync_name, sync_open, write_durably},
+};
 
-const CACHE_BYTES: u64 = 4 << 20;
 const MAX_HELD_ENTRIES: usize = 1024;
-/// sled never really syncs, so its files are trusted only if this file in its folder says `closed`, or names the
-/// present boot: a killed process loses nothing that the kernel has, but a power cut may.
-const TRUST: &str = "trust";
-const CLOSED: &str = "closed";
 
 pub struct Disk {
+    index: RwLock<Arc<WriteBehind>>,
+    // Last, because its lock guards the index too.
+    files: Arc<Files>,
+}
+
+struct Files {
     folder: PathBuf,
-    index: WriteBehind,
+    index_folder: IndexFolder,
     journal: File,
     derivatives: Derivatives,
-    // Last, because it guards the index too.
     _lock: Lock,
 }
 
@@ -39,62 +46,41 @@ impl Disk {
 
     fn try_open(folder: &Path) -> io::Result<Self> {
         let is_new = !has_our_format(folder)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let journal = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .mode(0o600)
-            .open(folder.join("journal"))?;
+        create_durably(folder)?;
+        let journal =
+            open_journal(folder, OpenOptions::new().read(true).write(true).create(is_new).mode(0o600))?;
         let lock = Lock::take(journal.try_clone()?)?
             .ok_or_else(|| io::Error::other("another process is using it"))?;
         if is_new {
+            // First, because `format` says that the journal is there.
+            [folder.join("journal").as_path(), folder].into_iter().try_for_each(sync_name)?;
             write_durably(&folder.join("format"), format!("{FORMAT}\n"))?;
-            File::open(folder.join(".."))?.sync_all()?;
         }
 
-        let index_folder = folder.join("index");
-        let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
-        let trust = fs::read_to_string(index_folder.join(TRUST)).ok();
-        let opened =
-            trust.as_ref().filter(|&trust| trust == CLOSED || Some(trust) == boot.as_ref()).and_then(|_| {
-                let index = open_index(&index_folder, boot.as_deref()).ok()?;
-                // An index that is ahead of the journal belongs to another one.
-                (index::end_of(index.get(index::CHECKPOINT).ok()?) <= journal.metadata().ok()?.len())
-                    .then_some(index)
-            });
-        let index = match opened {
-            Some(index) => index,
-            None => discard(&index_folder).and_then(|()| open_index(&index_folder, boot.as_deref()))?,
-        };
-        Ok(Self {
-            folder: folder.into(),
-            index,
-            journal,
-            derivatives: Derivatives::in_folder(folder),
-            _lock: lock,
-        })
+        let index_folder = IndexFolder::within(folder);
+        let index = index_folder.open_if_trusted().filter(|index| is_index_of(&journal, index));
+        let index = index.map_or_else(|| index_folder.open_empty(), Ok)?;
+        let derivatives = Derivatives::in_folder(folder);
+        let files = Files { folder: folder.into(), index_folder, journal, derivatives, _lock: lock };
+        Ok(Self { index: Arc::new(index).into(), files: files.into() })
     }
 
-    fn mark_closed(&self) -> io::Result<()> {
-        self.index.flush()?;
-        for file in files_in(&self.folder.join("index"))?.into_iter().filter(|path| path.is_file()) {
-            File::open(file)?.sync_all()?;
-        }
-        write_durably(&self.folder.join("index").join(TRUST), CLOSED)
+    fn index(&self) -> Arc<WriteBehind> {
+        self.index.read().clone()
     }
 }
 
 impl Drop for Disk {
     fn drop(&mut self) {
-        if let Err(cause) = self.mark_closed() {
+        if !self.index_has_failed()
+            && let Err(cause) = self.files.index_folder.close(&self.index())
+        {
             tracing::warn!(%cause, "the index was not closed cleanly, and may have to be rebuilt");
         }
     }
 }
 
-fn has_our_format(folder: &Path) -> io::Result<bool> {
+pub fn has_our_format(folder: &Path) -> io::Result<bool> {
     let text = match fs::read_to_string(folder.join("format")) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
         text => text?,
@@ -108,90 +94,103 @@ fn has_our_format(folder: &Path) -> io::Result<bool> {
     }
 }
 
-fn discard(index_folder: &Path) -> io::Result<()> {
-    if !index_folder.exists() {
-        return Ok(());
-    }
-    tracing::info!(folder = %index_folder.display(), "the index is being rebuilt from the journal");
-    // Renamed first, so that a kill leaves no half of an index behind.
-    let discarded = index_folder.with_extension("old");
-    _ = fs::remove_dir_all(&discarded);
-    fs::rename(index_folder, &discarded)?;
-    fs::remove_dir_all(discarded)
+pub fn open_journal(folder: &Path, options: &OpenOptions) -> io::Result<File> {
+    options.open(folder.join("journal")).map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound => io::Error::other(
+            "its file `journal` is missing. Put it back, or move the folder away to start with no sessions",
+        ),
+        _ => cause,
+    })
 }
 
-fn open_index(folder: &Path, boot: Option<&str>) -> io::Result<WriteBehind> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    write_durably(&folder.join(TRUST), boot.unwrap_or_default())?;
-    // A kill during an earlier opening leaves these, and sled would take them for corruption.
-    for unfinished in files_in(folder)?
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|ending| ending == "generating"))
-    {
-        fs::remove_file(unfinished)?;
+/// An index that does not stop at one of the journal's line ends was made of another journal.
+fn is_index_of(journal: &File, index: &WriteBehind) -> bool {
+    let Ok(end) = index.get(index::CHECKPOINT).map(index::end_of) else { return false };
+    let mut last = [0];
+    let fits = end == 0 || journal.read_exact_at(&mut last, end - 1).is_ok() && last == *b"\n";
+    if !fits {
+        tracing::warn!("the store's journal has been cut short or replaced; it is opened as it is now");
     }
-    let config = || sled::Config::new().path(folder).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-    let index = catch_unwind(|| config().open()).map_err(|_| io::Error::other("the index is damaged"))??;
-    for path in files_in(folder)? {
-        fs::set_permissions(&path, Permissions::from_mode(if path.is_dir() { 0o700 } else { 0o600 }))?;
-    }
-    Ok(WriteBehind::new(index))
-}
-
-fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+    fits
 }
 
 impl Medium for Disk {
     fn journal_len(&self) -> io::Result<u64> {
-        Ok(self.journal.metadata()?.len())
+        Ok(self.files.journal.metadata()?.len())
     }
 
     fn read(&self, at: u64, bytes: &mut [u8]) -> io::Result<()> {
-        self.journal.read_exact_at(bytes, at)
+        self.files.journal.read_exact_at(bytes, at)
     }
 
     fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()> {
-        self.journal.write_all_at(bytes, at)
+        self.files.journal.write_all_at(bytes, at)
     }
 
     fn truncate(&self, len: u64) -> io::Result<()> {
-        self.journal.set_len(len)
+        self.files.journal.set_len(len)
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.journal.sync_data()
+        sync_open(&self.files.journal)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn release(&self, bytes: Range<u64>) -> io::Result<()> {
+        use rustix::fs::{FallocateFlags, fallocate};
+        let hole = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        Ok(fallocate(&self.files.journal, hole, bytes.start, bytes.end - bytes.start)?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn release(&self, _: Range<u64>) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
-        self.index.scan_back(keys, visit)
+        self.index().scan_back(keys, visit)
     }
 
     fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {
-        self.index.get(key)
+        self.index.read().get(key)
     }
 
     fn update(&self, entries: Entries) {
-        self.index.update(entries);
+        self.index.read().update(entries);
     }
 
     fn tend_index(&self) {
-        if self.index.held() >= MAX_HELD_ENTRIES
-            && let Err(cause) = self.index.settle()
+        let index = self.index.read();
+        if index.held() >= MAX_HELD_ENTRIES
+            && !index.has_failed()
+            && let Err(cause) = index.settle()
         {
-            tracing::warn!(%cause, "the index cannot be written, and is kept in memory");
+            tracing::warn!(%cause, "the index is kept in memory until it can be written");
         }
     }
 
     fn flush_index(&self) -> io::Result<()> {
-        self.index.flush()
+        self.index.read().flush()
+    }
+
+    fn index_has_failed(&self) -> bool {
+        self.index.read().has_failed()
+    }
+
+    fn renew_index(&self) -> io::Result<()> {
+        // Readers keep the old one until the new one has caught up.
+        let draft =
+            Self { index: Arc::new(self.files.index_folder.open_empty()?).into(), files: self.files.clone() };
+        replay::catch_up(&draft)?;
+        mem::swap(&mut *self.index.write(), &mut *draft.index.write());
+        Ok(())
     }
 
     fn derivatives(&self) -> &Derivatives {
-        &self.derivatives
+        &self.files.derivatives
     }
 
     fn describe(&self) -> String {
-        self.folder.join("journal").display().to_string()
+        self.files.folder.join("journal").display().to_string()
     }
 }

@@ -3,6 +3,7 @@
 //! | key | value |
 //! |---|---|
 //! | `c` | how much of the journal is indexed |
+//! | `d` | where the record of the latest deletion is |
 //! | `h` session | its [`Head`] |
 //! | `r` session, turn, offset | the record's length |
 //! | `l` digest of user, target and project (each of the last two may be left out), place | the session |
@@ -24,6 +25,7 @@ use uuid::Uuid;
 use super::{Digest, Head, Medium, record::Span};
 
 pub const CHECKPOINT: &[u8] = b"c";
+pub const LAST_DELETION: &[u8] = b"d";
 
 pub fn head_key(session: Uuid) -> Vec<u8> {
     [b"h", &session.as_bytes()[..]].concat()

@@ -38,6 +38,10 @@ impl Medium for Memory {
         Ok(())
     }
 
+    fn release(&self, _: Range<u64>) -> io::Result<()> {
+        Ok(())
+    }
+
     fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
         self.index.read().range(keys).rev().all(|(key, value)| visit(key, value));
         Ok(())
@@ -60,6 +64,14 @@ impl Medium for Memory {
     fn tend_index(&self) {}
 
     fn flush_index(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn index_has_failed(&self) -> bool {
+        false
+    }
+
+    fn renew_index(&self) -> io::Result<()> {
         Ok(())
     }
 

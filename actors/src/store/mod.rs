@@ -6,9 +6,12 @@
 mod backlog;
 mod derived;
 mod disk;
+mod erasure;
 mod head;
 mod index;
+mod index_folder;
 mod memory;
+mod reading;
 mod recent;
 mod record;
 mod replay;
@@ -31,6 +34,7 @@ pub use derived::Label;
 pub use head::Head;
 use mountbus_protocol::{Mount, RequestId, SessionId, TurnId, UserId, sessions::List};
 use mountbus_runtime::{Caller, Code, Error, Result};
+pub use reading::Reading;
 pub use record::{Digest, Event, Lineage, Opening, Prompted, Record};
 use tokio::sync::oneshot;
 
@@ -51,6 +55,8 @@ trait Medium: Send + Sync {
     fn write(&self, at: u64, bytes: &[u8]) -> io::Result<()>;
     fn truncate(&self, len: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
+    /// Gives the room of these blank bytes back. They may then read as zeros, and nothing moves.
+    fn release(&self, bytes: Range<u64>) -> io::Result<()>;
 
     /// Visits the index's entries in `keys`, from the last.
     fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()>;
@@ -61,6 +67,9 @@ trait Medium: Send + Sync {
     fn tend_index(&self);
     /// Makes the index's changes so far survive a kill.
     fn flush_index(&self) -> io::Result<()>;
+    fn index_has_failed(&self) -> bool;
+    /// Puts an index that is built from the journal in the place of one that has failed.
+    fn renew_index(&self) -> io::Result<()>;
 
     fn derivatives(&self) -> &Derivatives;
 
@@ -71,6 +80,7 @@ trait Medium: Send + Sync {
 #[derive(Clone)]
 pub struct Store {
     medium: Arc<dyn Medium>,
+    folder: Option<Arc<Path>>,
     /// Unbounded, but each request holds a place in a bounded mailbox until it is answered.
     writer: mpsc::Sender<Request>,
     /// Records before this point were written by an earlier process.
@@ -85,14 +95,20 @@ impl Store {
             Some(folder) => Arc::new(disk::Disk::open(folder)?),
             None => Arc::new(memory::Memory::default()),
         };
-        let opened_at = replay::catch_up(&*medium).map_err(|cause| failure(&*medium, "open", &cause))?;
+        let opened_at = match replay::catch_up(&*medium) {
+            Err(_) if medium.index_has_failed() => {
+                medium.renew_index().and_then(|()| replay::catch_up(&*medium))
+            }
+            end => end,
+        };
+        let opened_at = opened_at.map_err(|cause| failure(&*medium, "open", &cause))?;
         let (writer, requests) = mpsc::channel();
         let written = medium.clone();
         let thread = thread::Builder::new().name("mountbus-store".into());
         thread
             .spawn(move || writer::run(written, opened_at, &requests))
             .map_err(|cause| failure(&*medium, "open", &cause))?;
-        Ok(Self { medium, writer, opened_at, is_ephemeral: false })
+        Ok(Self { medium, folder: folder.map(Into::into), writer, opened_at, is_ephemeral: false })
     }
 
     /// A store in memory, for sessions that have asked for one.
@@ -150,7 +166,7 @@ impl Store {
             self.head(&Caller::user(&head.user.0), &session).err().unwrap_or_else(|| {
                 let place = format!("{} is damaged at byte {}", self.medium.describe(), span.at);
                 let advice =
-                    "restore it from a backup, or delete the folder `index` beside it to open what is left";
+                    "restore a backup, or stop mountbus and delete the folder `index` beside it to open what is left";
                 Error::new(Code::Storage, format_args!("session {session} cannot be read: {place}; {advice}"))
             })
         })
@@ -206,7 +222,14 @@ impl Store {
     }
 
     fn checked<T>(&self, result: io::Result<T>) -> Result<T> {
-        result.map_err(|cause| failure(&*self.medium, "read", &cause))
+        result.map_err(|cause| {
+            let error = failure(&*self.medium, "read", &cause);
+            if !self.medium.index_has_failed() {
+                return error;
+            }
+            _ = self.writer.send(Request::Mend);
+            error.retryable()
+        })
     }
 }
 

@@ -77,6 +77,12 @@ pub struct Prompted {
     /// A later record says so, and a fork then copies it here.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub moved: bool,
+    /// The time of that record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_at: Option<u64>,
+    /// Its sender is lost with this process, so the next one does not keep its card waiting.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cannot_resume: bool,
     /// Where the conversation was sent, unless it stayed on this machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
@@ -120,5 +126,10 @@ impl Record {
 
     pub fn decode(text: &[u8]) -> Option<Self> {
         line::decode(text)
+    }
+
+    /// For a line that cannot be decoded.
+    pub fn session_named_in(damaged: &[u8]) -> Option<Uuid> {
+        String::from_utf8_lossy(damaged).split_once(r#""session":""#)?.1.split('"').next()?.parse().ok()
     }
 }

@@ -5,52 +5,56 @@ use std::{
     ops::Range,
 };
 
-use super::{Event, Medium, Record, index, record::Span, update::Update};
+use super::{Event, Medium, Record, erasure, index, record::Span, update::Update};
+use crate::line::Lines;
 
 const ENTRIES_PER_UPDATE: usize = 4096;
 
 /// Returns where the next record goes.
 pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
     let (start, len) = (index::end_of(medium.get(index::CHECKPOINT)?), medium.journal_len()?);
-    let mut lines = lines(medium, start..len);
-    let (mut update, mut end, mut line) = (Update::new(medium), start, Vec::new());
-    while lines.read_until(b'\n', &mut line)? > 0 && line.pop_if(|last| *last == b'\n').is_some() {
-        let span = Span { at: end, len: line.len() as u32 };
-        end += u64::from(span.len) + 1;
-        match Record::decode(&line) {
+    let (mut lines, mut update) = (lines(medium, start..len), Update::new(medium));
+    while let Some(line) = lines.read()? {
+        let span = Span { at: line.at, len: line.text.len() as u32 };
+        match Record::decode(line.text) {
             Some(Record { session, event: Event::Deleted, .. }) => {
                 update.apply(span.at)?;
-                update.erase(session)?;
-                update.apply(end)?;
+                update.erase(session, span)?;
+                update.apply(line.end())?;
             }
             Some(record) => update.add(&record, span)?,
-            None if line.trim_ascii().is_empty() => {}
-            None => tracing::warn!(
-                journal = medium.describe(),
-                byte = span.at,
-                "a damaged record is skipped, and left as it is"
-            ),
+            None if line.is_half_erased => erasure::overwrite(medium, &[span])?,
+            None => {
+                let (journal, byte) = (medium.describe(), span.at);
+                tracing::warn!(journal, byte, "a damaged record is skipped, and left as it is");
+                update.add_damaged(line.text, span);
+            }
         }
         if update.len() >= ENTRIES_PER_UPDATE {
-            update.apply(end)?;
+            update.apply(line.end())?;
             medium.tend_index();
         }
-        line.clear();
+    }
+    let end = lines.end;
+    if lines.is_unended {
+        medium.write(end - 1, b"\n")?;
     }
     if end > start {
         // A killed process may have written these without syncing, and they are about to be acknowledged.
         medium.sync()?;
         update.apply(end)?;
     }
-    // A line without its end was never acknowledged.
     if end < len {
         medium.truncate(end)?;
     }
     Ok(end)
 }
 
-pub fn lines(medium: &dyn Medium, bytes: Range<u64>) -> impl BufRead {
-    BufReader::with_capacity(256 << 10, Journal { medium, at: bytes.start, len: bytes.end })
+pub fn lines(medium: &dyn Medium, bytes: Range<u64>) -> Lines<impl BufRead> {
+    Lines::new(
+        BufReader::with_capacity(256 << 10, Journal { medium, at: bytes.start, len: bytes.end }),
+        bytes.start,
+    )
 }
 
 struct Journal<'a> {

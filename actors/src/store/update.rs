@@ -10,7 +10,8 @@ use uuid::Uuid;
 use super::{
     Event, Head, Medium, Prompted, Recent, Record,
     derived::{Derivatives, Label},
-    index::{self, CHECKPOINT, record_key},
+    erasure,
+    index::{self, CHECKPOINT, LAST_DELETION, record_key},
     now,
     recent::RECENT_MS,
     record::Span,
@@ -75,23 +76,34 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// Overwrites the session's records in the journal, and forgets it. Nothing else may be pending.
-    pub fn erase(&mut self, session: Uuid) -> io::Result<()> {
-        let spans = index::spans(self.medium, session, 0..=u32::MAX)?;
+    /// No turn reads it, but it is erased with the session that it names.
+    pub fn add_damaged(&mut self, text: &[u8], span: Span) {
+        if let Some(session) = Record::session_named_in(text) {
+            self.entries.insert(record_key(session, u32::MAX, span.at), Some(span.len.to_be_bytes().into()));
+        }
+    }
+
+    /// Overwrites the session's records in the journal, and forgets it. `deletion` is the record that asks for this.
+    /// Nothing else may be pending.
+    pub fn erase(&mut self, session: Uuid, deletion: Span) -> io::Result<()> {
+        let (keys, mut spans): (Vec<_>, Vec<_>) =
+            index::spans(self.medium, session, 0..=u32::MAX)?.into_iter().unzip();
         if !spans.is_empty() {
-            // If this is cut short, the index must still know where the half-erased lines are.
-            self.medium.flush_index()?;
+            // The record of the deletion before is needed only until an index without its session would survive a kill.
+            if self.medium.flush_index().is_ok()
+                && let Some(earlier) = self.medium.get(LAST_DELETION)?
+            {
+                spans.push(serde_json::from_slice(&earlier)?);
+            }
             let Derivatives { words, meanings } = self.medium.derivatives();
             let is_its = |label: Label| label.session == session;
             // Held until the text is gone, so that nothing is derived from it meanwhile.
             let _held = (words.erase(is_its)?, meanings.erase(is_its)?);
-            for (key, span) in spans {
-                self.medium.write(span.at, &vec![b' '; span.len as usize])?;
-                self.entries.insert(key, None);
-            }
-            self.medium.sync()?;
+            erasure::overwrite(self.medium, &spans)?;
+            self.entries.extend(keys.into_iter().map(|key| (key, None)));
             *self.head(session)? = None;
         }
+        self.entries.insert(LAST_DELETION.into(), Some(serde_json::to_vec(&deletion)?));
         Ok(())
     }
 

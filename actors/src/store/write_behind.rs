@@ -1,7 +1,13 @@
 //! sled, with its latest changes held in memory. Each batch makes sled write to the disk twice, so a commit does not
 //! wait for one. Nothing is at risk: what a crash drops from here is read again from the journal.
 
-use std::{collections::BTreeMap, io, ops::Range};
+use std::{
+    collections::BTreeMap,
+    io,
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use parking_lot::RwLock;
 
@@ -11,18 +17,34 @@ pub struct WriteBehind {
     sled: sled::Db,
     /// An entry without a value has been removed. Only the store's writer changes this.
     held: RwLock<BTreeMap<Vec<u8>, Option<Vec<u8>>>>,
+    /// sled never recovers from a full disk or a damaged file.
+    has_failed: AtomicBool,
 }
 
 impl WriteBehind {
     pub fn new(sled: sled::Db) -> Self {
-        Self { sled, held: RwLock::default() }
+        Self { sled, held: RwLock::default(), has_failed: AtomicBool::default() }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.load(Relaxed)
+    }
+
+    fn noting_failure<T>(&self, work: impl FnOnce() -> sled::Result<T>) -> io::Result<T> {
+        let cause = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(done)) => return Ok(done),
+            Ok(Err(cause)) => cause.to_string(),
+            Err(_) => "it is damaged".into(),
+        };
+        self.has_failed.store(true, Relaxed);
+        Err(io::Error::other(format!("its index has failed ({cause}), and will be rebuilt from it")))
     }
 
     pub fn get(&self, key: &[u8]) -> io::Result<Option<Vec<u8>>> {
         if let Some(value) = self.held.read().get(key) {
             return Ok(value.clone());
         }
-        Ok(self.sled.get(key)?.map(|value| value.to_vec()))
+        Ok(self.noting_failure(|| self.sled.get(key))?.map(|value| value.to_vec()))
     }
 
     pub fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
@@ -30,7 +52,8 @@ impl WriteBehind {
         let mut held: Entries =
             self.held.read().range(keys.clone()).map(|(key, value)| (key.clone(), value.clone())).collect();
         let mut stored = self.sled.range(keys).rev();
-        let mut next_stored = stored.next().transpose()?;
+        let mut read_next = || self.noting_failure(|| stored.next().transpose());
+        let mut next_stored = read_next()?;
         loop {
             let is_next = |(key, _): &mut (Vec<u8>, _)| {
                 next_stored.as_ref().is_none_or(|(stored, _)| **key >= **stored)
@@ -47,7 +70,7 @@ impl WriteBehind {
                 return Ok(());
             }
             if advance {
-                next_stored = stored.next().transpose()?;
+                next_stored = read_next()?;
             }
         }
     }
@@ -69,7 +92,7 @@ impl WriteBehind {
                 None => batch.remove(&**key),
             }
         }
-        self.sled.apply_batch(batch)?;
+        self.noting_failure(|| self.sled.apply_batch(batch))?;
         self.held.write().clear();
         Ok(())
     }
@@ -79,7 +102,7 @@ impl WriteBehind {
         if self.held() > 0 {
             self.settle()?;
         }
-        Ok(self.sled.flush().map(drop)?)
+        self.noting_failure(|| self.sled.flush()).map(drop)
     }
 }
 

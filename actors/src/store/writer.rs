@@ -2,7 +2,11 @@
 
 use std::{
     io,
-    sync::{Arc, mpsc::Receiver},
+    sync::{
+        Arc,
+        mpsc::{Receiver, RecvTimeoutError},
+    },
+    time::{Duration, Instant},
 };
 
 use mountbus_runtime::{Code, Error, Result};
@@ -12,10 +16,15 @@ use super::{Event, Medium, Record, failure, no_such_session, now, replay, update
 
 const MAX_GROUP: usize = 1024;
 /// Room is written ahead, in zeros, because a sync that does not grow the file is much quicker.
-const ROOM_AHEAD: usize = 256 << 10;
+const ROOM_AHEAD: u64 = 256 << 10;
+/// Only deletions may use the last of it, so that they can empty a full disk.
+const RESERVE: u64 = 16 << 10;
+const MEND_EVERY: Duration = Duration::from_secs(1);
 
 pub enum Request {
     Commit(Commit),
+    /// A reader has found that the index has failed.
+    Mend,
     Close(oneshot::Sender<()>),
 }
 
@@ -37,13 +46,15 @@ struct Writer {
     /// A write has failed, so the index may not match the journal.
     in_doubt: bool,
     next_sweep: u64,
+    next_mending: Instant,
 }
 
 pub fn run(medium: Arc<dyn Medium>, end: u64, requests: &Receiver<Request>) {
-    let mut writer = Writer { medium, end, room_until: end, in_doubt: false, next_sweep: 0 };
+    let mut writer =
+        Writer { medium, end, room_until: end, in_doubt: false, next_sweep: 0, next_mending: Instant::now() };
     let mut closing = None;
     while closing.is_none()
-        && let Ok(first) = requests.recv()
+        && let Some(first) = writer.next_of(requests)
     {
         let mut group = Vec::new();
         for request in [first].into_iter().chain(requests.try_iter().take(MAX_GROUP)) {
@@ -54,26 +65,57 @@ pub fn run(medium: Arc<dyn Medium>, end: u64, requests: &Receiver<Request>) {
                     writer.commit(vec![commit]);
                 }
                 Request::Commit(commit) => group.push(commit),
+                Request::Mend => {}
                 Request::Close(done) => closing = Some(done),
             }
         }
         writer.commit(group);
         writer.medium.tend_index();
+        writer.mend_index();
     }
-    if !writer.in_doubt {
-        _ = writer.medium.truncate(writer.end);
-    }
+    _ = writer.medium.truncate(writer.end);
     drop(writer);
 }
 
 impl Writer {
+    fn next_of(&self, requests: &Receiver<Request>) -> Option<Request> {
+        if !self.medium.index_has_failed() {
+            return requests.recv().ok();
+        }
+        match requests.recv_timeout(MEND_EVERY) {
+            Err(RecvTimeoutError::Timeout) => Some(Request::Mend),
+            request => request.ok(),
+        }
+    }
+
+    fn mend_index(&mut self) {
+        if !self.medium.index_has_failed() || Instant::now() < self.next_mending {
+            return;
+        }
+        let began = Instant::now();
+        match self.cut_off_refused().and_then(|()| self.medium.renew_index()) {
+            Ok(()) => {
+                tracing::warn!(journal = self.medium.describe(), "its index had failed, and was rebuilt")
+            }
+            Err(cause) => tracing::debug!(%cause, "the index cannot be rebuilt yet"),
+        }
+        // Commits wait meanwhile, so tries that keep failing get only a tenth of the time.
+        (self.room_until, self.next_mending) =
+            (self.end, Instant::now() + MEND_EVERY.max(began.elapsed() * 9));
+    }
+
+    /// Lines whose commit has failed must never be taken for stored.
+    fn cut_off_refused(&self) -> io::Result<()> {
+        if self.in_doubt { self.medium.truncate(self.end) } else { Ok(()) }
+    }
+
     fn commit(&mut self, group: Vec<Commit>) {
         if group.is_empty() {
             return;
         }
         let written =
             self.write(&group).map_err(|cause| failure(&*self.medium, "write to", &cause).retryable());
-        self.in_doubt = written.is_err();
+
         for (position, Commit { records, done }) in group.into_iter().enumerate() {
             _ = done.send(match &written {
                 Ok(accepted) if accepted[position] => Ok(()),
@@ -91,8 +133,9 @@ impl Writer {
     fn write(&mut self, group: &[Commit]) -> io::Result<Vec<bool>> {
         let medium = &*self.medium.clone();
         if self.in_doubt {
+            self.cut_off_refused()?;
             self.end = replay::catch_up(medium)?;
-            self.room_until = self.end;
+            (self.room_until, self.in_doubt) = (self.end, false);
         }
         let (mut update, mut lines, mut accepted) =
             (Update::new(medium), Vec::with_capacity(4096), Vec::new());
@@ -104,7 +147,7 @@ impl Writer {
             for record in commit.records.iter().filter(|_| fits) {
                 let span = record.encode(&mut lines, self.end);
                 match record.event {
-                    Event::Deleted => deleted = Some(record.session),
+                    Event::Deleted => deleted = Some((record.session, span)),
                     _ => update.add(record, span)?,
                 }
             }
@@ -112,29 +155,30 @@ impl Writer {
         if now() >= self.next_sweep && deleted.is_none() {
             self.next_sweep = update.sweep()?;
         }
+        if deleted.is_none() {
+            self.make_room(self.end + lines.len() as u64)?;
+        }
         // The index has been read by now, so a commit that is refused is not in the journal. A deletion may be, and
         // is then finished before the next commit.
-        self.append(&lines)?;
-        if let Some(session) = deleted {
-            update.erase(session)?;
+        self.in_doubt = true;
+        let written = medium.write(self.end, &lines).and_then(|()| medium.sync());
+        written.inspect_err(|_| _ = self.cut_off_refused())?;
+        self.end += lines.len() as u64;
+        if let Some((session, deletion)) = deleted {
+            update.erase(session, deletion)?;
         }
         update.apply(self.end)?;
+        self.in_doubt = false;
         Ok(accepted)
     }
 
-    fn append(&mut self, lines: &[u8]) -> io::Result<()> {
-        let end = self.end + lines.len() as u64;
-        let written = self.medium.write(self.end, lines).and_then(|()| {
-            // On a nearly full disk there may be no room to spare, and the records still count.
-            if end > self.room_until && self.medium.write(end, &vec![0; ROOM_AHEAD]).is_ok() {
-                self.room_until = end + ROOM_AHEAD as u64;
-            }
-            self.medium.sync()
-        });
-        match written {
-            Ok(()) => self.end = end,
-            Err(_) => _ = self.medium.truncate(self.end),
+    /// Makes sure of the reserve after lines that will reach to `end`.
+    fn make_room(&mut self, end: u64) -> io::Result<()> {
+        if end + RESERVE > self.room_until {
+            let from = end.max(self.room_until);
+            let fill = |to: u64| self.medium.write(from, &vec![0; (to - from) as usize]).map(|()| to);
+            self.room_until = fill(end + ROOM_AHEAD).or_else(|_| fill(end + RESERVE))?;
         }
-        written
+        Ok(())
     }
 }

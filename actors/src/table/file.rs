@@ -3,17 +3,21 @@
 use std::{
     collections::HashMap,
     fs::{self, File, OpenOptions},
-    io,
+    io::{self, BufReader},
     ops::Range,
-    os::unix::fs::{FileExt, OpenOptionsExt},
-    path::{Path, PathBuf},
+    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt},
+    path::PathBuf,
 };
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::{line, write_durably};
+use crate::{
+    durable::{sync_name, sync_open},
+    line::{self, Lines},
+    write_durably,
+};
 
 /// The file is written anew once it is more blank than this, and than it is full.
 const MAX_BLANK_BYTES: u64 = 1 << 20;
@@ -21,6 +25,12 @@ const MAX_BLANK_BYTES: u64 = 1 << 20;
 pub enum Change {
     Put(Uuid, Vec<u8>),
     Remove(Uuid),
+}
+
+impl Change {
+    pub fn is_put(&self) -> bool {
+        matches!(self, Self::Put(..))
+    }
 }
 
 pub struct TableFile {
@@ -32,8 +42,9 @@ pub struct TableFile {
     stale: Vec<Range<u64>>,
     end: u64,
     blank_bytes: u64,
-    /// So the lines may have moved.
-    was_rewritten: bool,
+    /// Of the file that was read.
+    inode: u64,
+    is_unended: bool,
 }
 
 impl TableFile {
@@ -45,40 +56,40 @@ impl TableFile {
             stale: Vec::new(),
             end: 0,
             blank_bytes: 0,
-            was_rewritten: false,
+            inode: 0,
+            is_unended: false,
         }
     }
 
     pub fn read<T: DeserializeOwned>(path: PathBuf) -> io::Result<(Self, Vec<(Uuid, T)>)> {
-        let (text, mut file, mut records) = (fs::read(&path)?, Self::absent(path), Vec::new());
-        // A line without its end was never acknowledged.
-        for text in text.split_inclusive(|&byte| byte == b'\n').filter_map(|text| text.strip_suffix(b"\n")) {
-            let span = file.end..file.end + text.len() as u64;
-            file.end = span.end + 1;
-            match line::decode::<(Uuid, &RawValue)>(text) {
+        let (handle, mut records, mut filled) = (File::open(&path)?, Vec::new(), 0);
+        let mut file = Self { inode: handle.metadata()?.ino(), ..Self::absent(path) };
+        let mut lines = Lines::new(BufReader::with_capacity(64 << 10, handle), 0);
+        while let Some(line) = lines.read()? {
+            let span = line.at..line.end() - 1;
+            filled += line.end() - line.at;
+            match line::decode::<(Uuid, &RawValue)>(line.text) {
                 Some((key, json)) => {
                     records.push((span.start, key, serde_json::from_str::<T>(json.get())?));
                     file.stale.extend(file.lines.insert(key, span));
                 }
-                None if text.trim_ascii().is_empty() => file.blank_bytes += file.end - span.start,
-                None if text.starts_with(b" ") || text.ends_with(b" ") => file.stale.push(span),
+                None if line.is_half_erased => file.stale.push(span),
                 None => {
                     let (file, byte) = (file.path.display(), span.start);
                     tracing::warn!(%file, byte, "a damaged record is skipped, and left as it is");
                 }
             }
         }
+        (file.end, file.blank_bytes, file.is_unended) = (lines.end, lines.end - filled, lines.is_unended);
         let latest = records.into_iter().filter(|(start, key, _)| file.lines[key].start == *start);
         let records = latest.map(|(_, key, record)| (key, record)).collect();
         Ok((file, records))
     }
 
+    /// The changes are all of one kind.
     pub fn write(&mut self, changes: &[Change]) -> io::Result<()> {
         let handle = self.handle.take().map_or_else(|| self.open(), Ok)?;
-        let is_put = |change: &Change| matches!(change, Change::Put(..));
-        for run in changes.chunk_by(|a, b| is_put(a) == is_put(b)) {
-            if is_put(&run[0]) { self.append(&handle, run) } else { self.remove(&handle, run) }?;
-        }
+        if changes[0].is_put() { self.append(&handle, changes) } else { self.remove(&handle, changes) }?;
         self.handle = Some(handle);
         if self.blank_bytes > MAX_BLANK_BYTES.max(self.end / 2)
             && let Err(cause) = self.shrink()
@@ -91,11 +102,16 @@ impl TableFile {
     fn open(&mut self) -> io::Result<File> {
         let handle =
             OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(&self.path)?;
-        if self.was_rewritten {
+        // It may have been written anew, here or by a person, and then its lines are elsewhere.
+        let found = handle.metadata()?;
+        if (found.ino(), found.len()) != (self.inode, self.end) {
             *self = Self::read::<IgnoredAny>(self.path.clone())?.0;
         }
         handle.set_len(self.end)?;
-        File::open(self.path.parent().unwrap_or(Path::new(".")))?.sync_all()?;
+        if self.is_unended {
+            handle.write_all_at(b"\n", self.end - 1)?;
+        }
+        sync_name(&self.path)?;
         Ok(handle)
     }
 
@@ -105,7 +121,7 @@ impl TableFile {
             Change::Remove(_) => None,
         });
         let text = puts.clone().map(|(_, text)| text).collect::<Vec<_>>().concat();
-        let written = handle.write_all_at(&text, self.end).and_then(|()| handle.sync_data());
+        let written = handle.write_all_at(&text, self.end).and_then(|()| sync_open(handle));
         written.inspect_err(|_| _ = handle.set_len(self.end))?;
         for (key, text) in puts {
             let span = self.end..self.end + text.len() as u64 - 1;
@@ -126,7 +142,7 @@ impl TableFile {
             self.stale.extend(self.lines.remove(key));
         }
         self.blank_stale(handle)?;
-        handle.sync_data()
+        sync_open(handle)
     }
 
     fn blank_stale(&mut self, handle: &File) -> io::Result<()> {
@@ -141,7 +157,7 @@ impl TableFile {
     fn shrink(&mut self) -> io::Result<()> {
         let text = fs::read(&self.path)?;
         let kept = text.split_inclusive(|&byte| byte == b'\n').filter(|text| !text.trim_ascii().is_empty());
-        (self.handle, self.was_rewritten) = (None, true);
+        self.handle = None;
         write_durably(&self.path, kept.collect::<Vec<_>>().concat())
     }
 }

@@ -98,9 +98,12 @@ impl Disk {
             if changes.is_empty() {
                 return;
             }
-            let written =
-                self.file.lock().write(&changes).map_err(|cause| failure("write", &self.path, &cause));
-            askers.into_iter().for_each(|asker| _ = asker.send(written.clone()));
+            let mut askers = askers.into_iter();
+            for run in changes.chunk_by(|a, b| a.is_put() == b.is_put()) {
+                let written =
+                    self.file.lock().write(run).map_err(|cause| failure("write", &self.path, &cause));
+                askers.by_ref().take(run.len()).for_each(|asker| _ = asker.send(written.clone()));
+            }
         }
     }
 }
@@ -145,7 +148,7 @@ mod tests {
     async fn a_crash_or_damage_costs_no_other_record() {
         let folder = tempfile::tempdir().unwrap();
         let (path, key) = (folder.path().join("table"), Uuid::from_u128);
-        let mut text = b"0badc0de damaged\n      half erased\n".to_vec();
+        let mut text = b"0badc0de damaged\n            half erased\n".to_vec();
         line::encode(&(key(1), "older"), &mut text);
         line::encode(&(key(1), "newer"), &mut text);
         fs::write(&path, [&text[..], b"12345678 [\"torn"].concat()).unwrap();

@@ -3,6 +3,7 @@
 pub mod agents;
 mod approvals;
 pub mod attach;
+mod backup;
 mod call;
 mod cards;
 #[cfg(feature = "terminal")]
@@ -89,6 +90,10 @@ enum Command {
     ServeOnDemand,
     #[command(flatten)]
     Client(ClientCommand),
+    /// Copy the home's records, without any secret, into a new folder. A server may be running
+    Backup(backup::Backup),
+    /// Check a backup, and copy it into a home that is new or empty
+    Restore(backup::Restore),
     /// Print the script that completes commands, mounts and sessions in a shell
     Completions(completions::Completions),
     /// Print the man page
@@ -164,6 +169,8 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
         #[cfg(any(feature = "terminal", feature = "gateways"))]
         Some(Command::ServeOnDemand) => return on_demand::serve(&home).await.map(|()| ExitCode::SUCCESS),
         Some(Command::Completions(completions)) => return completions.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Backup(backup)) => return backup.run(&home).map(|()| ExitCode::SUCCESS),
+        Some(Command::Restore(restore)) => return restore.run(&home).map(|()| ExitCode::SUCCESS),
         Some(Command::Man(man)) => return man.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Client(command)) => command,
     };

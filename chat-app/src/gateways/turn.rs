@@ -44,6 +44,7 @@ pub enum Event {
 
 impl Turn {
     pub async fn start(bus: &Bus, prompt: Prompt) -> Result<Self> {
+        let bus = &bus.with_caller(Caller { cannot_resume: true, ..bus.caller().clone() });
         let mut exchange = Exchange::open(bus, agents::MOUNT, PROMPT.name, prompt);
         let running = Running(Some((bus.clone(), exchange.id.clone())));
         let Answer::Ack(ack) = exchange.next().await? else {

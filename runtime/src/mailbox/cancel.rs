@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use mountbus_protocol::{Code, Effect, Error, RequestId, Result, UserId};
+use mountbus_protocol::{Code, Effect, Error, Mount, RequestId, Result, UserId};
 
 use super::{Mailbox, Replier, Slot, Stage, Ticket};
 use crate::cell::Cell;
@@ -64,6 +64,14 @@ impl Slot {
 
     fn is_harmless(&self) -> bool {
         self.is_queued() || self.op.effect() == Effect::Read
+    }
+
+    /// A run sends a call again if it may. A host's handler can have its effect, and then pass on another call's error.
+    pub(super) fn is_a_runs_write_to(&self, mount: &Mount) -> bool {
+        self.caller.run.is_some()
+            && self.caller.origin.as_ref().is_some_and(|origin| origin.mount == *mount)
+            && self.op.effect() != Effect::Read
+            && !mount.is_within("system")
     }
 
     /// An error that says whether the call had any effect, and so whether it is safe to send again.

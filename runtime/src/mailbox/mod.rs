@@ -243,13 +243,16 @@ impl Cell {
         job
     }
 
-    pub fn finish(self: &Arc<Self>, ticket: Ticket, outcome: Result<Output>) {
+    pub fn finish(self: &Arc<Self>, ticket: Ticket, mut outcome: Result<Output>) {
         let now = Instant::now();
         let (close, closed) = matches!(outcome, Ok(Output::Stream(_))).then(AbortHandle::new_pair).unzip();
         let mut guard = self.mailbox.lock();
         let mailbox = &mut *guard;
         let slot = &mut mailbox.slots[ticket.key];
         let (reply, op, latency) = (slot.reply.take(), slot.op.clone(), now - slot.sent);
+        if let Err(error) = &mut outcome {
+            error.retryable &= !slot.is_a_runs_write_to(&self.mount);
+        }
         let (sent, caller, request_id) = match close {
             Some(close) => {
                 (slot.stage, slot.deadline) = (Stage::Streaming(close), None);

@@ -32,7 +32,7 @@ use crate::{
     off_thread,
     redaction::Redactor,
     runs::vet::vetted,
-    steps::flawed,
+    steps::{flawed, is_in_doubt},
 };
 
 const MAX_SIDE_BY_SIDE: usize = 16;
@@ -109,7 +109,16 @@ impl Calls {
         let may_leak = op.external && !toolbox.reach.is_in_target(&op.mount);
         let owner = self.bus.owner_of(&op.mount).flatten();
         let review = Review { subject: subject.clone(), effect: op.effect, may_leak, owner: owner.clone() };
-        Ok(match self.bus.ask(approvals::MOUNT, REVIEW, review).await? {
+        let mut verdict = self.bus.ask(approvals::MOUNT, REVIEW, review).await?;
+        if op.effect != Effect::Read
+            && !matches!(verdict, Verdict::Refuse)
+            && is_in_doubt(self.turn.feed.runs_after(0), call)
+        {
+            let why =
+                "This very call was cut short a moment ago, and may have had its effect. Check that first.";
+            verdict = Verdict::Ask { why: why.into(), choices: vec![Decision::Once, Decision::Deny] };
+        }
+        Ok(match verdict {
             Verdict::Allow(ground) => {
                 self.note(&subject, ground).await?;
                 Next::Run(subject, payload, op.effect)

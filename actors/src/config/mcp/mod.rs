@@ -13,6 +13,7 @@ use std::{
 use mountbus_protocol::mcp::segment;
 use mountbus_runtime::Result;
 use regex::{Captures, Regex};
+pub use secrets::is_telling;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;

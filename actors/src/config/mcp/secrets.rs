@@ -63,7 +63,7 @@ fn variables(text: &str) -> impl Iterator<Item = (String, String)> {
 }
 
 /// By whole words, so that `KEYRING_DIR` and `AUTHOR` are not.
-fn is_telling(name: &str) -> bool {
+pub fn is_telling(name: &str) -> bool {
     static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("a valid rule"));
     static TELLING: LazyLock<Regex> = LazyLock::new(|| {
         let words = "(?:api|app|access|auth|secret|private|license)?keys?|.*(?:token|secrets?|pass(?:word|wd|phrase))\

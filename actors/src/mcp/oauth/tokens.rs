@@ -1,11 +1,6 @@
 //! A server's tokens, in a file that only the user can read.
 
-use std::{
-    fs::{self, DirBuilder},
-    os::unix::fs::DirBuilderExt,
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use mountbus_protocol::config::MOUNT as CONFIG;
@@ -18,7 +13,9 @@ use url::Url;
 
 use crate::{
     config::{HOLD, Secret},
-    write_durably,
+    create_durably,
+    durable::folder_of,
+    read_or_set_aside, write_durably,
 };
 
 #[derive(Clone)]
@@ -50,7 +47,9 @@ struct File {
 
 impl Tokens {
     pub fn load(bus: &Bus, url: &Url, file: Option<PathBuf>) -> Self {
-        let found = file.as_ref().and_then(|file| serde_json::from_slice::<File>(&fs::read(file).ok()?).ok());
+        let found = file
+            .as_ref()
+            .and_then(|file| read_or_set_aside(file, |text| serde_json::from_str::<File>(text).ok()));
         let kept = found.filter(|found| found.url == *url).map(|found| found.kept).unwrap_or_default();
         let tokens = Self { bus: bus.clone(), file, url: url.clone(), kept: Arc::new(kept.into()) };
         tokens.keep_from_models();
@@ -66,7 +65,7 @@ impl Tokens {
         self.keep_from_models();
         let Some(file) = &self.file else { return Ok(()) };
         let write = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file))?;
+            create_durably(folder_of(file))?;
             write_durably(file, &serde_json::to_string(&File { url: self.url.clone(), kept: self.kept() })?)
         };
         write().map_err(|cause| {
