@@ -99,7 +99,12 @@ impl Folder {
     }
 
     pub fn spawn(&self, arguments: &[&str]) -> Process {
-        Process::spawn(binary("mountbus"), arguments, &self.variables)
+        self.spawn_other(&binary("mountbus"), arguments)
+    }
+
+    /// Another build of mountbus, or a program that runs it.
+    pub fn spawn_other(&self, program: &Path, arguments: &[&str]) -> Process {
+        Process::spawn(program, arguments, &self.variables)
     }
 
     pub async fn run(&self, arguments: &[&str]) -> Output {

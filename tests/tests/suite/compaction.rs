@@ -206,3 +206,25 @@ async fn the_summary_is_in_exports_and_holds_in_an_import_a_fork_and_after_a_res
         assert_eq!(chat.provider.last().dialogue(), expected);
     }
 }
+
+#[tokio::test]
+async fn a_turn_that_is_moved_away_leaves_the_summary_too() {
+    let chat = Chat::start().await;
+    chat.provider.limit_context(CONTEXT, true);
+    let session = session_of(&chat, 20).await;
+    assert!(!summaries(&chat.transcript(&session).await).is_empty());
+    let moved = chat.ask("system.topics", "move", json!({"turnId": format!("{session}.2")})).await;
+    chat.send("system.agents", "$resume", moved).await.outcome().await;
+
+    for session in [chat.fork(&session, 20).await, session] {
+        let before = chat.provider.requests().len();
+        assert_eq!(chat.follow_up(&session, "go on").await.text, "re: go on");
+        let since = chat.provider.requests().split_off(before);
+        let summarised: String =
+            since.iter().filter(|it| is_for_a_summary(it)).map(Received::prompt).collect();
+        assert_eq!(
+            [1, 2, 3].map(|n| summarised.contains(&format!("User: message {n} "))),
+            [true, false, true]
+        );
+    }
+}

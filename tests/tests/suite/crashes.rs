@@ -1,9 +1,6 @@
 //! Turns that are cut short by a cancel, a stop or `kill -9`, and what is there afterwards.
 
-use std::{collections::BTreeMap, time::Duration};
-
-use futures::future::{join, join_all};
-use mountbus_tests::{AGENTS, Exchange, Folder, Link, Outcome, Provider, SESSIONS, Script, eventually};
+use mountbus_tests::{AGENTS, Folder, Link, Outcome, Provider, SESSIONS, Script, eventually};
 use serde_json::json;
 
 #[tokio::test]
@@ -85,72 +82,6 @@ async fn a_session_goes_on_after_a_stop_at_any_step() {
 #[tokio::test]
 async fn a_session_goes_on_after_a_kill_at_any_step() {
     check_interrupt("kill", "interrupted").await;
-}
-
-fn reply_to(prompt: &str) -> impl Iterator<Item = String> {
-    (0..8).map(move |n| format!("{prompt}:{n} "))
-}
-
-/// Prompts one session again and again until the server dies. Returns the turns that were acknowledged.
-async fn converse(link: &Link, name: String, mut session: Option<String>) -> Vec<(String, Exchange)> {
-    let mut turns = Vec::new();
-    loop {
-        let text = format!("{name}-{}", turns.len());
-        let mut turn = link.send(AGENTS, "$prompt", json!({"text": text, "sessionId": session})).await;
-        if turn.next().await.is_none() {
-            return turns;
-        }
-        session = Some(turn.session());
-        while turn.next().await.is_some() {}
-        turns.push((text, turn));
-    }
-}
-
-#[tokio::test]
-async fn kills_at_random_moments_under_load_lose_nothing_that_was_acknowledged() {
-    let provider = Provider::start().await;
-    provider.improvise(|prompt| {
-        let pause = Duration::from_millis(3);
-        reply_to(prompt).fold(Script::stream(), |script, piece| script.token(&piece).pause(pause)).finish()
-    });
-    let (folder, mut random) = (Folder::using(&provider), fastrand::Rng::with_seed(9));
-    let (mut sessions, mut acknowledged) = (vec![None; 6], Vec::new());
-    for round in 0..10 {
-        // One kill while it is opening the store, and one while it works.
-        let starting = folder.spawn(&["serve", "--listen", "127.0.0.1:0"]);
-        tokio::time::sleep(Duration::from_millis(random.u64(0..60))).await;
-        starting.kill().await;
-
-        let server = folder.serve().await;
-        let (link, enough) = (server.link().await, provider.requests().len() + random.usize(7..40));
-        let clients = sessions
-            .iter()
-            .enumerate()
-            .map(|(n, session)| converse(&link, format!("{round}-{n}"), session.clone()));
-        let kill = async {
-            eventually("some turns", async || provider.requests().len() >= enough).await;
-            server.kill().await;
-        };
-        for (session, turns) in join(join_all(clients), kill).await.0.into_iter().enumerate() {
-            sessions[session] = turns.last().map(|(_, turn)| turn.session()).or(sessions[session].take());
-            acknowledged.extend(turns);
-        }
-    }
-
-    let server = folder.serve().await;
-    let (link, mut stored) = (server.link().await, BTreeMap::new());
-    for session in sessions.iter().flatten() {
-        for pair in link.dialogue(session).await.chunks(2) {
-            assert_eq!(stored.insert(pair[0].clone(), pair[1].clone()), None, "{} ran twice", pair[0]);
-        }
-    }
-    for (prompt, turn) in &acknowledged {
-        let reply = stored.get(&format!("user: {prompt}")).unwrap_or_else(|| panic!("{prompt} was lost"));
-        let (whole, seen) = (reply_to(prompt).collect::<String>(), turn.so_far());
-        let was_cut = seen.reason.is_empty() && format!("interrupted: {whole}").starts_with(reply);
-        assert!(was_cut || *reply == format!("complete: {whole}"), "{seen:?} was stored as {reply:?}");
-    }
-    assert!(stored.values().any(|reply| reply.starts_with("interrupted")), "no kill fell within a turn");
 }
 
 /// One change to one of the sessions, or a new session.

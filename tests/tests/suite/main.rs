@@ -31,6 +31,7 @@ mod programs;
 mod prompt;
 mod provider_failures;
 mod provider_streams;
+mod reliability;
 mod resume;
 mod rights;
 mod routing;
