@@ -69,11 +69,11 @@ async fn list(client: &Client, json: bool) -> Result<()> {
             let source = format!("{source:?} {}", variable.unwrap_or_default());
             [
                 key,
-                if value.is_null() { "(not set)".into() } else { value.to_string() },
                 source[..1].to_lowercase() + &source[1..],
+                if value.is_null() { "(not set)".into() } else { value.to_string() },
             ]
         };
-        print_table(["KEY", "VALUE", "FROM"], listing.settings.into_iter().map(row))?;
+        print_table(["KEY", "FROM", "VALUE"], listing.settings.into_iter().map(row))?;
         note(format_args!(
             "The file is {}. The environment overrides it.",
             listing.file.as_deref().unwrap_or("in memory")

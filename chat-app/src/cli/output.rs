@@ -9,7 +9,11 @@ use std::{
 
 use jiff::{Timestamp, tz::TimeZone};
 use mountbus::{Code, Error, Result};
+use rustix::termios::tcgetwinsize;
 use serde::Serialize;
+use textwrap::{Options, WordSplitter};
+
+const NARROWEST_COLUMN: usize = 24;
 
 pub static STDOUT_IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
 
@@ -68,18 +72,29 @@ pub fn print_table<'a>(
 ) -> Result<()> {
     let heading: Vec<_> = heading.as_ref().iter().map(ToString::to_string).collect();
     let rows: Vec<_> = [heading].into_iter().chain(rows.into_iter().map(Into::into)).collect();
-    let widths: Vec<_> = (0..rows[0].len() - 1)
-        .map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max().unwrap_or(0))
-        .chain([0])
+    let last = rows[0].len() - 1;
+    let widths: Vec<_> = (0..last)
+        .map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max().unwrap_or(0).min(200))
         .collect();
+    let columns = tcgetwinsize(io::stdout()).ok().map(|size| size.ws_col).filter(|&columns| columns > 0);
+    let columns = columns.map_or(usize::MAX, usize::from);
     let line = |row: &Vec<String>| {
-        row.iter()
-            .zip(&widths)
-            .map(|(cell, &width)| format!("{cell:width$}", width = width.min(200)))
-            .collect::<String>()
-            .trim_end()
-            .to_owned()
-            + "\n"
+        let start: String = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
+        wrapped(&start, &row[last], columns).trim_end().to_owned() + "\n"
     };
     print(&rows.iter().map(line).collect::<String>())
+}
+
+/// The text wraps between words: beside `start`, or beneath it if that leaves too little room.
+fn wrapped(start: &str, text: &str, columns: usize) -> String {
+    let taken = start.chars().count();
+    if taken + text.chars().count() <= columns {
+        return format!("{start}{text}");
+    }
+    let options = Options::new(columns).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    if taken + NARROWEST_COLUMN <= columns {
+        return textwrap::fill(text, options.initial_indent(start).subsequent_indent(&" ".repeat(taken)));
+    }
+    let beneath = textwrap::fill(text, options.initial_indent("    ").subsequent_indent("    "));
+    format!("{}\n{beneath}", start.trim_end())
 }

@@ -1,6 +1,6 @@
 //! Completions and the man page.
 
-use mountbus_tests::{Folder, Provider, assert_mentions};
+use mountbus_tests::{Folder, Provider, Tmux, assert_mentions};
 
 use super::Scene;
 
@@ -28,4 +28,16 @@ async fn every_command_has_a_man_page() {
     assert_mentions(folder.run(&["man"]).await.success(), &[".TH mountbus 1", r"mountbus\-chat(1)"]);
     folder.run(&["man", folder.path("man1").to_str().unwrap()]).await.success();
     assert_mentions(&folder.read("man1/mountbus-chat.1"), &[r"\-\-dock", r"\-\-ephemeral"]);
+}
+
+#[tokio::test]
+async fn a_table_wraps_between_words_in_a_terminal_only() {
+    let (folder, about) = (Folder::empty(), "The live tree of mounts, with each one's health and counters.");
+    assert_mentions(folder.run(&["ls", "system.mounts"]).await.success(), &[&format!("here   {about}")]);
+    let beside = format!("here   The live tree of mounts, with each\n{:63}one's health and counters.", "");
+    for (columns, expected) in [(100, beside), (80, format!("here\n    {about}"))] {
+        let tmux = Tmux::start(&folder, columns, 10).await;
+        tmux.enter("mountbus ls system.mounts");
+        tmux.until(&expected).await;
+    }
 }
