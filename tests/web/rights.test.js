@@ -79,11 +79,17 @@ scenario("a narrow token's project follows it from link to link", SHOP, async (w
   assert.deepEqual(tab.address, { mount: "shop.orders" });
 });
 
-scenario("a new conversation stays in the project that a link has named", SHOP, async (world) => {
+scenario("the project that a link has named holds until another is chosen", SHOP, async (world) => {
   const tab = await world.open({ mount: "shop.orders", project: "tea" });
   await tab.ask("First");
   await tab.enter("/settings");
   await tab.button("Back to the chat").click();
   await tab.sidebar.getByRole("link", { name: "New conversation" }).click();
   assert.deepEqual(tab.address, { mount: "shop.orders", project: "tea" });
+  await tab.node("stock").click();
+  assert.deepEqual(tab.address, { mount: "shop.stock", project: "tea" });
+  await tab.sidebar.getByRole("combobox", { name: "Project" }).selectOption("");
+  await becomes(() => tab.address, { mount: "shop.stock" });
+  await tab.enter("/search First");
+  await tab.sees("No conversation outside your projects has all of those words");
 });

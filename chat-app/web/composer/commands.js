@@ -54,7 +54,7 @@ const ALL = [
     complete: (typed) => among(models.value, typed),
     run: (model) => (chat.value.pickedModel.value = model),
   },
-  { name: "search", argument: "[WORDS]", summary: "Search every conversation", run: openSearch },
+  { name: "search", argument: "[WORDS]", summary: "Search conversations", run: openSearch },
   {
     name: "history",
     summary: "List the chats with this agent or mount",

@@ -1,6 +1,6 @@
 import { html, signal, useSignal } from "../vendor/preact.js";
 import { sessions } from "../bus/actors.js";
-import { activeProject } from "../state/projects.js";
+import { activeProject, allProjects } from "../state/projects.js";
 import { href } from "../state/route.js";
 import { canRetarget } from "../state/settings.js";
 import { targetMount } from "../state/target.js";
@@ -46,7 +46,7 @@ function Search({ words }) {
   const row = (hit) => html`<${HitRow} hit=${hit} query=${query.value} />`;
   /** @param {Hits} page @param {boolean} isFirst */
   const draw = ({ hits, related, isBehind }, isFirst) => html`
-    ${isFirst && hits.length === 0 && html`<p class="empty" role="status">No conversation has all of those words.</p>`}
+    ${isFirst && hits.length === 0 && html`<p class="empty" role="status">No conversation${scope()} has all of those words.</p>`}
     ${hits.map(row)} ${related && html`<h3 class="caption">Close in meaning</h3>`} ${related?.map(row)}
     ${isBehind && html`<p class="empty">Some conversations cannot be found by meaning yet.</p>`}
   `;
@@ -57,13 +57,15 @@ function Search({ words }) {
       ${
         query.value
           ? html`<${Pages} key=${query.value} load=${findHits(query.value)} draw=${draw} />`
-          : html`<p class="empty">
-              Searches the titles and the text of every
-              conversation${activeProject.value && ` in ${activeProject.value}`}.
-            </p>`
+          : html`<p class="empty">Searches the titles and the text of every conversation${scope()}.</p>`
       }
     </div>
   </div>`;
+}
+
+function scope() {
+  if (activeProject.value) return ` in ${activeProject.value}`;
+  return allProjects.value.length > 0 ? " outside your projects" : "";
 }
 
 /**

@@ -21,7 +21,7 @@ const KEYS = [
   ["Shift Esc", "Go to the message box"],
   ["Tab", "Complete a command"],
   ["↑", "Edit your last message"],
-  [`${MOD} K`, "Search every conversation"],
+  [`${MOD} K`, "Search conversations"],
   [`${MOD} Shift O`, "Start a new conversation"],
   ...(embedding.isOn ? [] : PANEL_KEYS),
   [`${MOD} /`, "Show this help"],

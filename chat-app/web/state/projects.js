@@ -1,7 +1,6 @@
 import { computed, effect, signal } from "../vendor/preact.js";
 import { projects } from "../bus/actors.js";
 import { live } from "../bus/live.js";
-import { may } from "./rights.js";
 import { navigate, redirect, route } from "./route.js";
 
 /** @import { BusError } from "../bus/link.js" */
@@ -17,13 +16,12 @@ export const linkedProject = computed(() =>
   route.value.view === "projects" ? undefined : route.value.project,
 );
 
-/** Whoever may not switch projects has only the address to choose one with, so it follows them from link to link. */
-const tabsOwn = signal(/** @type {string | undefined} */ (undefined));
+/** The one that the tab was opened on follows it from link to link, until another is chosen. */
+const tabsOwn = signal(linkedProject.peek());
 effect(function keepTheTabsProject() {
-  if (route.value.view === "projects" || !(linkedProject.value || tabsOwn.peek())) return;
-  if (may(projects.mount, "switch") !== false) return;
-  if (linkedProject.value) tabsOwn.value = linkedProject.value;
-  else redirect({ ...route.value, project: tabsOwn.peek() });
+  const { project, view } = route.value;
+  if (!project && view !== "projects" && tabsOwn.peek())
+    redirect({ ...route.value, project: tabsOwn.peek() });
 });
 
 /** The project that new chats start in, and whose chats are listed. */
@@ -37,6 +35,7 @@ export const projectNamed = (name) =>
 export async function switchProject(name) {
   try {
     listing.value = { value: await projects.ask("switch", { name }) };
+    tabsOwn.value = undefined;
   } catch (error) {
     // A narrow token may choose a project only for its own tab.
     const isForbidden = /** @type {BusError} */ (error).code === "forbidden";
