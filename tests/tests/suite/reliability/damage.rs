@@ -29,7 +29,7 @@ enum Then {
     IsMadeAnew,
 }
 
-const FILES: [(&str, Then); 22] = [
+const FILES: [(&str, Then); 24] = [
     ("config.toml", Then::DoesNotStart),
     ("store/format", Then::DoesNotStart),
     (JOURNAL, Then::IsReported),
@@ -46,10 +46,12 @@ const FILES: [(&str, Then); 22] = [
     ("audit.jsonl", Then::IsPassedOver),
     ("usage.jsonl", Then::IsPassedOver),
     ("browsers.json", Then::IsPassedOver),
+    ("mcp-tokens/mcp.till.json", Then::IsPassedOver),
     ("store/index/db", Then::IsMadeAnew),
     ("store/index/conf", Then::IsMadeAnew),
     ("store/index/trust", Then::IsMadeAnew),
     ("store/words", Then::IsMadeAnew),
+    ("store/meanings", Then::IsMadeAnew),
     ("server.json", Then::IsMadeAnew),
     ("lock", Then::IsMadeAnew),
 ];

@@ -36,6 +36,7 @@ impl SmallDisk {
     async fn under(scene: &Scene) -> Option<Self> {
         let (home, mut shell) = (scene.folder.home(), Command::new(on_path("unshare")?));
         let mount_point = home.path().with_file_name("disk");
+        fs::remove_file(home.config_file()).unwrap();
         fs::rename(home.path(), &mount_point).unwrap();
         shell.args(["-Urm", "sh", "-se"]).arg(&mount_point).kill_on_drop(true);
         let mut shell = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
