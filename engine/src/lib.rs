@@ -18,6 +18,7 @@ mod sampler;
 mod template;
 mod turn;
 mod vocabulary;
+mod weighing;
 mod worker;
 
 pub use encoder::Encoder;

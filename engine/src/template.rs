@@ -1,19 +1,21 @@
 //! The model's own chat template, run as `transformers` runs it.
 
 use std::{
+    collections::BTreeMap,
     io::{self, Write},
     thread,
 };
 
 use minijinja::{
-    Environment, ErrorKind, context,
+    AutoEscape, Environment, ErrorKind, context,
+    machinery::{self, CodeGenerator, Instructions},
     syntax::SyntaxConfig,
     value::{Kwargs, Serde},
 };
 use serde::Serialize;
 use serde_json::{Value, json, ser::Formatter};
 
-use crate::{Error, Message, Request, Result, Role, file::ModelFile, vocabulary::Vocabulary};
+use crate::{Error, Message, Request, Result, Role, file::ModelFile, vocabulary::Vocabulary, weighing};
 
 pub const CALL_OPEN: &str = "<tool_call>";
 pub const CALL_CLOSE: &str = "</tool_call>";
@@ -26,10 +28,11 @@ const FUEL_FOR_EACH: u64 = 2000;
 const MAX_FUEL: u64 = 8_000_000;
 /// Each step, and each byte of source, can nest a value one level deeper. Only the stack that is used takes memory.
 const STACK_BYTES_A_STEP: usize = 256;
-const STACK_BYTES_A_SOURCE_BYTE: usize = 2048;
+const COMPILING_STACK_BYTES: usize = 2048 * MAX_SOURCE_BYTES;
 
 pub struct Template {
     environment: Environment<'static>,
+    source: String,
     pub takes_tools: bool,
 }
 
@@ -42,6 +45,9 @@ impl Template {
 
         environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         environment.add_filter("tojson", to_json);
+        environment.add_filter(weighing::FILTER, weighing::weigh);
+        // It writes out every variable, unweighed.
+        environment.remove_global("debug");
         environment.add_function("raise_exception", |message: String| -> Result<(), _> {
             Err(minijinja::Error::new(ErrorKind::InvalidOperation, message))
         });
@@ -50,10 +56,8 @@ impl Template {
         if file.template.len() > MAX_SOURCE_BYTES {
             return Err(Error::Template(format!("it is longer than {} KiB", MAX_SOURCE_BYTES >> 10)));
         }
-        let compile = || environment.add_template_owned(NAME, file.template.clone()).map_err(failed);
-        with_stack(MAX_SOURCE_BYTES * STACK_BYTES_A_SOURCE_BYTE, compile)?;
-
-        let mut template = Self { environment, takes_tools: false };
+        let mut template = Self { environment, source: file.template.clone(), takes_tools: false };
+        with_stack(COMPILING_STACK_BYTES, || template.compile().map(drop).map_err(failed))?;
         let tool =
             json!({"name": "a_probe", "description": "", "parameters": {"type": "object", "properties": {}}});
         let probe =
@@ -83,15 +87,29 @@ impl Template {
         let (mut environment, fuel) =
             (self.environment.clone(), MAX_FUEL.min(FUEL + FUEL_FOR_EACH * parts as u64));
         environment.set_fuel(Some(fuel));
-        with_stack(fuel as usize * STACK_BYTES_A_STEP, || {
+        with_stack(COMPILING_STACK_BYTES.max(fuel as usize * STACK_BYTES_A_STEP), || {
             let context = context! {
                 messages => Serde(messages),
                 tools => Serde(tools),
                 add_generation_prompt => true,
                 enable_thinking => thinking,
             };
-            environment.get_template(NAME).and_then(|template| template.render(context)).map_err(failed)
+            let (code, mut prompt) = (self.compile().map_err(failed)?, String::new());
+            let mut output = machinery::make_string_output(&mut prompt);
+            machinery::eval(&environment, &code, context, &BTreeMap::new(), &mut output, AutoEscape::None)
+                .map_err(failed)?;
+            drop(output);
+            Ok(prompt)
         })
+    }
+
+    /// Without its blocks, which are for templates that extend each other.
+    fn compile(&self) -> Result<Instructions<'_>, minijinja::Error> {
+        let mut generator = CodeGenerator::new(NAME, &self.source);
+        generator.compile_stmt(&machinery::parse(&self.source, NAME, self.environment.syntax().clone())?);
+        let (mut code, _blocks) = generator.finish();
+        weighing::add_to(&mut code)?;
+        Ok(code)
     }
 }
 

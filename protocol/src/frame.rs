@@ -8,6 +8,8 @@ use crate::{Activity, Code, Error, Numbered, RequestId};
 
 pub const MAX_FRAME_BYTES: usize = 16 << 20;
 pub const MAX_FRAME_DEPTH: usize = 64;
+/// Parsed, a value of two bytes takes seventy.
+const MAX_FRAME_VALUES: usize = 1_000_000;
 
 /// A frame from a client. The link that it arrives on says who sent it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -50,18 +52,12 @@ impl Request {
             .map_err(|error| Refusal { id: serde_json::from_slice(text).ok().map(|OnlyId { id }| id), error })
     }
 
-    /// The limits on size and depth, which hold for any frame from a client.
+    /// The limits that hold for any frame from a client.
     pub fn check_limits(text: &[u8]) -> Result<(), Error> {
         if text.len() > MAX_FRAME_BYTES {
-            Err(Self::too_large())
-        } else if is_too_deep(text) {
-            Err(Error::new(
-                Code::TooLarge,
-                format!("the frame is nested more than {MAX_FRAME_DEPTH} levels deep"),
-            ))
-        } else {
-            Ok(())
+            return Err(Self::too_large());
         }
+        check_shape(text, "the frame", MAX_FRAME_DEPTH)
     }
 
     pub fn too_large() -> Error {
@@ -72,21 +68,29 @@ impl Request {
     }
 }
 
-/// A raw payload is skipped by the parser, and so escapes its own limit on depth.
-fn is_too_deep(json: &[u8]) -> bool {
-    let (mut depth, mut in_string) = (0usize, false);
+/// Refuses JSON that would be too deep or too large once parsed. A raw payload is skipped by the parser, and so
+/// escapes its own limit on depth.
+pub fn check_shape(json: &[u8], what: &str, max_depth: usize) -> Result<(), Error> {
+    let refuse = |why: String| Err(Error::new(Code::TooLarge, format_args!("{what} {why}")));
+    let (mut depth, mut values, mut in_string) = (0usize, 1usize, false);
     let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {
         match (byte, in_string) {
             (b'"', _) => in_string = !in_string,
             (b'\\', true) => _ = bytes.next(),
-            (b'[' | b'{', false) if depth == MAX_FRAME_DEPTH => return true,
-            (b'[' | b'{', false) => depth += 1,
+            (b'[' | b'{', false) if depth == max_depth => {
+                return refuse(format!("is nested more than {max_depth} levels deep"));
+            }
+            (b'[' | b'{', false) => (depth, values) = (depth + 1, values + 1),
             (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            (b',', false) => values += 1,
             _ => {}
         }
     }
-    false
+    match values {
+        ..=MAX_FRAME_VALUES => Ok(()),
+        _ => refuse(format!("has more than {MAX_FRAME_VALUES} values; send less")),
+    }
 }
 
 /// A request gets one `Reply`, or one `Error`, or an `Ack` and then `Activity` that ends in `done`.

@@ -40,7 +40,7 @@ pub mod usage;
 
 pub use activity::{Activity, Ending, Numbered, Reason, Summary, Usage};
 pub use error::{Code, Error, Result};
-pub use frame::{Answer, AnswerFrame, MAX_FRAME_BYTES, MAX_FRAME_DEPTH, Refusal, Request};
+pub use frame::{Answer, AnswerFrame, MAX_FRAME_BYTES, MAX_FRAME_DEPTH, Refusal, Request, check_shape};
 pub use ids::{RequestId, SessionId, TurnId, UserId};
 pub use mount::Mount;
 pub use op::{Effect, Op, StreamOp};

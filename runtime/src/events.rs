@@ -20,6 +20,8 @@ use crate::{
 /// How far a subscriber may fall behind.
 const BACKLOG: usize = 1024;
 const MAX_SUBSCRIPTIONS: usize = 4096;
+/// So that no user but the owner can take them all.
+const MAX_SUBSCRIPTIONS_OF_ONE: usize = 1024;
 
 /// Empty until someone subscribes.
 #[derive(Default)]
@@ -94,6 +96,12 @@ impl Events {
                 format_args!("{mount} has {MAX_SUBSCRIPTIONS} subscriptions already"),
             )
             .retryable());
+        }
+        let theirs = subscribers.iter().filter(|(_, subscriber)| subscriber.user == caller.user);
+        if !caller.is_owner() && theirs.count() >= MAX_SUBSCRIPTIONS_OF_ONE {
+            let message =
+                format_args!("you have {MAX_SUBSCRIPTIONS_OF_ONE} subscriptions to {mount} already");
+            return Err(Error::new(Code::Overloaded, message).retryable());
         }
         let (cancel, cancelled) = oneshot::channel();
         let key =

@@ -6,8 +6,12 @@ use std::{
 
 const ADVICE: &str = "`cargo test` does not build it. Run `cargo build --workspace` first, or `scripts/test`";
 
-/// One of the workspace's programs. Testing an old build would prove nothing, so that is a failure.
+/// One of the workspace's programs. Testing an old build would prove nothing, so that is a failure, unless
+/// `MOUNTBUS_PROGRAMS` names the folder of a build to test, such as a release one.
 pub fn binary(name: &str) -> PathBuf {
+    if let Some(folder) = env::var_os("MOUNTBUS_PROGRAMS") {
+        return Path::new(&folder).join(name);
+    }
     let test = env::current_exe().expect("the test knows its own path");
     let built_in = test.ancestors().nth(2).expect("a test is built in target/PROFILE/deps");
     // With `build.build-dir`, programs are kept apart from tests.

@@ -115,6 +115,14 @@ impl Folder {
         self.host("mountbus", &["serve", "--listen", "127.0.0.1:0"]).await
     }
 
+    /// A server that dies if it asks for more than 1 GiB, and that may have this many descriptors.
+    pub async fn serve_confined(&self, descriptors: u32) -> Server {
+        let confine =
+            format!("ulimit -d 1048576; ulimit -n {descriptors}; exec \"$0\" serve --listen 127.0.0.1:0");
+        let program = binary("mountbus").display().to_string();
+        self.owned_by(Process::spawn("/bin/sh", &["-c", &confine, &program], &self.variables)).await
+    }
+
     pub async fn host(&self, program: &str, arguments: &[&str]) -> Server {
         self.owned_by(Process::spawn(binary(program), arguments, &self.variables)).await
     }

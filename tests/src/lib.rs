@@ -17,6 +17,7 @@ mod provider;
 mod tether;
 mod tiny;
 mod tmux;
+mod vitals;
 mod wait;
 mod wording;
 
@@ -33,6 +34,7 @@ pub use provider::{End, Format, Provider, Received, Reply, Script, event, howeve
 pub use tether::Tether;
 pub use tiny::TinyModel;
 pub use tmux::Tmux;
+pub use vitals::disk_use;
 pub use wait::{Gate, eventually, soon};
 pub use wording::{assert_error, assert_mentions};
 

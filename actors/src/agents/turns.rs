@@ -7,7 +7,7 @@ use std::{
 };
 
 use mountbus_protocol::{RequestId, SessionId, TurnId, UserId, builtin::Select};
-use mountbus_runtime::{Code, Error, Result};
+use mountbus_runtime::{Caller, Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::turn::Turn;
@@ -19,6 +19,8 @@ use crate::{
 
 /// A turn runs on when its client leaves, so no mailbox bounds them.
 const MAX_TURNS: usize = 16_384;
+/// So that no user but the owner can take them all.
+const MAX_TURNS_OF_ONE: usize = 1024;
 
 #[derive(Default)]
 pub struct Turns(Mutex<Running>);
@@ -138,6 +140,14 @@ impl Registration {
                 format_args!("{MAX_TURNS} turns are running already; try again shortly"),
             )
             .retryable());
+        }
+        if running.by_session.len() >= MAX_TURNS_OF_ONE
+            && key.0 != Caller::default().user
+            && running.by_session.keys().filter(|(user, _)| *user == key.0).count() >= MAX_TURNS_OF_ONE
+        {
+            let message =
+                format_args!("you have {MAX_TURNS_OF_ONE} turns running already; try again shortly");
+            return Err(Error::new(Code::Overloaded, message).retryable());
         }
         running.by_session.insert(key, self.turn.clone());
         self.session = Some(session.clone());

@@ -42,13 +42,28 @@ fn line_of(text: &str, span: Option<Range<usize>>) -> usize {
 }
 
 fn parse(text: &str) -> Result<Document<&str>, Problem> {
-    Document::parse(text).map_err(|cause| Problem {
-        line: line_of(text, cause.span()),
-        message: cause.message().trim().into(),
+    Document::parse(text).map_err(|cause| {
+        let line = line_of(text, cause.span());
+        let pasted = text.split('\n').nth(line - 1).and_then(paste_mark).unwrap_or_default();
+        Problem { line, message: format!("{}{pasted}", cause.message().trim()) }
     })
 }
 
+/// What copying from a page or a document leaves in a line, and is hard to see there.
+fn paste_mark(line: &str) -> Option<&'static str> {
+    if line.trim_start_matches(BYTE_ORDER_MARK).starts_with("```") {
+        Some("; remove the lines of ``` around the settings")
+    } else if line.contains(|c: char| !c.is_ascii() && c.is_whitespace() || c == '\u{200b}') {
+        Some("; the line has a no-break or invisible space, so type it again")
+    } else {
+        line.contains(['“', '”', '‘', '’'])
+            .then_some("; the line has curly quotes, and TOML takes straight ones")
+    }
+}
+
 pub fn read(text: &str, origin: fn(usize) -> Origin) -> Result<Layer, Problem> {
+    // A text of several lines is the same whatever the file's line ends.
+    let text = &text.replace("\r\n", "\n");
     let document = parse(text)?;
     let mut layer = Layer::new();
     let mut tables: Vec<(String, &dyn TableLike)> = vec![(String::new(), document.as_table())];

@@ -55,6 +55,9 @@ impl File {
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
+        if text.len() as u64 > MAX_BYTES {
+            return Err(bad_config("that would make the settings larger than 1 MiB; they are unchanged"));
+        }
         match self {
             Self::Memory(kept) => text.clone_into(&mut kept.lock()),
             Self::Disk(path) => write_durably(&followed(path), text).map_err(|cause| {

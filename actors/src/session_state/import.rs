@@ -1,13 +1,13 @@
 //! Reads a JSON export back into records. Exporting those gives the same document.
 
 use mountbus_protocol::{
-    Activity,
+    Activity, check_shape,
     inference::Role,
     sessions::{Message, Transcript},
     topics::Routed,
 };
 use mountbus_runtime::{Caller, Code, Error, Result};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use uuid::Uuid;
 
 use super::{
@@ -20,6 +20,9 @@ use crate::{
     reply::{Pieces, Run},
     store::{Event, Opening, Prompted, Record},
 };
+
+/// The parser's own.
+const MAX_DEPTH: usize = 128;
 
 /// The session keeps its id.
 pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
@@ -59,12 +62,26 @@ fn parse(document: &str) -> Result<Transcript> {
     struct Versioned {
         mountbus: u32,
     }
-    match serde_json::from_str(document).map_err(refusal)? {
-        Versioned { mountbus: VERSION } => serde_json::from_str(document).map_err(refusal),
+    match document.trim_start().chars().next() {
+        Some('{') => check_shape(document.as_bytes(), "the document", MAX_DEPTH)?,
+        Some(_) => {
+            return Err(refusal("it does not start with `{`; give what `export --format json` writes"));
+        }
+        None => return Err(refusal("it is empty")),
+    }
+    match read(document)? {
+        Versioned { mountbus: VERSION } => read(document),
         Versioned { mountbus } => {
             Err(refusal(format_args!("it has version {mountbus}, and this mountbus reads {VERSION}")))
         }
     }
+}
+
+/// Its refusal names the field.
+fn read<T: DeserializeOwned>(document: &str) -> Result<T> {
+    let mut json = serde_json::Deserializer::from_str(document);
+    let read = serde_path_to_error::deserialize(&mut json).map_err(refusal)?;
+    json.end().map(|()| read).map_err(refusal)
 }
 
 fn refusal(cause: impl ToString) -> Error {

@@ -7,6 +7,7 @@ mod markdown;
 mod meanings;
 pub mod ops;
 mod post;
+mod readers;
 mod search;
 mod signature;
 mod stores;
@@ -49,6 +50,7 @@ use crate::{
 };
 
 struct SessionState {
+    readers: readers::Readers,
     scope: Scope,
     stores: Stores,
     contexts: Contexts,
@@ -71,6 +73,7 @@ pub async fn mount(bus: &Bus, folder: Option<PathBuf>) -> Result<()> {
             let store = store.await?;
             let (follower, signing) = (Follower::new(scope.bus().clone(), store.clone()), Arc::default());
             Ok(SessionState {
+                readers: <_>::default(),
                 scope,
                 stores: Stores::new(store),
                 contexts: Contexts::default(),
@@ -160,7 +163,8 @@ impl SessionState {
     #[op(write, open)]
     async fn import(&self, Import { document, ephemeral }: Import, call: &Call) -> Result<Session> {
         let importer = call.caller().clone();
-        let mut records = off_thread(move || import::records(&importer, &document)).await?;
+        let mut records =
+            self.readers.run(&call.caller().user, move || import::records(&importer, &document)).await?;
         if let Some(named) = records[0].project.clone() {
             let project = call.bus().ask(projects::MOUNT, ENSURE, named).await?.name;
             records.iter_mut().for_each(|record| record.project = Some(project.clone()));
@@ -354,7 +358,11 @@ impl SessionState {
                 .map_or_else(|| self.stores.lasting.clone(), |turn| self.stores.of(&turn.session)),
             (None, None) => self.stores.lasting.clone(),
         };
-        off_thread(move || find::stored(&store, &caller, find::turn(&store, &caller, select)?)).await
+        self.readers
+            .run(&call.caller().user, move || {
+                find::stored(&store, &caller, find::turn(&store, &caller, select)?)
+            })
+            .await
     }
 
     #[op(read, internal)]
@@ -394,7 +402,7 @@ impl SessionState {
         read: impl FnOnce(&Store, &Head) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (store, caller, session) = (self.stores.of(session), call.caller().clone(), session.clone());
-        off_thread(move || read(&store, &store.head(&caller, &session)?)).await
+        self.readers.run(&call.caller().user, move || read(&store, &store.head(&caller, &session)?)).await
     }
 
     fn recent(&self, call: &Call, request: &RequestId, payload: Option<Digest>) -> Result<Vec<TurnId>> {

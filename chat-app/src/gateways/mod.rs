@@ -16,6 +16,7 @@ pub use self::{acp::acp_on_stdio, mcp::mcp_on_stdio};
 use crate::server::{
     guard::{Admission, revoked_meanwhile},
     message::{Body, Request, Response, read, refuse},
+    unsent::body_within_share,
 };
 
 /// Those that the site serves.
@@ -42,9 +43,10 @@ impl Gateways {
             Err(error) => return refuse(error),
         };
         let for_mcp = is_mcp.then(|| link.share_revocation());
-        let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+        let (bus, mut held, mut revoked) = (link.bus.clone(), link.seat.hold(), link.into_revocation());
         let answered = async {
-            let body = read(body).await?;
+            let body = read(body, &mut held).await?;
+            mountbus_protocol::Request::check_limits(&body)?;
             match for_mcp {
                 Some(revoked) => self.mcp.answer(bus, revoked, request, body).await,
                 None => self.openai.answer(bus, request, &body).await,
@@ -55,6 +57,7 @@ impl Gateways {
             () = &mut revoked => Err(revoked_meanwhile()),
             response = answered => response,
         };
+        let response = response.and_then(|response| body_within_share(response, held));
         response.unwrap_or_else(refuse).map(|body| match body {
             Body::Stream(pieces) => Body::Stream(pieces.take_until(revoked).boxed()),
             whole => whole,

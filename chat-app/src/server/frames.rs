@@ -7,12 +7,13 @@ use mountbus_runtime::{Answers, Result};
 use super::{
     guard::{Admission, revoked_meanwhile},
     message::{Response, read, refuse, streamed},
+    unsent::within_share,
 };
 
 pub async fn post(link: Admission, body: impl Stream<Item = Result<Bytes, String>>) -> Response {
-    let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+    let (bus, mut held, mut revoked) = (link.bus.clone(), link.seat.hold(), link.into_revocation());
     let begun = async {
-        let mut answers = match read(body).await {
+        let mut answers = match read(body, &mut held).await {
             Ok(frame) => bus.receive(&frame),
             Err(error) => Answers::refusal(None, error),
         };
@@ -25,6 +26,6 @@ pub async fn post(link: Admission, body: impl Stream<Item = Result<Bytes, String
         () = &mut revoked => return refuse(revoked_meanwhile()),
         begun = begun => begun,
     };
-    let lines = stream::iter(first).chain(answers).map(|frame| Bytes::from(frame + "\n"));
-    streamed("application/x-ndjson", lines.take_until(revoked))
+    let lines = stream::iter(first).chain(answers).map(|frame| frame + "\n");
+    streamed("application/x-ndjson", within_share(lines, held).take_until(revoked))
 }

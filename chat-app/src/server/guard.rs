@@ -13,7 +13,7 @@ use mountbus_runtime::{Bus, Caller, Code, Error, Result};
 use subtle::ConstantTimeEq;
 use tokio_util::{sync::CancellationToken, task::task_tracker::TaskTrackerToken};
 
-use super::{Shared, Visitor, message::Request, origins::stopping};
+use super::{Shared, Visitor, message::Request, origins::stopping, share::Seat};
 use crate::{browsers::hash, tokens::Pass};
 
 /// A browser cannot set a header on a WebSocket, so it offers its token as a subprotocol.
@@ -24,6 +24,7 @@ pub type Ending = BoxFuture<'static, ()>;
 pub struct Admission {
     /// Acts as whoever opened the link.
     pub bus: Bus,
+    pub seat: Seat,
     /// Any ends it: its token is revoked, or its browser or its visitor is signed out.
     endings: Vec<Ending>,
     attached: TaskTrackerToken,
@@ -64,9 +65,13 @@ impl Shared {
             let message = "send `Authorization: Bearer TOKEN`, with the token in the home's server.json or one from `mountbus token create`";
             return Err(Error::new(Code::Unauthorized, message));
         };
+        let seat = self.shares.seat(&caller)?;
+        if let Some(connection) = request.port.as_ref().and_then(|port| port.connection) {
+            connection.sign_in(&seat);
+        }
         self.arrivals.fetch_add(1, Relaxed);
         let admission =
-            Admission { bus: self.bus.with_caller(caller), endings, attached: self.links.token() };
+            Admission { bus: self.bus.with_caller(caller), seat, endings, attached: self.links.token() };
         if self.turning_away.is_cancelled() { Err(stopping()) } else { Ok(admission) }
     }
 

@@ -12,7 +12,7 @@ use http::{
 use mountbus_protocol::{Answer, MAX_FRAME_BYTES};
 use mountbus_runtime::{Code, Error, Result};
 
-use super::guard::Admission;
+use super::{guard::Admission, share::Held, strangers::Connection};
 
 /// A frame up to this size is read, so that its refusal can carry its id. A larger one is discarded as it arrives.
 pub const MAX_READ_BYTES: usize = 2 * MAX_FRAME_BYTES;
@@ -32,6 +32,7 @@ pub struct Port<'a> {
     /// The host that the server was told to listen on.
     pub name: &'a str,
     pub is_loopback: bool,
+    pub connection: Option<&'a Connection>,
 }
 
 pub type Response = http::Response<Body>;
@@ -116,8 +117,9 @@ pub fn refuse(error: Error) -> Response {
     json(status_of(error.code), Answer::Error(error).to_json(None))
 }
 
-pub async fn read(body: impl Stream<Item = Result<Bytes, String>>) -> Result<Vec<u8>> {
-    let (mut body, mut whole, mut size) = (pin!(body), Vec::new(), 0);
+/// The body counts against the user's share for as long as `held` lives.
+pub async fn read(body: impl Stream<Item = Result<Bytes, String>>, held: &mut Held) -> Result<Vec<u8>> {
+    let (mut body, mut whole, mut size) = (pin!(body), Ok(Vec::new()), 0);
     while size <= MAX_DISCARDED_BYTES
         && let Some(chunk) = body.next().await
     {
@@ -125,9 +127,17 @@ pub async fn read(body: impl Stream<Item = Result<Bytes, String>>) -> Result<Vec
             Error::new(Code::BadFrame, format_args!("the frame did not arrive whole: {cause}"))
         })?;
         size += chunk.len();
-        if size <= MAX_READ_BYTES {
+        whole = whole.and_then(|mut whole| {
+            if size > MAX_READ_BYTES {
+                return Err(mountbus_protocol::Request::too_large());
+            }
+            held.resize(size)?;
             whole.extend_from_slice(&chunk);
+            Ok(whole)
+        });
+        if whole.is_err() {
+            held.shrink_to(0);
         }
     }
-    if size > MAX_READ_BYTES { Err(mountbus_protocol::Request::too_large()) } else { Ok(whole) }
+    whole
 }

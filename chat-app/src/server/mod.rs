@@ -1,6 +1,7 @@
 //! The chat page, `/ws`, `/frames` and the gateways. They know no web framework: `on_actix` and `on_axum` translate
 //! for them, and `port` runs the first on a port of its own.
 
+mod actix_socket;
 mod frames;
 pub(crate) mod guard;
 pub(crate) mod message;
@@ -10,7 +11,10 @@ mod on_axum;
 mod origins;
 mod page;
 mod port;
+mod share;
 mod socket;
+mod strangers;
+pub(crate) mod unsent;
 mod visitor;
 
 use std::sync::{
@@ -46,6 +50,7 @@ struct Shared {
     sign_in: Option<SignIn>,
     /// Each open socket, and each request that is being answered for a caller.
     links: TaskTracker,
+    shares: share::Shares,
     #[cfg(feature = "gateways")]
     gateways: crate::gateways::Gateways,
     arrivals: AtomicU64,
@@ -82,6 +87,7 @@ impl Site {
             sign_ins,
             sign_in,
             links,
+            shares: <_>::default(),
             arrivals,
             turning_away,
             stopping,

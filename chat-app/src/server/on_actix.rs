@@ -1,21 +1,20 @@
 //! The site in actix-web, which has an older version of the `http` crate's types.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{convert::Infallible, iter, sync::Arc};
 
 use actix_web::{
     HttpMessage, HttpRequest, HttpResponse, Scope, error::ErrorBadRequest, http::StatusCode,
-    middleware::Compress, rt, web,
+    middleware::Compress, web,
 };
-use actix_ws::{AggregatedMessage, CloseCode, ProtocolError, Session};
 use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt};
-use http::request::Parts;
-use tokio::task::JoinSet;
+use futures::{StreamExt, TryStreamExt, stream};
+use http::{header::SEC_WEBSOCKET_PROTOCOL, request::Parts};
 
 use super::{
     Site, Visitor,
-    message::{Body, MAX_READ_BYTES, Port, Request},
-    socket::{self, PROTOCOL, Peer, Received},
+    actix_socket::{self, PIECE_BYTES},
+    message::{Body, Port, Request},
+    socket::PROTOCOL,
 };
 
 /// Compression would hold their streams back.
@@ -60,7 +59,7 @@ async fn answer(
     let ours = Request {
         head: head(&request).map_err(ErrorBadRequest)?,
         path: request.match_info().get("beneath_mountbus").unwrap_or(pattern.trim_start_matches('/')),
-        port: own_name.as_deref().map(|name| Port { name, is_loopback }),
+        port: own_name.as_deref().map(|name| Port { name, is_loopback, connection: request.conn_data() }),
     };
     let (head, content) =
         site.0.answer(&ours, (&mut body).map_err(|cause| cause.to_string())).await.into_parts();
@@ -71,17 +70,18 @@ async fn answer(
     }
     match content {
         Body::Whole(bytes) => Ok(response.body(bytes)),
-        Body::Stream(pieces) => Ok(response.streaming(pieces.map(Ok::<_, Infallible>))),
+        Body::Stream(pieces) => {
+            Ok(response.streaming(pieces.flat_map(|piece| stream::iter(cut(piece))).map(Ok::<_, Infallible>)))
+        }
         Body::Socket(link) => {
-            let (response, session, messages) = actix_ws::handle_with_protocols(&request, body, &[PROTOCOL])?;
-            let messages = messages
-                .max_frame_size(MAX_READ_BYTES)
-                .aggregate_continuations()
-                .max_continuation_size(MAX_READ_BYTES);
-            rt::spawn(async move { socket::serve(&site.0, link, session, messages.map(received)).await });
-            Ok(response)
+            let names_protocol = ours.listed(SEC_WEBSOCKET_PROTOCOL, ',').any(|offered| offered == PROTOCOL);
+            actix_socket::open(site, link, &request, body, names_protocol)
         }
     }
+}
+
+fn cut(mut rest: Bytes) -> impl Iterator<Item = Bytes> {
+    iter::from_fn(move || (!rest.is_empty()).then(|| rest.split_to(rest.len().min(PIECE_BYTES))))
 }
 
 fn head(request: &HttpRequest) -> http::Result<Parts> {
@@ -93,34 +93,4 @@ fn head(request: &HttpRequest) -> http::Result<Parts> {
         head = head.extension(visitor.clone());
     }
     Ok(head.body(())?.into_parts().0)
-}
-
-fn received(message: Result<AggregatedMessage, ProtocolError>) -> Received {
-    match message {
-        Ok(AggregatedMessage::Text(frame)) => Received::Frame(frame.into_bytes()),
-        Ok(AggregatedMessage::Binary(frame)) => Received::Frame(frame),
-        Ok(AggregatedMessage::Ping(bytes)) => Received::Ping(bytes),
-        Ok(AggregatedMessage::Pong(_)) => Received::Nothing,
-        Ok(AggregatedMessage::Close(_)) => Received::Close,
-        Err(ProtocolError::Overflow) => Received::TooLarge,
-        Err(_) => Received::Broken,
-    }
-}
-
-impl Peer for Session {
-    async fn text(&mut self, frame: String) -> bool {
-        Session::text(self, frame).await.is_ok()
-    }
-
-    async fn pong(&mut self, ping: Bytes) {
-        _ = Session::pong(self, &ping).await;
-    }
-
-    async fn close(self, code: u16) {
-        _ = Session::close(self, Some(CloseCode::from(code).into())).await;
-    }
-
-    fn spawn(tasks: &mut JoinSet<()>, task: impl Future<Output = ()> + Send + 'static) {
-        tasks.spawn_local(task);
-    }
 }

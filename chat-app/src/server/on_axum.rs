@@ -1,6 +1,6 @@
 //! The site in axum.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, future::ready};
 
 use axum::{
     Router,
@@ -11,7 +11,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use bytes::Bytes;
+
 use futures::{StreamExt, TryStreamExt, future::join, stream};
 use tokio::{sync::mpsc, task::JoinSet};
 
@@ -19,10 +19,9 @@ use super::{
     Site,
     guard::Admission,
     message::{Body, MAX_READ_BYTES, Request},
-    socket::{self, PROTOCOL, Peer, Received},
+    socket::{self, Framework, Outgoing, PROTOCOL, Received, UNSENT_FRAMES},
 };
 
-const UNSENT_FRAMES: usize = 32;
 /// tungstenite clears its whole buffer before every read.
 const READ_BYTES: usize = 16 << 10;
 
@@ -75,33 +74,36 @@ async fn answer(site: Site, request: axum::extract::Request) -> Response {
 }
 
 async fn converse(site: Site, link: Admission, socket: WebSocket) {
-    let ((sink, messages), (peer, mut unsent)) = (socket.split(), mpsc::channel::<Message>(UNSENT_FRAMES));
-    let writing = stream::poll_fn(move |cx| unsent.poll_recv(cx)).map(Ok).forward(sink);
-    _ = join(socket::serve(&site.0, link, peer, messages.map(received)), async { _ = writing.await }).await;
+    let ((sink, messages), (peer, mut unsent)) = (socket.split(), mpsc::channel(UNSENT_FRAMES));
+    let unsent = stream::poll_fn(move |cx| unsent.poll_recv(cx));
+    let writing = unsent.filter_map(|outgoing| ready(message(outgoing))).map(Ok).forward(sink);
+    let serving =
+        socket::serve::<Axum>(&site.0, link, peer, messages.filter_map(|next| ready(received(next))));
+    _ = join(serving, async { _ = writing.await }).await;
 }
 
-fn received(message: Result<Message, axum::Error>) -> Received {
-    match message {
+fn message(outgoing: Outgoing) -> Option<Message> {
+    match outgoing {
+        Outgoing::Frame(frame) => Some(Message::Text(frame.try_into().expect("a frame is UTF-8"))),
+        // axum answers a ping by itself.
+        Outgoing::Pong(_) => None,
+        Outgoing::Close(code) => Some(Message::Close(Some(CloseFrame { code, reason: "".into() }))),
+    }
+}
+
+fn received(message: Result<Message, axum::Error>) -> Option<Received> {
+    Some(match message {
         Ok(frame @ (Message::Text(_) | Message::Binary(_))) => Received::Frame(frame.into_data()),
         Ok(Message::Ping(bytes)) => Received::Ping(bytes),
-        Ok(Message::Pong(_)) => Received::Nothing,
+        Ok(Message::Pong(_)) => return None,
         Ok(Message::Close(_)) => Received::Close,
         Err(_) => Received::Broken,
-    }
+    })
 }
 
-impl Peer for mpsc::Sender<Message> {
-    async fn text(&mut self, frame: String) -> bool {
-        self.send(Message::text(frame)).await.is_ok()
-    }
+struct Axum;
 
-    /// axum answers a ping by itself.
-    async fn pong(&mut self, _: Bytes) {}
-
-    async fn close(self, code: u16) {
-        _ = self.send(Message::Close(Some(CloseFrame { code, reason: "".into() }))).await;
-    }
-
+impl Framework for Axum {
     fn spawn(tasks: &mut JoinSet<()>, task: impl Future<Output = ()> + Send + 'static) {
         tasks.spawn(task);
     }

@@ -10,10 +10,12 @@ use std::{
 
 use actix_web::{App, HttpServer, rt::System};
 use mountbus_runtime::{Code, Error, Result};
+use rlimit::Resource;
 
-use super::Site;
+use super::{Site, strangers::Strangers};
 
 const BACKLOG: u32 = 8192;
+const MOST_DESCRIPTORS: u64 = 1 << 20;
 /// Browsers and connection pools connect ahead of their first request.
 const FIRST_REQUEST_PATIENCE: Duration = Duration::from_secs(60);
 /// How long clients have to take their last frames.
@@ -69,8 +71,19 @@ async fn run(site: Site, address: &str, bound: &mpsc::Sender<io::Result<SocketAd
     let routes = move || App::new().service(site.actix_routes("", Some(name.clone())));
     // The other cores are the host's.
     let workers = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));
+    let descriptors =
+        Resource::NOFILE.get().map_or(MOST_DESCRIPTORS, |(allowed, _)| allowed.min(MOST_DESCRIPTORS))
+            as usize;
+    let strangers = Strangers::new(descriptors);
     let server = HttpServer::new(routes)
+        .on_connect(move |stream, data| {
+            if let Some(connection) = stream.downcast_ref().and_then(|stream| strangers.meet(stream)) {
+                data.insert(connection);
+            }
+        })
         .workers(workers)
+        // The store and the providers need descriptors too.
+        .max_connections(descriptors / 2 / workers)
         .backlog(BACKLOG)
         .tcp_nodelay(true)
         .client_request_timeout(FIRST_REQUEST_PATIENCE)

@@ -4,31 +4,42 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
-use mountbus_protocol::Request;
+use mountbus_protocol::{Answer, Request};
 use mountbus_runtime::{Answers, Bus, Code, Error, remote::Link};
-use tokio::task::JoinSet;
+use tokio::{sync::mpsc, task::JoinSet};
 
-use super::{Shared, guard::Admission};
+use super::{
+    Shared,
+    guard::Admission,
+    share::{Held, REQUEST_BYTES, Seat},
+    unsent::within_share,
+};
 
 /// The subprotocol that is chosen if a client offers any.
 pub const PROTOCOL: &str = "mountbus";
+pub const UNSENT_FRAMES: usize = 32;
 const MAX_OPEN_REQUESTS: usize = 8192;
 
-/// The sending half of a framework's WebSocket.
-pub trait Peer: Clone + Send + 'static {
-    /// Returns false once the socket has closed.
-    fn text(&mut self, frame: String) -> impl Future<Output = bool> + Send;
-    fn pong(&mut self, ping: Bytes) -> impl Future<Output = ()> + Send;
-    fn close(self, code: u16) -> impl Future<Output = ()> + Send;
+pub trait Framework {
     /// Runs a task as near to the connection as the framework allows.
     fn spawn(tasks: &mut JoinSet<()>, task: impl Future<Output = ()> + Send + 'static);
+}
+
+/// The sending half of the socket.
+type Peer = mpsc::Sender<Outgoing>;
+
+pub enum Outgoing {
+    Frame(Bytes),
+    Pong(Bytes),
+    Close(u16),
 }
 
 pub enum Received {
     Frame(Bytes),
     TooLarge,
+    /// The user's share cannot take the rest of a frame.
+    NoRoom(Error),
     Ping(Bytes),
-    Nothing,
     Close,
     Broken,
 }
@@ -39,39 +50,42 @@ enum Closing {
     Away = 1001,
     Protocol = 1002,
     Policy = 1008,
+    TooLarge = 1009,
+    TryAgain = 1013,
 }
 
-pub async fn serve(
+pub async fn serve<F: Framework>(
     shared: &Shared,
     link: Admission,
-    mut peer: impl Peer,
+    peer: Peer,
     messages: impl Stream<Item = Received>,
 ) {
-    let (bus, mut revoked) = (link.bus.clone(), link.into_revocation());
+    let (bus, seat, mut revoked) = (link.bus.clone(), link.seat.clone(), link.into_revocation());
     let closing = tokio::select! {
         biased;
         () = &mut revoked => Closing::Policy,
-        closing = converse(shared, &bus, &mut peer, messages) => closing,
+        closing = converse::<F>(shared, &bus, &seat, &peer, messages) => closing,
     };
-    peer.close(closing as u16).await;
+    _ = peer.send(Outgoing::Close(closing as u16)).await;
     // The close frame is written before the server hears that the link is gone.
     tokio::task::yield_now().await;
     drop(revoked);
 }
 
-async fn converse<P: Peer>(
+async fn converse<F: Framework>(
     shared: &Shared,
     bus: &Bus,
-    peer: &mut P,
+    seat: &Seat,
+    peer: &Peer,
     messages: impl Stream<Item = Received>,
 ) -> Closing {
     // Dropping these when the client leaves cancels its calls. Its turns run on.
     let mut requests = JoinSet::new();
     let (mut stopping, mut messages) = (pin!(shared.stopping.cancelled()), pin!(messages));
-    let (link, calls) = (Link::new(bus.clone()), peer.clone());
-    let mut carrying = pin!(link.carry(move |frame| {
-        let mut peer = calls.clone();
-        async move { peer.text(frame).await }
+    let link = Link::new(bus.clone());
+    let mut carrying = pin!(link.carry(|frame| async move {
+        let Ok(frame) = seat.until_sent(frame.into()) else { return false };
+        peer.send(Outgoing::Frame(frame)).await.is_ok()
     }));
     loop {
         let message = tokio::select! {
@@ -85,38 +99,55 @@ async fn converse<P: Peer>(
             () = &mut carrying => return Closing::Away,
             message = messages.next() => message,
         };
-        let is_full = requests.len() >= MAX_OPEN_REQUESTS;
-        let objection = || {
-            is_full.then(|| {
-                Error::new(Code::Overloaded, format_args!("this link has {MAX_OPEN_REQUESTS} requests open"))
-                    .retryable()
-            })
-        };
-        let answers = match message {
-            Some(Received::Frame(frame)) => match link.receive_unless(&frame, objection) {
-                Some(answers) => answers,
-                None => continue,
-            },
-            Some(Received::TooLarge) => Answers::refusal(None, Request::too_large()),
-            Some(Received::Ping(bytes)) => {
-                peer.pong(bytes).await;
+        let frame = match message {
+            Some(Received::Frame(frame)) => frame,
+            Some(Received::TooLarge) => {
+                refuse(Request::too_large(), peer).await;
+                // It may have been an answer. There is no telling to which call, so all of them have to fail.
+                if link.has_actors() {
+                    return Closing::TooLarge;
+                }
                 continue;
             }
-            Some(Received::Nothing) => continue,
+            Some(Received::NoRoom(full)) => {
+                refuse(full, peer).await;
+                return Closing::TryAgain;
+            }
+            Some(Received::Ping(bytes)) => {
+                _ = peer.send(Outgoing::Pong(bytes)).await;
+                continue;
+            }
             Some(Received::Close) | None => return Closing::Normal,
             Some(Received::Broken) => return Closing::Protocol,
         };
+        let mut held = seat.hold();
+        let objection = match requests.len() {
+            ..MAX_OPEN_REQUESTS => held.resize(frame.len() + REQUEST_BYTES).err(),
+            _ => Some(too_many_requests()),
+        };
+        let is_full = objection.is_some();
+        let Some(answers) = link.receive_unless(&frame, || objection) else { continue };
+        drop(frame);
         if is_full {
             // Nothing more is read from a client that is itself not reading.
-            send(answers, peer.clone()).await;
+            send(answers, held, peer.clone()).await;
         } else {
-            P::spawn(&mut requests, send(answers, peer.clone()));
+            F::spawn(&mut requests, send(answers, held, peer.clone()));
         }
     }
 }
 
-async fn send(mut answers: Answers, mut peer: impl Peer) {
-    while let Some(frame) = answers.next().await
-        && peer.text(frame).await
+fn too_many_requests() -> Error {
+    Error::new(Code::Overloaded, format_args!("this link has {MAX_OPEN_REQUESTS} requests open")).retryable()
+}
+
+async fn refuse(error: Error, peer: &Peer) {
+    _ = peer.send(Outgoing::Frame(Answer::Error(error).to_json(None).into())).await;
+}
+
+async fn send(answers: Answers, request: Held, peer: Peer) {
+    let mut frames = within_share(answers, request);
+    while let Some(frame) = frames.next().await
+        && peer.send(Outgoing::Frame(frame)).await.is_ok()
     {}
 }

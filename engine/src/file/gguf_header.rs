@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::{Tensor, Tensors, encoding::Encoding, size};
 use crate::{Error, Result};
 
-/// Several times the largest vocabulary in use.
+/// Of any one thing, and of the items of all lists together. It is several times the largest vocabulary in use.
 const MAX_COUNT: u64 = 1 << 21;
 
 pub struct Header {
@@ -25,7 +25,7 @@ pub struct Header {
 impl Header {
     pub fn read(path: &Path) -> Result<Self> {
         let file = Arc::new(File::open(path)?);
-        let mut reader = Reader(BufReader::new(file.clone()));
+        let mut reader = Reader { file: BufReader::new(file.clone()), items: 0 };
         if reader.bytes().ok() != Some(*b"GGUF") {
             return Err(Error::unsupported("it is not a GGUF file, nor a folder of safetensors"));
         }
@@ -52,7 +52,7 @@ impl Header {
             listed.push((name, dimensions, encoding(reader.u32()?)?, u64::from_le_bytes(reader.bytes()?)));
         }
         let alignment = size(&self.settings, "general.alignment")?.unwrap_or(32);
-        let data = reader.0.stream_position()?.next_multiple_of(alignment as u64);
+        let data = reader.file.stream_position()?.next_multiple_of(alignment as u64);
         let tensors = listed.into_iter().map(|(name, dimensions, encoding, offset)| {
             Tensor::new(&name, dimensions, encoding, &self.file, data.saturating_add(offset))
                 .map(|tensor| (name, tensor))
@@ -82,12 +82,15 @@ fn encoding(code: u32) -> Result<Encoding> {
     })
 }
 
-struct Reader(BufReader<Arc<File>>);
+struct Reader {
+    file: BufReader<Arc<File>>,
+    items: u64,
+}
 
 impl Reader {
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
-        self.0.read_exact(&mut bytes)?;
+        self.file.read_exact(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -102,9 +105,19 @@ impl Reader {
         }
     }
 
+    /// The length of a list. An item of one byte takes seventy in memory.
+    fn items(&mut self) -> Result<usize> {
+        let count = self.count()?;
+        self.items += count as u64;
+        match self.items {
+            ..=MAX_COUNT => Ok(count),
+            _ => Err(Error::damaged(format_args!("its header has more than {MAX_COUNT} items in its lists"))),
+        }
+    }
+
     fn text(&mut self) -> Result<String> {
         let mut bytes = vec![0; self.count()?];
-        self.0.read_exact(&mut bytes)?;
+        self.file.read_exact(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into())
     }
 
@@ -122,7 +135,7 @@ impl Reader {
             8 => self.text()?.into(),
             LIST => match self.u32()? {
                 LIST => return Err(Error::unsupported("its header has a list of lists")),
-                kind => (0..self.count()?).map(|_| self.value(kind)).collect::<Result<_>>()?,
+                kind => (0..self.items()?).map(|_| self.value(kind)).collect::<Result<_>>()?,
             },
             10 => u64::from_le_bytes(self.bytes()?).into(),
             11 => i64::from_le_bytes(self.bytes()?).into(),

@@ -18,7 +18,8 @@ use super::{
 };
 use crate::{Error, Result};
 
-const MAX_HEADER_BYTES: u64 = 100 << 20;
+/// A tensor takes about a hundred bytes of it.
+const MAX_HEADER_BYTES: u64 = 4 << 20;
 
 const GGUF_NAMES: [(&str, &str); 15] = [
     ("model.embed_tokens", "token_embd"),

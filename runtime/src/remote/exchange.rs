@@ -9,10 +9,10 @@ use std::{
 
 use futures::{Stream, StreamExt};
 use mountbus_protocol::{
-    Answer, Code, Error, Numbered, RequestId, Result,
+    Activity, Answer, Code, Error, Numbered, RequestId, Result,
     builtin::{CANCEL, Select},
 };
-use serde_json::value::to_raw_value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Frame, peer::Peer};
 use crate::{Streamed, class::Reply, packet::Output};
@@ -49,6 +49,8 @@ enum Stage {
 
 pub(super) enum Arrival {
     Answer(Answer),
+    /// Activity that has been checked, with its `seq`. Parsed, it could take fifty times the room.
+    Packed(u64, Box<RawValue>),
     /// A `$drained`, to be answered when the reader gets this far.
     Mark(Option<RequestId>),
 }
@@ -68,7 +70,17 @@ impl Inbox {
             Answer::Activity(Numbered { seq, .. }) => self.last_seq = Some(*seq),
             _ => self.last_seq = Some(0),
         }
-        Arrival::Answer(answer)
+        match answer {
+            Answer::Activity(Numbered { seq, activity })
+                if !matches!(
+                    activity,
+                    Activity::Token { .. } | Activity::Thinking { .. } | Activity::Done(_)
+                ) =>
+            {
+                Arrival::Packed(seq, frame.raw_payload())
+            }
+            answer => Arrival::Answer(answer),
+        }
     }
 
     pub fn reject(&mut self, flaw: &Error, peer: &str) -> Arrival {
@@ -198,6 +210,10 @@ impl Stream for Exchange {
             drop(guard);
             match arrival {
                 Arrival::Answer(answer) => break answer,
+                Arrival::Packed(seq, json) => {
+                    let activity = serde_json::from_str(json.get()).expect("it was read when it arrived");
+                    break Answer::Activity(Numbered { seq, activity });
+                }
                 Arrival::Mark(id) => self.peer.reply(id.as_ref(), Ok(())),
             }
         };

@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 
 use crate::{Caller, link::one_line, packet::from_json};
 
+/// It leaves room to count on.
+const MAX_FIRST_SEQ: u64 = u32::MAX as u64;
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Frame<'a> {
@@ -74,7 +77,10 @@ impl<'a> Frame<'a> {
             ("$reply", None) => Answer::Reply(self.raw_payload()),
             ("$ack", None) => Answer::Ack(self.raw_payload()),
             ("$activity", Some(last)) => Answer::Activity(Numbered {
-                seq: self.seq.filter(|_| last == 0).unwrap_or(last.saturating_add(1)).max(1),
+                seq: self
+                    .seq
+                    .filter(|seq| last == 0 && (1..=MAX_FIRST_SEQ).contains(seq))
+                    .unwrap_or(last + 1),
                 activity: self.read()?,
             }),
             ("$error", _) => {

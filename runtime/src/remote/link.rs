@@ -31,7 +31,7 @@ impl Link {
 
     /// As [`Bus::receive_unless`]. There is nothing to send back if the frame was itself an answer.
     pub fn receive_unless(&self, text: &[u8], objection: impl FnOnce() -> Option<Error>) -> Option<Answers> {
-        if self.claims.lock().is_some() && self.take_answer(text) {
+        if self.has_actors() && self.take_answer(text) {
             return None;
         }
         Some(match admit(text, objection) {
@@ -39,6 +39,11 @@ impl Link {
             Ok(request) if request.op == MOUNT.name || request.op == UNMOUNT.name => self.claim(request),
             Ok(request) => self.bus.answer(request),
         })
+    }
+
+    /// Whether it has ever mounted one, and so may be sending answers.
+    pub fn has_actors(&self) -> bool {
+        self.claims.lock().is_some()
     }
 
     fn take_answer(&self, text: &[u8]) -> bool {
@@ -53,9 +58,8 @@ impl Link {
     }
 
     fn claim(&self, Request { id, to, op, payload, .. }: Request) -> Answers {
-        let mut claims = self.claims.lock();
-        let claims = claims.get_or_insert_default();
-        self.has_mounted.notify_one();
+        let mut kept = self.claims.lock();
+        let (is_first, claims) = (kept.is_none(), kept.get_or_insert_default());
         let outcome = if op == MOUNT.name {
             let started =
                 claims.mount(&self.bus, &self.peer, &to, payload.as_deref().map_or("{}", RawValue::get));
@@ -65,6 +69,12 @@ impl Link {
         } else {
             claims.unmount(&self.bus, &to).map(Pending::reply)
         };
+        // A client that may mount nothing gets no backlog of calls and answers to fill.
+        if is_first && claims.any().is_none() {
+            *kept = None;
+        } else {
+            self.has_mounted.notify_one();
+        }
         Answers::pending(Some(id), outcome.into())
     }
 

@@ -108,6 +108,12 @@ impl Provider {
         self.shared.plan.lock().context = Some((tokens, says_so));
     }
 
+    /// Drops the bodies of the requests so far, of which a long run would keep gigabytes.
+    pub fn forget_bodies(&self) {
+        self.shared.received.send_modify(|all| all.iter_mut().for_each(|request| request.body = Value::Null));
+        self.shared.plan.lock().sent.clear();
+    }
+
     pub fn requests(&self) -> Vec<Received> {
         self.shared.received.borrow().clone()
     }

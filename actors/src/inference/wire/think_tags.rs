@@ -36,11 +36,11 @@ impl ThinkTags {
         let joined = std::mem::take(&mut self.held) + text;
         let mut rest = joined.as_str();
         if self.place == Place::Start {
-            match rest.trim_start().strip_prefix(OPEN) {
+            let start = rest.trim_start();
+            match start.strip_prefix(OPEN) {
+                _ if rest.len() - start.len() > MAX_HELD => self.place = Place::Answer,
                 Some(inside) => (self.place, self.was_opened, rest) = (Place::Inside, true, inside),
-                None if OPEN.starts_with(rest.trim_start()) && rest.len() < MAX_HELD => {
-                    return self.held = joined;
-                }
+                None if OPEN.starts_with(start) => return self.held = joined,
                 None => self.place = Place::Answer,
             }
         }

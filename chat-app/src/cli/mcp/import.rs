@@ -37,6 +37,11 @@ impl Import {
         };
         // Editors allow comments and trailing commas in these files.
         json_strip_comments::strip(&mut text).map_err(|cause| not_json(&cause))?;
+        match text.trim_start().chars().next() {
+            Some('{') => {}
+            Some(_) => return Err(not_json(&"it must start with `{`; remove what comes before that")),
+            None => return Err(unfit(&"it is empty")),
+        }
         let document: Value = serde_json::from_str(&text).map_err(|cause| not_json(&cause))?;
         let within = field(&document, &["mcp"]).unwrap_or(&document);
         let table =

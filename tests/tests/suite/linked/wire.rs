@@ -152,3 +152,16 @@ async fn drained_is_answered_when_the_caller_has_read_that_far_or_has_left() {
     guest.expect("$cancel").await;
     assert_eq!(guest.expect("$error").await["id"], 2);
 }
+
+#[tokio::test]
+async fn an_answer_too_large_to_be_read_fails_its_call_at_once() {
+    let (chat, server) = served().await;
+    let mut guest = Guest::counting(&server).await;
+    let frame = json!({"id": 1, "to": "guest", "op": "add", "deadlineMs": 600_000});
+    let asked = chat.raw(1, frame.to_string()).await;
+    let call = guest.expect("add").await;
+    let answer = format!(r#"{{"id":{},"op":"$reply","payload":"{}"}}"#, call["id"], "x".repeat(32 << 20));
+    _ = futures::SinkExt::send(&mut guest.0, answer.into()).await;
+    assert_error(&asked.refusal().await, Code::Unavailable, &["lost", "outcome is unknown"]);
+    assert_eq!(guest.expect("$error").await["payload"]["code"], "too_large");
+}

@@ -14,7 +14,7 @@ use mountbus_tests::{Chat, Link, Process};
 use serde_json::{Value, json};
 
 const SERVER: &str = "mcp.s";
-const SCRIPTED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/mcp/scripted-server.js");
+pub const SCRIPTED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/mcp/scripted-server.js");
 
 fn node() -> String {
     let found = env::split_paths(&env::var_os("PATH").unwrap())
@@ -31,7 +31,7 @@ fn reference(name: &str) -> String {
 }
 
 /// Settings for a server that Node runs, at [`SERVER`].
-fn over_stdio(arguments: &[&str]) -> String {
+pub fn over_stdio(arguments: &[&str]) -> String {
     format!("mcp.s.command = {:?}\nmcp.s.args = {arguments:?}\n", node())
 }
 
