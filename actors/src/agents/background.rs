@@ -92,7 +92,7 @@ pub fn work(bus: Bus, job: Job) -> impl Stream<Item = Result<Progress>> + Send {
 
 async fn run(bus: Bus, turn: Arc<Turn>, Job { turn: id, text, log, is_card_allowed }: Job) -> Result<Ending> {
     let target = bus.caller().agent.clone().expect("a run acts as an agent");
-    let calls = Calls { bus, turn, id, target, kept_bytes: 0.into() };
+    let calls = Calls::new(bus, turn, id, target);
     let unanswered: Vec<_> = steps::last(log.clone()).unanswered().cloned().collect();
     if let Some(Run::Activity(Activity::Approval(card))) = log.last() {
         let decision = if is_card_allowed { Decision::Once } else { Decision::Deny };

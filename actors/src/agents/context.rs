@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use mountbus_protocol::{
-    Mount, SessionId, agents::Prompt, builtin::PING, config, projects, roster, runs, sessions,
-};
+use mountbus_protocol::{Mount, SessionId, agents::Prompt, builtin::PING, projects, roster, runs, sessions};
 use mountbus_runtime::{Call, Code, Error, Result};
 
 use crate::{
-    config::IN_FORCE,
+    config::settings_in_force,
     projects::{FIND, checked_name, in_use},
     roster::REFRESH,
     runs::AT_WORK,
@@ -19,7 +17,7 @@ use crate::{
 const RUNS_PATIENCE: Duration = Duration::from_secs(1);
 
 pub async fn of(prompt: &Prompt, session: &SessionId, call: &Call) -> Result<Context> {
-    let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(call.bus()).await?;
     let target = match prompt.target.as_deref() {
         Some(typed) => Some(canonical(typed, call).await?),
         None => None,

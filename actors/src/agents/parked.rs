@@ -47,13 +47,7 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
         if prompt.cannot_resume {
             turn.stop(Reason::Cancelled);
         }
-        let calls = Calls {
-            bus: bus.clone(),
-            turn: turn.shared(),
-            id: id.clone(),
-            target: target.clone(),
-            kept_bytes: 0.into(),
-        };
+        let calls = Calls::new(bus.clone(), turn.shared(), id.clone(), target.clone());
         let carry_on = async move {
             calls.carry_on(*card, answer.await, &later).await?;
             let system = briefing::compose(&calls.bus, &calls.target).await?.system;

@@ -107,13 +107,7 @@ async fn begin(turn: &mut Registration, mut prompt: Prompt, call: &Call) -> Resu
     let Briefing { system, model: agents_own } = briefing::compose(&bus, &target).await?;
     let mut recollection = Recollection::gather(&bus, &prompted.text, routing).await?;
     let id = TurnId { session, number: turns + 1 };
-    let calls = Calls {
-        bus: bus.clone(),
-        turn: turn.shared(),
-        id: id.clone(),
-        target: target.clone(),
-        kept_bytes: 0.into(),
-    };
+    let calls = Calls::new(bus.clone(), turn.shared(), id.clone(), target.clone());
     let model = prompt.model.clone().or(model).or(agents_own);
     let mut work = Work { calls, model, system, history, prompt: recollection.with(&prompted) };
 

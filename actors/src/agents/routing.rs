@@ -1,12 +1,12 @@
 //! With topics on for its agent, a prompt goes to the session of its topic.
 
-use mountbus_protocol::{agents::Prompt, config, topics};
+use mountbus_protocol::{agents::Prompt, topics};
 use mountbus_runtime::{Call, Caller, Result};
 use uuid::Uuid;
 
 use super::context;
 use crate::{
-    config::IN_FORCE,
+    config::settings_in_force,
     session_state::ops::Context,
     topics::ops::{Liberty, ROUTE, Route, Routing},
 };
@@ -21,7 +21,7 @@ pub async fn route(prompt: &mut Prompt, call: &Call) -> Result<Option<Routing>> 
         (Some(true), _) => Liberty::Free,
         _ => Liberty::None,
     };
-    let settings = call.bus().ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(call.bus()).await?;
     if settings.topics.agents.is_empty() || !settings.chat.transcripts {
         return Ok(None);
     }

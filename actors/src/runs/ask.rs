@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 use mountbus_protocol::{
-    Activity, Mount, Pattern, Reason, agents, config,
+    Activity, Mount, Pattern, Reason, agents,
     runs::{GatedCall, Outcome, State},
 };
 use mountbus_runtime::{Code, Error, Result};
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     agents::background::{Job, Log, Progress, WORK},
-    config::{IN_FORCE, tasks::agent_mount},
+    config::{settings_in_force, tasks::agent_mount},
     evidence::Evidence,
     reply::Run,
     steps,
@@ -117,7 +117,7 @@ async fn until_mounted(driver: &Driver, record: &Record, agent: &Mount) -> Resul
     if record.run.started_at >= opened_at {
         return Ok(());
     }
-    let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(bus).await?;
     let called = record.log.iter().filter_map(|run| match run {
         Run::Activity(Activity::ToolCall(call)) => call.mount.clone(),
         _ => None,

@@ -66,7 +66,7 @@ pub async fn chats(call: &Call) -> Result<Vec<Chat>> {
 
 pub async fn read(Named { session_id }: Named, call: &Call) -> Result<Vec<Said>> {
     let (_, agent) = acting(call)?;
-    let latest = Read { session_id, key: <_>::default(), limit: Some(READ_TURNS), before: None };
+    let latest = Read::latest(session_id, READ_TURNS);
     let own = call.bus().ask(sessions::MOUNT, sessions::TRANSCRIPT, latest).await.ok().filter(|chat| {
         chat.session.target_key == *agent
             && chat.session.project == call.caller().project

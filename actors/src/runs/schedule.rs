@@ -13,7 +13,7 @@ use mountbus_runtime::{Code, Result};
 use tokio::time::sleep;
 
 use super::{book::Book, record::Record, start::start};
-use crate::config::{IN_FORCE, tasks::Task};
+use crate::config::{settings_in_force, tasks::Task};
 
 /// The clock may be set, or the machine may sleep, during a longer wait.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ pub async fn keep(book: Arc<Book>) -> Result<()> {
     let bus = book.scope.bus();
     let (mut changes, mut done_until) = (bus.subscribe::<Changed>(config::MOUNT).await?, Timestamp::now());
     loop {
-        let tasks = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings.tasks.clone();
+        let tasks = settings_in_force(bus).await?.tasks.clone();
         let soonest = tasks.values().filter_map(|task| next(task, done_until)).min();
         let wait = soonest.map(|soonest| {
             let left = u64::try_from(soonest.as_millisecond() - Timestamp::now().as_millisecond());

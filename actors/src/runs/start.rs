@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mountbus_protocol::{
-    agents, config,
+    agents,
     runs::{self, Run, Start, State, Step, StepState, Tasks},
 };
 use mountbus_runtime::{Bus, Caller, Code, Error, Result};
@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::{book::Book, check, driver::wake, project, record::Record};
 use crate::{
-    config::{IN_FORCE, tasks::Task},
+    config::{settings_in_force, tasks::Task},
     store::now,
 };
 
@@ -35,7 +35,7 @@ fn may_start(caller: &Caller, task: &Task) -> bool {
 }
 
 pub async fn tasks(bus: &Bus) -> Result<Tasks> {
-    let (settings, mut tasks) = (bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings, Vec::new());
+    let (settings, mut tasks) = (settings_in_force(bus).await?, Vec::new());
     for (name, task) in settings.tasks.iter().filter(|(_, task)| may_start(bus.caller(), task)) {
         let problem = check::can_run(bus, name, task).await.err();
         if problem.as_ref().is_none_or(|problem| problem.code != Code::Forbidden) {
@@ -56,7 +56,7 @@ pub async fn tasks(bus: &Bus) -> Result<Tasks> {
 pub async fn admit(bus: &Bus, Start { task: name, input, project }: Start) -> Result<Admitted> {
     let (caller, name) = (bus.caller(), name.trim().to_lowercase());
     let project = project::chosen(bus, project).await?;
-    let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+    let settings = settings_in_force(bus).await?;
     let task = settings.tasks.get(&name).filter(|task| may_start(caller, task)).ok_or_else(|| {
         Error::new(
             Code::NoSuchRun,

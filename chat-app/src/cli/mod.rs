@@ -205,18 +205,14 @@ impl ClientCommand {
             Self::Call(call) => call.read_input(),
             Self::Agents(agents) => agents.read_input(),
             Self::Projects(projects) => projects.read_input(),
-            Self::Identity(_) => Ok(()),
             Self::Import(import) => import.read_input(),
             Self::Memory(memory) => memory.read_input(),
-            Self::Topics(_) => Ok(()),
             Self::Config(config) => config.read_input(),
             Self::Model(model) => model.read_input(),
-            Self::Runs(_) | Self::Gates(_) | Self::Inbox(_) => Ok(()),
             Self::Plans(plans) => plans.read_input(),
-            Self::Token(_) => Ok(()),
-            Self::Approvals(_) | Self::Usage(_) | Self::Ls(_) | Self::Sessions(_) | Self::Export(_) => Ok(()),
             #[cfg(feature = "mcp")]
             Self::Mcp(mcp) => mcp.read_input(),
+            _ => Ok(()),
         }
     }
 

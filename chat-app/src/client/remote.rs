@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{SinkExt, StreamExt, future::ready};
-use mountbus_protocol::{Op, StreamOp, builtin::SUBSCRIBE};
+use mountbus_protocol::{Op, StreamOp, agents::PROMPT, builtin::SUBSCRIBE};
 use mountbus_runtime::{Bus, Code, Error, Mount, Result, Streamed, remote::Uplink};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{sync::watch, time::sleep};
@@ -153,7 +153,8 @@ impl Remote {
 async fn open(server: Result<(String, String)>) -> Result<(Uplink, impl Future<Output = ()> + Send)> {
     let (url, token) = server?;
     let (mut sink, messages) = socket::open(&url, &token).await?.split();
-    let (uplink, outbox, receive) = Uplink::new(&url);
+    // A turn belongs to its session, so a reader that leaves must not cancel it.
+    let (uplink, outbox, receive) = Uplink::new(&url, PROMPT.name);
     let watched = uplink.clone();
     let carrying = async move {
         let mut frames = outbox.map(|frame| Ok(Message::text(frame)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mountbus_protocol::{Code, Error, MAX_FRAME_BYTES, Mount, Request, Result, agents::PROMPT, mounts};
+use mountbus_protocol::{Code, Error, MAX_FRAME_BYTES, Mount, Request, Result, mounts};
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::to_raw_value;
@@ -18,15 +18,21 @@ const ENVELOPE_BYTES: usize = 1024;
 pub struct Uplink {
     peer: Peer,
     offered: Arc<Mutex<Vec<(Mount, Bus)>>>,
+    left_running: &'static str,
 }
 
 impl Uplink {
     /// The transport sends what the outbox yields, and gives the function each frame that arrives. It drops both
-    /// when the link is gone.
-    pub fn new(server: &str) -> (Self, Outbox, impl Fn(&[u8]) + Send + Sync + use<>) {
+    /// when the link is gone. A call of the op `left_running` is not cancelled when its reader leaves.
+    pub fn new(
+        server: &str,
+        left_running: &'static str,
+    ) -> (Self, Outbox, impl Fn(&[u8]) + Send + Sync + use<>) {
         let (peer, outbox) = Peer::new(server.into());
-        let (uplink, serving) =
-            (Self { peer: peer.clone(), offered: Arc::default() }, Serving::new(peer, MAX_FRAME_BYTES));
+        let (uplink, serving) = (
+            Self { peer: peer.clone(), offered: Arc::default(), left_running },
+            Serving::new(peer, MAX_FRAME_BYTES),
+        );
         (uplink.clone(), outbox, move |text: &[u8]| {
             if let Some(request) = Frame::parse(text).filter(|frame| !uplink.peer.take(frame, text.len())) {
                 serving.take(request, |to, _| uplink.bus_of(to));
@@ -72,8 +78,7 @@ impl Uplink {
             return Err(Request::too_large());
         }
         let exchange = self.peer.call(Frame::request(to, op, &payload))?;
-        // A turn belongs to its session, so a reader that leaves must not cancel it.
-        Ok(if op == PROMPT.name { exchange.left_running() } else { exchange })
+        Ok(if op == self.left_running { exchange.left_running() } else { exchange })
     }
 
     /// Mounts on the server all that `bus` has at and beneath `root`. The future that is returned keeps the server

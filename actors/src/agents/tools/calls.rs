@@ -46,7 +46,7 @@ pub struct Calls {
     pub turn: Arc<Turn>,
     pub id: TurnId,
     pub target: Mount,
-    pub kept_bytes: AtomicUsize,
+    kept_bytes: AtomicUsize,
 }
 
 enum Next {
@@ -57,6 +57,10 @@ enum Next {
 }
 
 impl Calls {
+    pub fn new(bus: Bus, turn: Arc<Turn>, id: TurnId, target: Mount) -> Self {
+        Self { bus, turn, id, target, kept_bytes: 0.into() }
+    }
+
     /// The calls are in the feed already. An error here is the turn's; a call's own goes to the model.
     pub async fn run(&self, toolbox: &Toolbox, calls: &[Arc<ToolCall>]) -> Result<()> {
         let mut reads = Vec::new();

@@ -5,7 +5,6 @@ use std::{sync::Arc, time::Duration};
 use mountbus_protocol::{
     Mount, Pattern,
     builtin::OpDescription,
-    config,
     tools::{Tool, ToolCall},
 };
 use mountbus_runtime::{Bus, Code, Error, OpSummary, Result};
@@ -15,7 +14,7 @@ use super::{arguments, names::tool_name, search, standing};
 use crate::{
     agents::history::is_agent,
     approvals::review::restricts,
-    config::{IN_FORCE, Settings},
+    config::{Settings, settings_in_force},
 };
 
 /// Past this many ops, the model is given tools to search them.
@@ -49,7 +48,7 @@ pub enum Plan {
 
 impl Reach {
     pub async fn now(bus: &Bus, target: &Mount) -> Result<Self> {
-        let settings = bus.ask(config::MOUNT, IN_FORCE, ()).await?.settings;
+        let settings = settings_in_force(bus).await?;
         let patterns = standing::patterns(bus, &settings, target).await;
         Ok(Self { target: (!is_agent(target)).then(|| target.clone()), patterns, settings })
     }
