@@ -49,9 +49,12 @@ impl Reader {
             let before = bytes;
             let event = self.decoder.next(&mut bytes);
             let taken = &before[..before.len() - bytes.len()];
+            let is_plain = |line: &[u8]| {
+                matches!(line, [] | [b'\r']) || line.starts_with(b"data:") || line.starts_with(b"event:")
+            };
             let is_plain_event = event.is_some()
                 && self.between_events.is_empty()
-                && (taken.starts_with(b"data:") || taken.starts_with(b"event:"));
+                && taken.split(|&byte| byte == b'\n').all(is_plain);
             if !is_plain_event && self.between_events.len() < MAX_EVENT_BYTES.get() {
                 self.between_events.extend_from_slice(taken);
             }

@@ -84,3 +84,10 @@ async fn an_overload_that_comes_as_an_event_is_retried_only_before_any_output() 
     chat.provider.will(Script::stream().write(events(&[text(Format::Messages), overloaded])));
     complete(&chat, after_hi(&[])).await.outcome.assert_failed("a", Code::ProviderFailed, &["Overloaded"]);
 }
+
+#[tokio::test]
+async fn an_error_in_the_middle_of_an_event_is_found_wherever_the_bytes_are_cut() {
+    let chat = super::speaking(Format::ChatCompletions).await;
+    let step = super::split(&chat, "data: {\"choices\":[\n{\"error\":\"boom\"}\n\n").await;
+    step.outcome.assert_failed("", Code::ProviderFailed, &["boom"]);
+}
