@@ -41,8 +41,11 @@ mod unprompted;
 
 use std::{any::Any, path::Path};
 
-pub use agents::ops::AT_REST;
 pub use agents::tools::{arguments as tool_arguments, tool_name};
+pub use agents::{
+    Census,
+    ops::{AT_REST, CENSUS, DRAIN},
+};
 pub use approvals::never_allowed;
 pub use attachments::fenced;
 pub use config::{HOLD, Sources};
@@ -53,6 +56,7 @@ pub use inference::is_loopback;
 pub use lock::Lock;
 use mountbus_runtime::{Bus, Result};
 pub use runs::{AT_REST as RUNS_AT_REST, STOP_ALL_OF};
+pub use session_state::ops::{CONDITION, Condition};
 pub use store::now;
 pub use table::Table;
 pub use unprompted::deliver;
@@ -66,7 +70,7 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     mounts::mount(bus).await?;
     config::mount(bus, settings).await?;
     session_state::mount(bus, home.map(|home| home.join("store"))).await?;
-    inference::mount(bus, home).await?;
+    inference::mount(bus, home, home).await?;
     tool_sources::mount(bus, home, brief).await?;
     #[cfg(feature = "local")]
     inference::local::mount(bus, home).await?;
@@ -85,6 +89,21 @@ pub async fn mount_system(bus: &Bus, settings: Sources, home: Option<&Path>) -> 
     // Last, since other nodes may call at once.
     #[cfg(feature = "cluster")]
     cluster::mount(bus, home, tolerant).await?;
+    Ok(())
+}
+
+/// Mounts only what reads the settings and tries out what they name. None of it writes to `home`.
+pub async fn mount_rehearsal(bus: &Bus, settings: Sources, home: Option<&Path>) -> Result<()> {
+    config::mount(bus, Sources { tolerant: true, ..settings }).await?;
+    inference::mount(bus, home, None).await?;
+    // With no stored login: one that was renewed here would leave its file with a token that is spent.
+    tool_sources::mount(bus, None, true).await?;
+    #[cfg(feature = "local")]
+    inference::local::mount(bus, home).await?;
+    #[cfg(feature = "programs")]
+    inference::programs::mount(bus).await?;
+    #[cfg(feature = "cluster")]
+    cluster::trial::mount(bus).await?;
     Ok(())
 }
 

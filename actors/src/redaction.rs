@@ -4,6 +4,7 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use serde_json::Value;
+use url::form_urlencoded::byte_serialize;
 
 use crate::config::Secret;
 
@@ -34,7 +35,7 @@ fn rules() -> [String; 15] {
         r#"(?:curl|wget) (?:[^\n]{0,200}? )?(?:-u ?|--user[ =])["']?[^ :\n]+:([^ \t\r\n"']+)"#.into(),
         r"(eyJ[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]{8,}\.[0-9A-Za-z_-]*)".into(),
         r"(?-u:\b)((?:sk|pk|rk)[_-](?:live|test)_[0-9A-Za-z]{10,}|(?:sk|xai|glpat|pypi|xox[a-z])-[0-9A-Za-z_-]{16,})".into(),
-        r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm|mountbus)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|AIza[0-9A-Za-z_-]{30,})".into(),
+        r"(?-u:\b)((?:gh[pousr]|github_pat|hf|gsk|npm|mountbus)_[0-9A-Za-z_]{20,}|A[KS]IA[0-9A-Z]{16}|S[AOU][2-7A-Z]{56}|AIza[0-9A-Za-z_-]{30,})".into(),
         r"://[^/:@?# \t\r\n]*:([^/?# \t\r\n]+)@".into(),
         format!(r"(?i-u:{NAME}):[ \t]*[|>][+-]?\r?\n[ \t]+([^\r\n]+(?:\r?\n[ \t]+[^\r\n]+)*)"),
         format!(r#"(?i-u:{NAME}){is}(\[[^\]\[]*\]|\{{[^{{}}]*\}})"#),
@@ -84,9 +85,17 @@ impl Redactor {
         }
     }
 
-    fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    /// Takes out only the secrets that it holds, and nothing by its shape.
+    pub fn held<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let is_real = |secret: &&str| secret.len() >= MIN_SECRET_BYTES && !PLACEHOLDERS.contains(secret);
-        let text = self.0.iter().map(Secret::expose).filter(is_real).fold(Cow::Borrowed(text), without);
+        let secrets = self.0.iter().map(Secret::expose).filter(is_real);
+        let has_escapes = text.contains(['\\', '%']);
+        let escaped = secrets.clone().filter(|_| has_escapes).flat_map(escaped);
+        escaped.fold(secrets.fold(Cow::Borrowed(text), without), |text, secret| without(text, &secret))
+    }
+
+    fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = self.held(text);
         if ANY_RULE.is_match(&text) { RULES.iter().fold(text, apply) } else { text }
     }
 
@@ -159,6 +168,16 @@ fn apply<'a>(text: Cow<'a, str>, rule: &Regex) -> Cow<'a, str> {
         [&text[all.start()..secret.start()], quote, MARK, quote, &text[secret.end()..all.end()]].concat()
     });
     if let Cow::Owned(hidden) = hidden { hidden.into() } else { text }
+}
+
+/// As a server may repeat it: in JSON, with or without its slashes escaped, or in an address.
+fn escaped(secret: &str) -> Vec<String> {
+    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+        return Vec::new();
+    }
+    let quoted = Value::from(secret).to_string();
+    let in_json = &quoted[1..quoted.len() - 1];
+    vec![in_json.into(), in_json.replace('/', "\\/"), byte_serialize(secret.as_bytes()).collect()]
 }
 
 fn without<'a>(text: Cow<'a, str>, secret: &str) -> Cow<'a, str> {

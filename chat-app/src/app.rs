@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures::FutureExt;
 use http::request::Parts;
-use mountbus_actors::{AT_REST, HOLD, Sources, mount_system};
+use mountbus_actors::{AT_REST, DRAIN, HOLD, Sources, mount_rehearsal, mount_system};
 use mountbus_protocol::{agents, config};
 use mountbus_runtime::{Bus, Code, Error, Result, Runtime};
 
@@ -12,7 +12,7 @@ use crate::{
     Announcement, Home, ScriptedModel,
     browsers::{self, SignIns, new_secret},
     home::Ownership,
-    server::{Server, SignIn, Site, Visitor},
+    server::{Server, Settings, SignIn, Site, Visitor},
     tokens,
 };
 
@@ -143,6 +143,14 @@ impl Builder {
         self
     }
 
+    /// Starts only the settings, the models, the MCP servers and a trial of the cluster, to see whether they work. It
+    /// neither owns nor changes the home, and starts even if that is broken.
+    pub async fn rehearse(self) -> Result<Runtime> {
+        let runtime = Runtime::start()?;
+        mount_rehearsal(&runtime.bus(), self.sources, self.home.as_ref().map(Home::path)).await?;
+        Ok(runtime)
+    }
+
     /// Fails with `busy` if another process owns the home.
     pub async fn start(mut self) -> Result<App> {
         let token = self.token.unwrap_or_else(new_secret);
@@ -165,8 +173,10 @@ impl Builder {
             mountbus_actors::mount_terminal(&runtime.bus()).await?;
         }
         runtime.bus().tell(config::MOUNT, HOLD.name, token.clone())?;
+        let site = Site::new(runtime.bus(), token, sign_ins.clone(), self.sign_in);
+        site.mount_health().await?;
         Ok(App {
-            site: Closing(Site::new(runtime.bus(), token, sign_ins.clone(), self.sign_in)),
+            site: Closing(site),
             runtime,
             server: None,
             ownership,
@@ -267,6 +277,26 @@ impl App {
     pub async fn unattended(&self) {
         self.at_rest().await;
         self.site.0.unattended().await;
+    }
+
+    /// Refuses new prompts, fails `/readyz`, and waits up to `server.drain_secs` until no turn is at work. It returns
+    /// whether none is. Call [`shutdown`](Self::shutdown) next, while the host's own server is still up.
+    ///
+    /// ```no_run
+    /// # async fn host(app: mountbus::App) -> std::io::Result<()> {
+    /// use tokio::signal::unix::{SignalKind, signal};
+    ///
+    /// signal(SignalKind::terminate())?.recv().await;
+    /// app.drain().await;
+    /// app.shutdown().await;
+    /// # Ok(()) }
+    /// ```
+    pub async fn drain(&self) -> bool {
+        let patience = Duration::from_secs(Settings::read(&self.bus()).await.drain_secs);
+        // Posted first, so that no prompt is taken once `/readyz` has failed.
+        let drained = self.bus().within(patience).ask(agents::MOUNT, DRAIN, ());
+        self.site.0.report_draining();
+        drained.await.is_ok()
     }
 
     /// Drains every actor, stores running turns as `interrupted`, and lets go of the home.

@@ -6,6 +6,7 @@ mod client;
 pub mod conversation;
 #[cfg(feature = "gateways")]
 pub mod gateways;
+mod health;
 mod home;
 mod logs;
 mod scripted;

@@ -15,6 +15,8 @@ use tracing_subscriber::{Layer, filter::Targets, fmt::MakeWriter, registry::Look
 const MAX_LINES: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
 const SHOWN_LINES: usize = 30;
+/// Below warnings, these log what is sent and received, keys and all. `rmcp` does so at every level.
+const CHATTY: [&str; 4] = ["agent_client_protocol", "async_nats", "h2", "zbus"];
 
 /// Keeps a program's latest `tracing` events in memory, so that a chat can look for why something failed.
 ///
@@ -61,8 +63,11 @@ impl RecentLogs {
     where
         S: Subscriber + for<'span> LookupSpan<'span>,
     {
-        // The MCP library logs whole messages, keys and all.
-        let targets = Targets::new().with_default(level).with_target("rmcp", LevelFilter::OFF);
+        let cap = |library| (library, LevelFilter::WARN.min(level.into()));
+        let targets = Targets::new()
+            .with_default(level)
+            .with_targets(CHATTY.map(cap))
+            .with_target("rmcp", LevelFilter::OFF);
         let writer = Writer { logs: self.clone(), is_problem: false };
         tracing_subscriber::fmt::layer().with_ansi(false).with_writer(writer).with_filter(targets)
     }

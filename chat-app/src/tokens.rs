@@ -2,19 +2,24 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
+use futures::StreamExt;
 use mountbus_actors::{STOP_ALL_OF, Table, now};
 use mountbus_protocol::{
-    UserId,
-    access::{self, CreatedToken, MOUNT, NewToken, RevokeToken, Token},
-    runs,
+    Answer, UserId,
+    access::{self, CANCEL_TURNS, CreatedToken, MOUNT, NewToken, RevokeToken, Token},
+    agents, runs,
 };
 use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, actor};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::browsers::{Hash, hash, new_secret, refuse_page};
+use crate::{
+    browsers::{Hash, hash, new_secret, refuse_page},
+    new_id,
+};
 
 const MAX_TOKENS: usize = 10_000;
 const MAX_PATTERNS: usize = 256;
@@ -48,7 +53,10 @@ impl Pass {
 impl Issued {
     pub fn recognise(&self, token_hash: &Hash) -> Option<Pass> {
         let (token, revoked) = self.0.lock().get(token_hash)?.clone();
-        let caller = Caller::user(&token.user.0).limited_to(token.rights);
+        let caller = Caller {
+            token_id: Some(token.token_id.into()),
+            ..Caller::user(&token.user.0).limited_to(token.rights)
+        };
         Some(Pass { caller, revoked, token_hash: Some(*token_hash) })
     }
 
@@ -109,7 +117,7 @@ impl Tokens {
         access::Tokens { tokens }
     }
 
-    /// Ends a token, with its open links, its runs and the browsers that it has signed in.
+    /// Ends a token, with its open links, its turns, its runs and the browsers that it has signed in.
     #[op(dangerous, people_only, admin)]
     async fn revoke(&mut self, RevokeToken { token_id }: RevokeToken, call: &Call) -> Result<Token> {
         let id = token_id.trim().to_lowercase();
@@ -125,6 +133,8 @@ impl Tokens {
         self.table.remove(key).await?;
         let (token, revoked) = self.issued.0.lock().remove(&hash).expect("this op runs alone");
         revoked.cancel();
+        // Before the runs, since a turn can start one.
+        cancel_turns(call.bus(), &token.token_id).await;
         // Runs belong to every token that has their user and their rights.
         let is_alike = |other: &Token| other.user == token.user && other.rights == token.rights;
         let was_last = !self.issued.0.lock().values().any(|(other, _)| is_alike(other));
@@ -133,6 +143,15 @@ impl Tokens {
             tracing::warn!(%error, "a revoked token's runs go on");
         }
         Ok(token)
+    }
+}
+
+/// It goes as a frame, because the token may have prompted a session on another node.
+async fn cancel_turns(bus: &Bus, token_id: &str) {
+    let payload = RevokeToken { token_id: token_id.into() };
+    let frame = json!({"id": new_id(), "to": agents::MOUNT, "op": CANCEL_TURNS.name, "payload": payload});
+    if let Some(Answer::Error(error)) = bus.receive(frame.to_string().as_bytes()).parsed().next().await {
+        tracing::warn!(%error, "a revoked token's turns go on");
     }
 }
 

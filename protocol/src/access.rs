@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Op, Pattern, UserId};
+use crate::{Effect, Op, Pattern, UserId, builtin::Cancelled};
 
 pub const MOUNT: &str = "system.tokens";
 
 pub const CREATE: Op<NewToken, CreatedToken> = Op::new("create");
 pub const LIST: Op<(), Tokens> = Op::new("list");
 pub const REVOKE: Op<RevokeToken, Token> = Op::new("revoke");
+/// An op of `system.agents`. As a frame, it reaches every node of a cluster.
+pub const CANCEL_TURNS: Op<RevokeToken, Cancelled> = Op::new("token.cancel");
 
 /// The limits of a caller who is not the owner.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

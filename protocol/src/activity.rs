@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Code, Error,
     approvals::{Answer, Card},
+    display::display_as_serialised,
     memory::Recalled,
     tools::{ToolCall, ToolResult},
     topics::Routed,
@@ -193,3 +194,5 @@ impl fmt::Display for Ending {
         }
     }
 }
+
+display_as_serialised!(Reason);

@@ -18,6 +18,7 @@ pub mod builtin;
 pub mod cluster;
 pub mod config;
 mod display;
+pub mod health;
 pub mod identity;
 pub mod inbox;
 pub mod inference;

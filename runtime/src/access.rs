@@ -28,6 +28,9 @@ pub struct Caller {
     /// Without them it may do anything, as the owner may.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rights: Option<Arc<Rights>>,
+    /// The id of the token that gave it those rights, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_id: Option<Arc<str>>,
     /// What the host's sign-in knows of the user, such as a tenant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claims: Option<Arc<Value>>,
@@ -73,6 +76,7 @@ impl Caller {
             in_browser: false,
             cannot_resume: false,
             rights: None,
+            token_id: None,
             claims: None,
             origin: None,
             run: None,

@@ -19,6 +19,7 @@ const MAX_LANES: usize = 32;
 /// A thread with an actix System of its own, which a host's System or tokio runtime cannot disturb.
 pub(crate) struct Lane {
     pub arbiter: ArbiterHandle,
+    executor: tokio::runtime::Handle,
     thread: ThreadId,
     actors: AtomicUsize,
     in_handler: AtomicBool,
@@ -32,18 +33,24 @@ impl Lane {
         };
         let run = move || {
             let system = System::new();
-            _ = sender.send(System::current().arbiter().clone());
+            let executor = system.runtime().tokio_runtime().handle().clone();
+            _ = sender.send((System::current().arbiter().clone(), executor));
             system.run()
         };
         let thread =
             thread::Builder::new().name(name).spawn(run).map_err(|cause| cannot(&cause))?.thread().id();
-        let arbiter = receiver.recv().map_err(|cause| cannot(&cause))?;
+        let (arbiter, executor) = receiver.recv().map_err(|cause| cannot(&cause))?;
         Ok(Arc::new(Self {
             arbiter,
+            executor,
             thread,
             actors: AtomicUsize::new(0),
             in_handler: AtomicBool::new(false),
         }))
+    }
+
+    pub fn tasks(&self) -> usize {
+        self.executor.metrics().num_alive_tasks()
     }
 
     pub fn is_current(&self) -> bool {
@@ -105,6 +112,10 @@ impl Lanes {
         let lane = Lane::start(format!("mountbus-{}", lanes.len() + 1))?;
         lanes.push(lane.clone());
         Ok(Seat::on(&lane))
+    }
+
+    pub fn tasks(&self) -> usize {
+        self.hosts.lock().iter().chain(&self.links.lock().clone()).map(|lane| lane.tasks()).sum()
     }
 
     pub fn stop(&self) {

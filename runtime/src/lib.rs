@@ -60,6 +60,7 @@ mod runtime;
 mod scope;
 mod snapshot;
 mod streamed;
+mod totals;
 mod tree;
 mod unmount;
 
@@ -92,6 +93,7 @@ pub use on_demand::OnDemand;
 pub use runtime::Runtime;
 pub use scope::Scope;
 pub use streamed::Streamed;
+pub use totals::{ClassTotals, Totals};
 
 /// What the code written by [`actor`] refers to.
 #[doc(hidden)]

@@ -73,7 +73,7 @@ impl Bus {
                 Error::new(Code::NoSuchOp, "`$mount` needs a link that carries calls back; use `/ws`");
             return Answers::refusal(Some(id), error);
         }
-        let _span = tracing::info_span!("frame", %id, ?to, ?op, user = %self.caller.user).entered();
+        let _span = tracing::info_span!("frame", %id, to, op, user = %self.caller.user).entered();
         let impatient = deadline_ms.map(|ms| self.within(Duration::from_millis(ms.into())));
         let input = Packet::new(payload.unwrap_or_else(|| RawValue::NULL.to_owned()));
         let routed = impatient.as_ref().unwrap_or(self).route(&to, &op, input, &Via::Link(id.clone()));

@@ -15,6 +15,7 @@ use crate::{
     declared::Starting,
     events::Audience,
     remote::watch::Watches,
+    totals::History,
 };
 
 #[derive(Default)]
@@ -25,6 +26,7 @@ pub(crate) struct Registry {
     pub starting: Starting,
     pub descriptions: Descriptions,
     pub watches: Watches,
+    pub history: History,
 }
 
 #[derive(Default)]
@@ -38,6 +40,10 @@ pub(crate) struct Tree {
 impl Registry {
     pub fn get(&self, canonical: &str) -> Option<Arc<Cell>> {
         self.cells.get(canonical).map(|cell| cell.clone())
+    }
+
+    pub fn all(&self) -> Vec<Arc<Cell>> {
+        self.cells.iter().map(|cell| cell.clone()).collect()
     }
 
     /// Returns the cell that was there, which is an error unless `replace` is set.
@@ -66,6 +72,7 @@ impl Registry {
         }
         let replaced = self.cells.insert(cell.mount.clone(), cell.clone());
         replaced.iter().chain([cell]).for_each(|cell| self.review_starting(cell));
+        replaced.iter().for_each(|replaced| self.history.retire(replaced));
         Ok(replaced)
     }
 
@@ -75,6 +82,7 @@ impl Registry {
         let removed = self.cells.remove_if(&cell.mount, |_, mounted| Arc::ptr_eq(mounted, cell)).is_some();
         if removed {
             tree.mounts.remove(&cell.mount);
+            self.history.retire(cell);
             self.review_starting(cell);
         }
         removed

@@ -53,6 +53,12 @@ impl Process {
         self
     }
 
+    /// Writes a line, and leaves the pipe open.
+    pub async fn say(&mut self, line: impl std::fmt::Display) {
+        let stdin = self.stdin.as_mut().expect("it has not been fed");
+        stdin.write_all(format!("{line}\n").as_bytes()).await.expect("it reads its input");
+    }
+
     /// Returns all that it has printed by then.
     pub async fn until_stdout(&mut self, text: &str) -> String {
         let printed = self.stdout.until(text).await;

@@ -1,5 +1,6 @@
 //! `$cancel`. It answers once the turn has ended, so the session is free for the next prompt.
 
+use futures::future::join_all;
 use mountbus_protocol::{
     Reason,
     builtin::{Cancelled, Select},
@@ -20,4 +21,11 @@ pub async fn cancel(turns: &Turns, select: Select, call: &Call) -> Result<Cancel
         Err(error) if error.code != Code::Ambiguous => Err(error),
         _ => Ok(Cancelled { cancelled: false }),
     }
+}
+
+pub async fn all_of(turns: &Turns, token_id: &str) -> Cancelled {
+    let theirs = turns.started_with(token_id);
+    theirs.iter().for_each(|turn| turn.stop(Reason::Cancelled));
+    let reasons = join_all(theirs.iter().map(|turn| turn.ended())).await;
+    Cancelled { cancelled: reasons.contains(&Reason::Cancelled) }
 }

@@ -1,6 +1,7 @@
 pub mod background;
 mod cancel;
 mod card;
+mod census;
 mod compaction;
 mod context;
 mod disclosure;
@@ -27,6 +28,7 @@ use std::{sync::Arc, time::Duration};
 use futures::future::join_all;
 use mountbus_protocol::{
     Mount, Numbered, Reason,
+    access::RevokeToken,
     agents::{Ack, MOUNT, Prompt, Resume},
     approvals::{Answer, Card},
     builtin::{Cancelled, Select},
@@ -34,6 +36,7 @@ use mountbus_protocol::{
 use mountbus_runtime::{Bus, Call, Result, Scope, Streamed, actor};
 use serde_json::{Value, json};
 
+pub use self::census::Census;
 pub use self::tools::{arguments, invoke};
 use self::{ops::Say, turns::Turns};
 
@@ -75,6 +78,12 @@ impl Agents {
         resume::resume(&self.turns, resume, call).await
     }
 
+    /// Stops every turn that a token has started. Revoking the token does this.
+    #[op(write, admin, people_only, name = "token.cancel")]
+    async fn cancel_all_of(&self, RevokeToken { token_id }: RevokeToken) -> Cancelled {
+        cancel::all_of(&self.turns, &token_id).await
+    }
+
     #[op(write, internal)]
     async fn say(&self, say: Say, call: &Call) -> Result<Ack> {
         say::say(&self.turns, say, call).await
@@ -97,7 +106,19 @@ impl Agents {
 
     #[op(read, internal)]
     async fn at_rest(&self) {
-        join_all(self.turns.all().iter().map(|turn| turn.at_rest())).await;
+        self.turns.at_rest().await;
+    }
+
+    // A read, so that its caller can give up on it.
+    #[op(read, internal, admin)]
+    async fn drain(&self) {
+        self.turns.refuse_new();
+        self.turns.at_rest().await;
+    }
+
+    #[op(read, internal, admin)]
+    fn census(&self) -> Census {
+        self.turns.census()
     }
 
     #[snapshot]

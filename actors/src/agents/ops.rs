@@ -13,6 +13,9 @@ pub const CARDS: Op<(), Vec<Card>> = Op::new("cards");
 pub const SETTLE: Op<Answer, (Card, Mount)> = Op::new("settle");
 /// Answers once every turn has ended or waits on a card.
 pub const AT_REST: Op<(), ()> = Op::new("at_rest");
+/// The same, and from now on a prompt is refused unless it joins an earlier one.
+pub const DRAIN: Op<(), ()> = Op::new("drain");
+pub const CENSUS: Op<(), super::Census> = Op::new("census");
 /// Adds a whole turn that no prompt asked for, and answers once it is on disk.
 pub const SAY: Op<Say, Ack> = Op::new("say");
 

@@ -11,6 +11,7 @@ use super::{
     recollection::Recollection,
     recorder::Recorder,
     tools::Calls,
+    turn::Turn,
     turns::{Entry, Turns},
     work::{Work, until_stopped},
 };
@@ -24,8 +25,9 @@ use crate::{
 pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
     for Parked { user, turn: id, context, prompt, runs } in bus.ask(sessions::MOUNT, PARKED, ()).await? {
         let Some(Run::Activity(Activity::Approval(card))) = runs.last().cloned() else { continue };
+        let turn = Turn::prompted(user.clone(), prompt.token_id.clone(), prompt.request.clone());
         // After a restart of this actor alone, the turn is still here.
-        let Entry::New(mut turn) = turns.enter(&user, prompt.request.clone()) else { continue };
+        let Entry::New(mut turn) = turns.enter(turn) else { continue };
         if turn.claim(&id.session).await.is_err() {
             continue;
         }
@@ -35,6 +37,7 @@ pub async fn take_up(turns: &Arc<Turns>, bus: &Bus) -> Result<()> {
             agent,
             project: context.project,
             rights,
+            token_id: prompt.token_id.clone(),
             claims,
             ..Caller::user(&user.0)
         });

@@ -18,6 +18,7 @@ use super::{
     recorder::Recorder,
     routing, select, snapshot,
     tools::Calls,
+    turn::Turn,
     turns::{Entry, Registration, Turns},
     work::{Step, Work, until_stopped},
 };
@@ -32,7 +33,8 @@ pub async fn prompt(turns: &Arc<Turns>, prompt: Prompt, call: &Call) -> Result<S
     check(&prompt)?;
     // Before the first await, so that a `$cancel` or a copy that follows this frame finds it.
     let request = call.request_id().map(|id| (id.clone(), Digest::of(&prompt)));
-    let mut turn = match turns.enter(&call.caller().user, request.clone()) {
+    let Caller { user, token_id, .. } = call.caller();
+    let mut turn = match turns.enter(Turn::prompted(user.clone(), token_id.clone(), request.clone())) {
         Entry::New(turn) => turn,
         Entry::Joined(first) => return select::within_reach(first, call).await?.watch(0).await,
     };
@@ -72,6 +74,7 @@ fn check(prompt: &Prompt) -> Result<()> {
 
 /// Gathers what the model will be sent, and stores the prompt. The model is not called until its reply is polled.
 async fn begin(turn: &mut Registration, mut prompt: Prompt, call: &Call) -> Result<(Work, Result<Step>)> {
+    turn.check_open()?;
     let attachments = attachments::accept(prompt.attachments.clone())?;
     let routing = routing::route(&mut prompt, call).await?;
     let session = prompt.session_id.clone().unwrap_or_else(|| Uuid::now_v7().into());

@@ -9,6 +9,7 @@ use mountbus_protocol::{
 };
 use mountbus_runtime::{Bus, Code, Result};
 use tokio::{sync::oneshot, time::sleep};
+use tracing::field::display;
 
 use super::{turn::Turn, turns::Registration};
 use crate::{
@@ -56,16 +57,24 @@ impl Recorder {
         turn.feed.seal(!is_parked);
         let Err(mut error) = self.save(&turn, (!is_parked).then(|| ending.clone())).await else {
             turn.release();
-            return turn.end(ending);
+            return self.end(&turn, ending);
         };
 
         // The watchers are told, and the text waits in memory until the disk takes it.
-        turn.end(error.clone().into());
+        self.end(&turn, error.clone().into());
         while matches!(error.code, Code::Storage | Code::Overloaded) && error.retryable {
             next_tick().await;
             let Err(again) = self.save(&turn, None).await else { return };
             error = again;
         }
+    }
+
+    fn end(&self, turn: &Registration, ending: Ending) {
+        let Ending { reason, error } = &ending;
+        let (code, error) = error.as_ref().map(|error| (display(error.code), display(error))).unzip();
+        tracing::info!(turn = %self.id, mount = %self.target, %reason, code, error, "a turn has ended");
+        turn.count(&ending);
+        turn.end(ending);
     }
 
     async fn save(&self, turn: &Turn, ending: Option<Ending>) -> Result<()> {

@@ -12,6 +12,8 @@ use crate::{reply::Reply, session_state::ops::Digest};
 
 pub struct Turn {
     pub user: UserId,
+    /// Of the token that sent its prompt.
+    pub token_id: Option<Arc<str>>,
     /// The id of its frame, and the digest of the payload.
     pub request: Option<(RequestId, Digest)>,
     pub feed: Feed,
@@ -37,6 +39,7 @@ impl Turn {
     pub fn new(user: UserId, request: Option<(RequestId, Digest)>) -> Self {
         Self {
             user,
+            token_id: None,
             request,
             feed: Feed::default(),
             card: Slot::default(),
@@ -47,6 +50,10 @@ impl Turn {
 
     pub fn unprompted(user: UserId) -> Self {
         Self { is_unprompted: true, ..Self::new(user, None) }
+    }
+
+    pub fn prompted(user: UserId, token_id: Option<Arc<str>>, request: Option<(RequestId, Digest)>) -> Self {
+        Self { token_id, ..Self::new(user, request) }
     }
 
     pub fn id(&self) -> Option<TurnId> {
@@ -105,6 +112,11 @@ impl Turn {
             let cause = self.feed.failure().map(|cause| format!(": {cause}")).unwrap_or_default();
             Error::new(Code::Storage, format_args!("the turn ended before this could be stored{cause}"))
         })
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        let has_ended = self.milestones.borrow().ended.is_some();
+        !has_ended && !self.card.is_shown()
     }
 
     /// Completes once it has ended, or waits on a card.

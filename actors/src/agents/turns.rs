@@ -6,16 +6,16 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use mountbus_protocol::{RequestId, SessionId, TurnId, UserId, builtin::Select};
+use futures::future::join_all;
+use mountbus_protocol::{Ending, RequestId, SessionId, TurnId, UserId, builtin::Select};
 use mountbus_runtime::{Caller, Code, Error, Result};
 use parking_lot::Mutex;
 
-use super::turn::Turn;
-use crate::{
-    reply::Reply,
-    session_state::ops::{Digest, Stored},
-    steps,
+use super::{
+    census::{Census, Endings},
+    turn::Turn,
 };
+use crate::{reply::Reply, session_state::ops::Stored, steps};
 
 /// A turn runs on when its client leaves, so no mailbox bounds them.
 const MAX_TURNS: usize = 16_384;
@@ -31,6 +31,8 @@ struct Running {
     by_session: HashMap<(UserId, SessionId), Arc<Turn>>,
     /// Stored replies that are being watched, so that slow watchers share one copy.
     restored: HashMap<TurnId, Weak<Reply>>,
+    endings: Endings,
+    is_draining: bool,
 }
 
 pub enum Entry {
@@ -47,11 +49,11 @@ pub struct Registration {
 }
 
 impl Turns {
-    pub fn enter(self: &Arc<Self>, user: &UserId, request: Option<(RequestId, Digest)>) -> Entry {
-        let turn = Arc::new(Turn::new(user.clone(), request));
+    pub fn enter(self: &Arc<Self>, turn: Turn) -> Entry {
+        let turn = Arc::new(turn);
         if let Some((id, _)) = &turn.request {
             let mut running = self.0.lock();
-            let namesakes = running.by_request.entry((user.clone(), id.clone())).or_default();
+            let namesakes = running.by_request.entry((turn.user.clone(), id.clone())).or_default();
             if let Some(first) = namesakes.iter().find(|other| other.request == turn.request) {
                 return Entry::Joined(first.clone());
             }
@@ -103,11 +105,56 @@ impl Turns {
     pub fn all(&self) -> Vec<Arc<Turn>> {
         self.0.lock().by_session.values().cloned().collect()
     }
+
+    /// With those whose prompt is not stored yet. A turn may be listed twice.
+    pub fn started_with(&self, token_id: &str) -> Vec<Arc<Turn>> {
+        let running = self.0.lock();
+        let all = running.by_request.values().flatten().chain(running.by_session.values());
+        all.filter(|turn| turn.token_id.as_deref() == Some(token_id)).cloned().collect()
+    }
+
+    pub fn refuse_new(&self) {
+        self.0.lock().is_draining = true;
+    }
+
+    /// A card that is answered meanwhile sets its turn to work again.
+    pub async fn at_rest(&self) {
+        while self.all().iter().any(|turn| turn.is_at_work()) {
+            join_all(self.all().iter().map(|turn| turn.at_rest())).await;
+        }
+    }
+
+    pub fn census(&self) -> Census {
+        let all = self.all();
+        Census {
+            running: all.iter().filter(|turn| turn.is_at_work()).count(),
+            waiting: all.iter().filter(|turn| turn.card.is_shown()).count(),
+            endings: self.0.lock().endings.clone(),
+        }
+    }
+}
+
+impl Running {
+    fn check_open(&self, turn: &Turn) -> Result<()> {
+        if self.is_draining && !turn.is_unprompted {
+            let message = "the server is stopping, and takes no new prompt; send it again shortly";
+            return Err(Error::new(Code::Unavailable, message).retryable());
+        }
+        Ok(())
+    }
 }
 
 impl Registration {
     pub fn shared(&self) -> Arc<Turn> {
         self.turn.clone()
+    }
+
+    pub fn check_open(&self) -> Result<()> {
+        self.turns.0.lock().check_open(&self.turn)
+    }
+
+    pub fn count(&self, ending: &Ending) {
+        self.turns.0.lock().endings.count(ending);
     }
 
     fn other_in(&self, session: &SessionId) -> Option<Arc<Turn>> {
@@ -129,6 +176,7 @@ impl Registration {
 
     fn try_claim(&mut self, session: &SessionId) -> Result<()> {
         let (mut running, key) = (self.turns.0.lock(), (self.turn.user.clone(), session.clone()));
+        running.check_open(&self.turn)?;
         if running.by_session.contains_key(&key) {
             let message =
                 format!("session {session} is still answering; wait for its `done`, or `$cancel` it");

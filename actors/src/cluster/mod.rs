@@ -5,6 +5,7 @@ mod gathered;
 mod owned;
 mod roster;
 mod sharing;
+pub mod trial;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -15,7 +16,7 @@ use mountbus_runtime::{
 };
 
 use self::{roster::Roster, sharing::Sessions};
-use crate::config::{Secret, settings_in_force};
+use crate::config::{Secret, Settings, settings_in_force};
 
 #[derive(Clone)]
 struct Cluster {
@@ -28,17 +29,9 @@ pub async fn mount(bus: &Bus, home: Option<&Path>, tolerant: bool) -> Result<()>
     let settings = settings_in_force(bus).await?;
     let cluster = &settings.cluster;
     let Some(name) = cluster.node.as_ref().filter(|_| !cluster.url.is_empty()) else { return Ok(()) };
-    let exposed = |secret: &Option<Secret>| secret.as_ref().map(|secret| secret.expose().to_owned());
     let roster = Arc::new(Roster::load(home.map(|home| home.join("nodes"))));
     let options = Options {
-        server: Server {
-            urls: cluster.url.clone(),
-            credentials_file: cluster.credentials_file.clone(),
-            token: exposed(&cluster.token),
-            user_and_password: cluster.user.clone().zip(exposed(&cluster.password)),
-            ca_file: cluster.ca_file.clone(),
-            cert_and_key_files: cluster.cert_file.clone().zip(cluster.key_file.clone()),
-        },
+        server: server(&settings),
         cluster: cluster.name.0.clone(),
         node: name.0.clone(),
         export: cluster.export.clone(),
@@ -59,6 +52,18 @@ pub async fn mount(bus: &Bus, home: Option<&Path>, tolerant: bool) -> Result<()>
         cluster.clone()
     };
     bus.mount(MOUNT, start).system().await
+}
+
+fn server(Settings { cluster, .. }: &Settings) -> Server {
+    let exposed = |secret: &Option<Secret>| secret.as_ref().map(|secret| secret.expose().to_owned());
+    Server {
+        urls: cluster.url.clone(),
+        credentials_file: cluster.credentials_file.clone(),
+        token: exposed(&cluster.token),
+        user_and_password: cluster.user.clone().zip(exposed(&cluster.password)),
+        ca_file: cluster.ca_file.clone(),
+        cert_and_key_files: cluster.cert_file.clone().zip(cluster.key_file.clone()),
+    }
 }
 
 /// This node, and the others of its cluster.

@@ -53,7 +53,9 @@ fn way(to: &str, op: &str) -> Option<Way> {
         (sessions::MOUNT | approvals::MOUNT, "$subscribe") => Way::Events,
         (sessions::MOUNT, "list") => Way::Paged("sessions"),
         (sessions::MOUNT, "search") => Way::Paged("hits"),
-        (sessions::MOUNT, "unread") | (approvals::MOUNT, "waiting" | "grants") => Way::Summed,
+        (sessions::MOUNT, "unread")
+        | (agents::MOUNT, "token.cancel")
+        | (approvals::MOUNT, "waiting" | "grants") => Way::Summed,
         (
             sessions::MOUNT,
             "read" | "branches" | "export" | "rename" | "close" | "mark_read" | "fork" | "delete",

@@ -41,6 +41,7 @@ fn web_address<'de, D: Deserializer<'de>>(deserializer: D, example: &str) -> Res
         url.ok_or_else(|| de::Error::custom(format_args!("it must be a whole address, such as {example}")))?;
     let is_secret = |name: &str| {
         ["key", "token", "secret", "password"].iter().any(|word| name.to_lowercase().contains(word))
+            || super::telltales::is_secret_parameter(name)
     };
     if !url.username().is_empty()
         || url.password().is_some()

@@ -7,6 +7,7 @@ use mountbus_runtime::{Code, Error, Result};
 use serde_json::{Map, Value};
 
 use super::{Settings, Sources, bad_config, edit, environment, settings::Secret};
+use crate::redaction::Redactor;
 
 /// Values by dotted key.
 pub type Layer = BTreeMap<String, Leaf>;
@@ -141,7 +142,7 @@ impl Resolved {
                 let value = resolved
                     .given
                     .get(&key)
-                    .filter(|_| shown == Secret::HIDDEN)
+                    .filter(|_| shown.to_string().contains(Secret::HIDDEN))
                     .map_or(shown, |leaf| &leaf.value)
                     .clone();
                 (key, value)
@@ -190,7 +191,8 @@ impl Resolved {
 fn placed(given: &Layer, sources: &Sources, (key, why): (String, String)) -> Error {
     let leaf = given.iter().find(|(given, _)| is_within(given, &key) || is_within(&key, given));
     let place = leaf.map_or_else(|| "the settings".into(), |(_, leaf)| leaf.origin.describe(sources));
-    bad_config(format_args!("{place}: `{key}`: {why}"))
+    // A key may have been pasted in the wrong place.
+    bad_config(format_args!("{place}: {}", Redactor(Vec::new()).text(&format!("`{key}`: {why}"))))
 }
 
 /// serde quotes a string of the wrong type, and a string in the wrong place may be a key.

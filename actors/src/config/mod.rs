@@ -16,6 +16,7 @@ mod server;
 mod settings;
 mod spend;
 pub mod tasks;
+pub mod telltales;
 mod terminal;
 mod tools;
 mod topics;

@@ -3,12 +3,13 @@
 use std::{num::NonZeroU32, path::PathBuf};
 
 use mountbus_protocol::{Mount, inference::ModelRole};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    ModelName, Settings,
+    ModelName, Secret, Settings,
     forms::{list, spelled},
     host::folder,
+    telltales,
 };
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -16,9 +17,10 @@ use super::{
 pub struct Program {
     pub profile: Profile,
     pub command: String,
-    #[serde(default)]
+    #[serde(default, with = "telltales::arguments")]
     pub args: Vec<String>,
     /// For a session's later calls, in place of `args`.
+    #[serde(serialize_with = "resume_args")]
     pub resume_args: Option<Vec<String>>,
     #[serde(default, deserialize_with = "folder")]
     pub cwd: Option<PathBuf>,
@@ -27,6 +29,26 @@ pub struct Program {
     pub pass_env: Vec<String>,
     #[serde(default = "ten_minutes", deserialize_with = "spelled")]
     pub idle_timeout_secs: NonZeroU32,
+}
+
+impl Program {
+    pub fn secrets(&self) -> Vec<Secret> {
+        let passed = self.pass_env.iter().filter_map(|variable| std::env::var(variable.trim()).ok());
+        let written =
+            [&self.args].into_iter().chain(&self.resume_args).flat_map(|args| telltales::in_arguments(args));
+        passed
+            .filter(|value| !telltales::is_path(value))
+            .chain(written)
+            .map(|value| Secret::new(&value))
+            .collect()
+    }
+}
+
+fn resume_args<S: Serializer>(given: &Option<Vec<String>>, serializer: S) -> Result<S::Ok, S::Error> {
+    match given {
+        Some(arguments) => telltales::arguments::serialize(arguments, serializer),
+        None => serializer.serialize_none(),
+    }
 }
 
 fn ten_minutes() -> NonZeroU32 {

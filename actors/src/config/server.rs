@@ -1,4 +1,4 @@
-//! Who may reach the server, and how its gateways wait.
+//! Who may reach the server, and how long it waits.
 
 use std::str::FromStr;
 
@@ -16,12 +16,14 @@ pub struct Server {
     pub allowed_origins: Vec<Origin>,
     #[serde(deserialize_with = "spelled")]
     pub card_wait_secs: u32,
+    #[serde(deserialize_with = "spelled")]
+    pub drain_secs: u32,
 }
 
 impl Default for Server {
     fn default() -> Self {
-        // MCP clients commonly give up on a call after a minute.
-        Self { public_url: None, allowed_origins: Vec::new(), card_wait_secs: 50 }
+        // MCP clients commonly give up on a call after a minute, and Kubernetes kills after half of one.
+        Self { public_url: None, allowed_origins: Vec::new(), card_wait_secs: 50, drain_secs: 25 }
     }
 }
 

@@ -64,6 +64,7 @@ impl Settings {
         let mut secrets = Vec::from_iter(self.local.hub_token.clone());
         secrets.extend(self.cluster.token.iter().chain(&self.cluster.password).cloned());
         secrets.extend(self.mcp.values().flat_map(|server| server.secrets()));
+        secrets.extend(self.programs.values().flat_map(|program| program.secrets()));
         for provider in self.providers.values() {
             let named = provider.api_key_env.as_ref().and_then(|variable| std::env::var(variable).ok());
             secrets.extend(named.map(|key| Secret::new(&key)).into_iter().chain(provider.api_key.clone()));

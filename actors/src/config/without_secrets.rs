@@ -5,12 +5,13 @@ use std::{path::Path, sync::LazyLock};
 use mountbus_runtime::Result;
 use regex::{Captures, Regex};
 use serde_json::Value;
+use url::Url;
 
 use super::{
     Secret, Sources, edit,
     file::File,
     layers::{Layer, Origin},
-    mcp::is_telling,
+    telltales::{in_path, is_telling},
 };
 use crate::redaction::{MARK, Redactor, is_secret_name};
 
@@ -68,7 +69,10 @@ fn without_credentials(text: &str) -> String {
         (Some(lead), _) => format!("{}{MARK}", lead.as_str()),
         (None, _) => format!("://{MARK}@"),
     };
-    PART.replace_all(text, clean).into()
+    let url = text.find("http").and_then(|start| Url::parse(&text[start..]).ok());
+    url.iter()
+        .flat_map(in_path)
+        .fold(PART.replace_all(text, clean).into(), |text: String, key| text.replace(key, MARK))
 }
 
 fn clean_arguments(arguments: &[Value]) -> Value {

@@ -13,7 +13,10 @@ use super::{
     standing::Standing,
     wire::Format,
 };
-use crate::config::{Preset, Provider, Secret};
+use crate::{
+    config::{Preset, Provider, Secret},
+    redaction::{MARK, Redactor},
+};
 
 const MAX_QUOTE_CHARS: usize = 600;
 
@@ -129,9 +132,7 @@ impl Endpoint {
 
     /// The provider's own words, which sometimes repeat the key.
     pub fn quote(&self, words: &str) -> String {
-        // A very short key is a placeholder, and hiding it would garble the words.
-        let key = self.key.as_ref().map(Secret::expose).filter(|key| key.len() >= 6);
-        let words = key.map_or_else(|| words.to_owned(), |key| words.replace(key, Secret::HIDDEN));
+        let words = Redactor(Vec::from_iter(self.key.clone())).held(words).replace(MARK, Secret::HIDDEN);
         format!("\"{:.MAX_QUOTE_CHARS$}\"", words.trim())
     }
 

@@ -57,10 +57,11 @@ struct Shared {
     context_sizes: ContextSizes,
 }
 
-pub async fn mount(bus: &Bus, home: Option<&Path>) -> Result<()> {
+/// It uses the keys of `keys_home`, and keeps what it counts and learns in `home`.
+pub async fn mount(bus: &Bus, keys_home: Option<&Path>, home: Option<&Path>) -> Result<()> {
     let spend = Arc::new(Spend::new(home));
     let shared = Arc::new(Shared {
-        keys: Keys::new(bus, home),
+        keys: Keys::new(bus, keys_home),
         clients: Clients::default(),
         standings: Standings::default(),
         context_sizes: ContextSizes::open(home).await?,

@@ -31,6 +31,8 @@ pub struct Book {
     /// By user and by whether a chat started them, in the order in which they ended.
     ended: Mutex<HashMap<(UserId, bool), VecDeque<Uuid>>>,
     pub drivers: TaskTracker,
+    /// Shared by the runs that are being started, so that those can be waited for.
+    pub starting: tokio::sync::RwLock<()>,
     pub closing: CancellationToken,
     /// The users whose projects are being watched.
     pub following: Mutex<HashSet<UserId>>,
@@ -88,6 +90,7 @@ impl Book {
             runs: Mutex::new(runs),
             ended: Mutex::new(ended),
             drivers,
+            starting: <_>::default(),
             closing: CancellationToken::new(),
             following: Mutex::default(),
         }))

@@ -28,6 +28,7 @@ pub async fn control(book: &Arc<Book>, control: Control, call: &Call) -> Result<
 
 /// Nobody else may be able to see a revoked token's runs, so they would go on with its rights and no control.
 pub async fn stop_all_of(book: &Arc<Book>, holder: &Caller) -> Result<()> {
+    drop(book.starting.write().await);
     let runs = book.matching(usize::MAX, |Record { caller, run, .. }| {
         caller.user == holder.user && caller.rights == holder.rights && run.actions.contains(&Action::Stop)
     });

@@ -80,6 +80,7 @@ pub async fn admit(bus: &Bus, Start { task: name, input, project }: Start) -> Re
 }
 
 pub async fn start(book: &Arc<Book>, bus: &Bus, start: Start, scheduled: bool) -> Result<Run> {
+    let _starting = book.starting.read().await;
     let (Admitted { name, task, input, project }, id) = (admit(bus, start).await?, Uuid::now_v7());
     let step = |(place, step): (usize, &crate::config::tasks::Step)| Step {
         name: step.name.clone(),

@@ -36,7 +36,7 @@ pub use self::summary::one_line;
 use self::{
     context::Contexts,
     meanings::Follower,
-    ops::{Append, Begin, Closest, Context, Parked, Stored},
+    ops::{Append, Begin, Closest, Condition, Context, Parked, Stored},
     stores::Stores,
 };
 use crate::{
@@ -267,6 +267,7 @@ impl SessionState {
         call: &Call,
     ) -> Result<()> {
         (prompt.rights, prompt.claims) = (call.caller().rights.clone(), call.caller().claims.clone());
+        prompt.token_id.clone_from(&call.caller().token_id);
         let ephemeral = is_ephemeral(ephemeral, call).await?;
         let store =
             if is_new { self.stores.for_new_session(ephemeral)? } else { self.stores.of(&turn.session) };
@@ -379,6 +380,12 @@ impl SessionState {
         let same = self.recent(call, &request, Some(payload))?;
         turns.retain(|turn| !same.contains(turn));
         Ok(turns)
+    }
+
+    #[op(read, internal, admin, deadline_secs = 5)]
+    async fn condition(&self) -> Condition {
+        let store = &self.stores.lasting;
+        Condition { can_write: store.probe().await, journal_bytes: store.bytes() }
     }
 
     #[snapshot]

@@ -40,6 +40,14 @@ pub const CLOSEST: Op<(Vector, Vec<SessionId>, sessions::List), Closest> = Op::n
 /// Every user's turns that wait on a card.
 pub const PARKED: Op<(), Vec<Parked>> = Op::new("parked");
 
+pub const CONDITION: Op<(), Condition> = Op::new("condition");
+
+#[derive(Serialize, Deserialize)]
+pub struct Condition {
+    pub journal_bytes: u64,
+    pub can_write: Result<()>,
+}
+
 /// What the next turn of a session starts from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Context {

@@ -126,8 +126,17 @@ impl Store {
 
     /// Completes once the records, all of one session, are on disk.
     pub async fn commit(&self, records: Vec<Record>) -> Result<()> {
+        self.ask_writer(|done| Request::Commit(writer::Commit { records, done })).await
+    }
+
+    /// Fails while the store cannot write.
+    pub async fn probe(&self) -> Result<()> {
+        self.ask_writer(Request::Probe).await
+    }
+
+    async fn ask_writer(&self, request: impl FnOnce(oneshot::Sender<Result<()>>) -> Request) -> Result<()> {
         let (done, result) = oneshot::channel();
-        _ = self.writer.send(Request::Commit(writer::Commit { records, done }));
+        _ = self.writer.send(request(done));
         result.await.unwrap_or_else(|_| Err(Error::new(Code::Storage, "the store is closed")))
     }
 

@@ -92,6 +92,8 @@ pub struct Prompted {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rights: Option<Arc<Rights>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_id: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub claims: Option<Arc<serde_json::Value>>,
 }
 

@@ -25,6 +25,7 @@ pub enum Request {
     Commit(Commit),
     /// A reader has found that the index has failed.
     Mend,
+    Probe(oneshot::Sender<Result<()>>),
     Close(oneshot::Sender<()>),
 }
 
@@ -45,13 +46,22 @@ struct Writer {
     room_until: u64,
     /// A write has failed, so the index may not match the journal.
     in_doubt: bool,
+    /// The last commit has failed.
+    has_refused: bool,
     next_sweep: u64,
     next_mending: Instant,
 }
 
 pub fn run(medium: Arc<dyn Medium>, end: u64, requests: &Receiver<Request>) {
-    let mut writer =
-        Writer { medium, end, room_until: end, in_doubt: false, next_sweep: 0, next_mending: Instant::now() };
+    let mut writer = Writer {
+        medium,
+        end,
+        room_until: end,
+        in_doubt: false,
+        has_refused: false,
+        next_sweep: 0,
+        next_mending: Instant::now(),
+    };
     let mut closing = None;
     while closing.is_none()
         && let Some(first) = writer.next_of(requests)
@@ -66,6 +76,7 @@ pub fn run(medium: Arc<dyn Medium>, end: u64, requests: &Receiver<Request>) {
                 }
                 Request::Commit(commit) => group.push(commit),
                 Request::Mend => {}
+                Request::Probe(done) => _ = done.send(writer.probe()),
                 Request::Close(done) => closing = Some(done),
             }
         }
@@ -115,6 +126,7 @@ impl Writer {
         }
         let written =
             self.write(&group).map_err(|cause| failure(&*self.medium, "write to", &cause).retryable());
+        self.has_refused = written.is_err();
 
         for (position, Commit { records, done }) in group.into_iter().enumerate() {
             _ = done.send(match &written {
@@ -129,14 +141,31 @@ impl Writer {
         }
     }
 
+    /// After a failure it tries the disk again, because a server that is not ready is sent nothing to write.
+    fn probe(&mut self) -> Result<()> {
+        if self.has_refused {
+            let tried = self.recover().and_then(|()| {
+                self.medium.write(self.end, &vec![0; ROOM_AHEAD as usize]).and_then(|()| self.medium.sync())
+            });
+            tried.map_err(|cause| failure(&*self.medium, "write to", &cause))?;
+            self.has_refused = false;
+        }
+        Ok(())
+    }
+
+    fn recover(&mut self) -> io::Result<()> {
+        if self.in_doubt {
+            self.cut_off_refused()?;
+            self.end = replay::catch_up(&*self.medium)?;
+            (self.room_until, self.in_doubt) = (self.end, false);
+        }
+        Ok(())
+    }
+
     /// Returns, for each commit, whether it fitted: it opens a session that is new, or adds to one that is there.
     fn write(&mut self, group: &[Commit]) -> io::Result<Vec<bool>> {
         let medium = &*self.medium.clone();
-        if self.in_doubt {
-            self.cut_off_refused()?;
-            self.end = replay::catch_up(medium)?;
-            (self.room_until, self.in_doubt) = (self.end, false);
-        }
+        self.recover()?;
         let (mut update, mut lines, mut accepted) =
             (Update::new(medium), Vec::with_capacity(4096), Vec::new());
         let mut deleted = None;

@@ -14,7 +14,7 @@ use super::INTERRUPTED;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Ctrl-C and SIGTERM, which from now on end the process only if it does not respond to them.
-pub struct Interrupts(mpsc::Receiver<()>);
+pub struct Interrupts(mpsc::Receiver<SignalKind>);
 
 impl Interrupts {
     pub fn listen() -> Result<Self> {
@@ -27,8 +27,10 @@ impl Interrupts {
             };
             let pass_on = async move {
                 loop {
-                    tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-                    _ = sender.try_send(());
+                    _ = sender.try_send(tokio::select! {
+                        _ = interrupt.recv() => SignalKind::interrupt(),
+                        _ = terminate.recv() => SignalKind::terminate(),
+                    });
                     if timeout(PATIENCE, sender.reserve()).await.is_err() {
                         process::exit(INTERRUPTED.into());
                     }
@@ -41,6 +43,11 @@ impl Interrupts {
 
     pub async fn next(&mut self) {
         self.0.recv().await;
+    }
+
+    /// As [`next`](Self::next), and says whether it was SIGTERM.
+    pub async fn next_is_terminate(&mut self) -> bool {
+        self.0.recv().await == Some(SignalKind::terminate())
     }
 
     /// Fails with `cancelled` if an interrupt comes first.

@@ -12,6 +12,7 @@ pub mod completions;
 mod config;
 #[cfg(feature = "terminal")]
 pub mod dock;
+mod doctor;
 mod environment;
 mod export;
 pub mod follow;
@@ -21,6 +22,7 @@ mod identity;
 mod import;
 pub mod input;
 mod interrupts;
+pub mod logging;
 mod ls;
 mod man;
 #[cfg(feature = "mcp")]
@@ -90,6 +92,8 @@ enum Command {
     ServeOnDemand,
     #[command(flatten)]
     Client(ClientCommand),
+    /// Check the home, the settings, the model, MCP servers and the cluster, and say how to fix each fault
+    Doctor(doctor::Doctor),
     /// Copy the home's records, without any secret, into a new folder. A server may be running
     Backup(backup::Backup),
     /// Check a backup, and copy it into a home that is new or empty
@@ -168,6 +172,7 @@ pub async fn run(Arguments { home, open, command }: Arguments) -> Result<ExitCod
         }
         #[cfg(any(feature = "terminal", feature = "gateways"))]
         Some(Command::ServeOnDemand) => return on_demand::serve(&home).await.map(|()| ExitCode::SUCCESS),
+        Some(Command::Doctor(doctor)) => return doctor.run(&home).await,
         Some(Command::Completions(completions)) => return completions.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Backup(backup)) => return backup.run(&home).map(|()| ExitCode::SUCCESS),
         Some(Command::Restore(restore)) => return restore.run(&home).map(|()| ExitCode::SUCCESS),
@@ -249,6 +254,6 @@ pub fn fail(error: &Error) -> ExitCode {
     if error.code == Code::Cancelled {
         return INTERRUPTED.into();
     }
-    output::note(format_args!("error ({}): {error}", error.code));
+    logging::fatal(error);
     ExitCode::FAILURE
 }

@@ -59,6 +59,13 @@ pub fn revoked_meanwhile() -> Error {
     Error::new(Code::Unauthorized, "the token has been revoked, or its holder has signed out")
 }
 
+impl Request<'_> {
+    pub(super) fn bearer(&self) -> Option<&str> {
+        let (scheme, token) = self.header(header::AUTHORIZATION)?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then_some(token)
+    }
+}
+
 impl Shared {
     pub(super) async fn admit(&self, request: &Request<'_>) -> Result<Admission> {
         let Some((caller, endings)) = self.identify(request).await? else {
@@ -80,19 +87,17 @@ impl Shared {
             String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(protocol.strip_prefix(TOKEN_PROTOCOL)?).ok()?)
                 .ok()
         });
-        let bearer = request.header(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-        let bearer =
-            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token);
-        let (pass, signed_out) = match offered.as_deref().or(bearer).and_then(|token| self.holder_of(token)) {
-            Some(pass) => (pass, None),
-            // A page whose token has been revoked must not carry on as whoever else has used that browser.
-            None if offered.is_none()
-                && let Some((pass, signed_out)) = self.browser(request) =>
-            {
-                (pass, Some(signed_out))
-            }
-            None => return self.visitor(request, offered).await.map(Visitor::into_caller).transpose(),
-        };
+        let (pass, signed_out) =
+            match offered.as_deref().or(request.bearer()).and_then(|token| self.holder_of(token)) {
+                Some(pass) => (pass, None),
+                // A page whose token has been revoked must not carry on as whoever else has used that browser.
+                None if offered.is_none()
+                    && let Some((pass, signed_out)) = self.browser(request) =>
+                {
+                    (pass, Some(signed_out))
+                }
+                None => return self.visitor(request, offered).await.map(Visitor::into_caller).transpose(),
+            };
         let endings = pass.token_hash.map(|_| pass.revoked).into_iter().chain(signed_out);
         Ok(Some((pass.caller, endings.map(|ending| ending.cancelled_owned().boxed()).collect())))
     }

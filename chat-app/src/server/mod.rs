@@ -5,6 +5,7 @@ mod actix_socket;
 mod frames;
 pub(crate) mod guard;
 pub(crate) mod message;
+mod monitoring;
 mod on_actix;
 #[cfg(feature = "axum")]
 mod on_axum;
@@ -36,7 +37,10 @@ pub use self::{
     port::Server,
     visitor::{SignIn, Visitor},
 };
-use crate::browsers::SignIns;
+use crate::{
+    browsers::SignIns,
+    health::{self, Vitals},
+};
 
 /// All that an [`App`](crate::App) serves, to nest in a host's own server with [`scope`](Self::scope) for actix-web,
 /// or with `router` for axum (the feature `axum`). It is cheap to clone, and answers 503 once the app has stopped.
@@ -54,6 +58,7 @@ struct Shared {
     #[cfg(feature = "gateways")]
     gateways: crate::gateways::Gateways,
     arrivals: AtomicU64,
+    vitals: Arc<Vitals>,
     turning_away: CancellationToken,
     stopping: CancellationToken,
 }
@@ -63,6 +68,7 @@ struct Shared {
 pub(crate) struct Settings {
     public_url: Option<Url>,
     allowed_origins: Vec<String>,
+    pub drain_secs: u64,
     #[cfg(feature = "gateways")]
     pub card_wait_secs: u64,
 }
@@ -89,6 +95,7 @@ impl Site {
             links,
             shares: <_>::default(),
             arrivals,
+            vitals: Arc::default(),
             turning_away,
             stopping,
         }))
@@ -97,6 +104,14 @@ impl Site {
     /// The owner's token.
     pub fn token(&self) -> &str {
         &self.0.token
+    }
+
+    pub(crate) async fn mount_health(&self) -> Result<()> {
+        health::mount(&self.0.bus, self.0.vitals.clone(), self.0.links.clone()).await
+    }
+
+    pub(crate) fn report_draining(&self) {
+        self.0.vitals.is_draining.store(true, Relaxed);
     }
 
     pub(crate) fn turn_away(&self) {
@@ -128,6 +143,9 @@ impl Shared {
         request: &Request<'_>,
         body: impl Stream<Item = Result<Bytes, String>>,
     ) -> Response {
+        if let Some(response) = self.monitor(request).await {
+            return response;
+        }
         let other_origin = match self.check_site(request).await {
             Ok(other_origin) => other_origin,
             Err(error) => return refuse(error),

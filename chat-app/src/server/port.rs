@@ -68,7 +68,10 @@ impl Drop for Server {
 async fn run(site: Site, address: &str, bound: &mpsc::Sender<io::Result<SocketAddr>>) {
     let name: Arc<str> = address.rsplit_once(':').map_or(address, |(host, _)| host).into();
     let shared = site.0.clone();
-    let routes = move || App::new().service(site.actix_routes("", Some(name.clone())));
+    let routes = move || {
+        site.0.vitals.workers.lock().push(tokio::runtime::Handle::current());
+        App::new().service(site.actix_routes("", Some(name.clone())))
+    };
     // The other cores are the host's.
     let workers = thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));
     let descriptors =

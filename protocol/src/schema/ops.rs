@@ -25,6 +25,7 @@ pub fn define(generator: &mut SchemaGenerator) {
         browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];
         cluster::MOUNT => [cluster::STATUS, cluster::FORGET];
         config::MOUNT => [config::GET, config::SET, config::LIST] events config::Changed;
+        health::MOUNT => [health::STATUS, health::METRICS];
         identity::MOUNT => [identity::GET, identity::PRESETS, identity::SET, identity::SKIP, identity::RESET, identity::GREET]
             events identity::Standing;
         inbox::MOUNT => [inbox::RAISE, inbox::LIST, inbox::ACKNOWLEDGE, inbox::POST] events inbox::Change;

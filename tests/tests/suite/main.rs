@@ -28,6 +28,7 @@ mod local;
 mod mcp;
 mod memory;
 mod ollama;
+mod operating;
 mod ordinary_files;
 mod picker;
 mod plans;

@@ -13,7 +13,7 @@ use std::{
 use mountbus_protocol::mcp::segment;
 use mountbus_runtime::Result;
 use regex::{Captures, Regex};
-pub use secrets::is_telling;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use url::Url;
@@ -21,6 +21,7 @@ use url::Url;
 use super::{
     Secret, bad_config,
     forms::{full_path, spelled},
+    telltales,
 };
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -30,6 +31,7 @@ pub struct Server {
     pub enabled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(with = "telltales::arguments")]
     pub args: Vec<String>,
     #[serde(deserialize_with = "values")]
     pub env: BTreeMap<String, Secret>,
@@ -191,9 +193,11 @@ fn folder<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>,
 
 /// Some services put the key in the address.
 fn without_credentials<S: Serializer>(url: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
-    url.as_deref()
-        .map(|url| if url.contains(['?', '@']) { Secret::HIDDEN } else { url })
-        .serialize(serializer)
+    let has_key = |url: &str| {
+        url.contains(['?', '@'])
+            || Url::parse(url).is_ok_and(|url| telltales::in_path(&url).any(|part| !part.contains('$')))
+    };
+    url.as_deref().map(|url| if has_key(url) { Secret::HIDDEN } else { url }).serialize(serializer)
 }
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {

@@ -12,7 +12,7 @@ use serde_json::json;
 use url::Url;
 
 use crate::{
-    config::{HOLD, Secret},
+    config::{HOLD, Secret, telltales},
     create_durably,
     durable::folder_of,
     read_or_set_aside, write_durably,
@@ -80,9 +80,16 @@ impl Tokens {
 
     pub fn secrets(&self) -> Vec<Secret> {
         let Kept { credentials, client_secret, .. } = self.kept();
+        let client = credentials.as_ref().zip(client_secret.as_ref());
+        let as_sent = client.map(|(credentials, secret)| telltales::basic(&credentials.client_id, secret));
         let granted = json!(credentials.and_then(|credentials| credentials.token_response));
         let tokens = ["access_token", "refresh_token", "id_token"].map(|name| granted[name].as_str());
-        tokens.into_iter().chain([client_secret.as_deref()]).flatten().map(Secret::new).collect()
+        tokens
+            .into_iter()
+            .chain([client_secret.as_deref(), as_sent.as_deref()])
+            .flatten()
+            .map(Secret::new)
+            .collect()
     }
 
     fn keep_from_models(&self) {

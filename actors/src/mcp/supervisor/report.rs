@@ -79,7 +79,7 @@ impl Supervisor {
     }
 
     pub fn redacted(&self, text: &str) -> String {
-        let mut secrets = self.settings.secrets();
+        let mut secrets = self.settings.possible_secrets();
         let Some(oauth) = &self.oauth else { return Redactor(secrets).text(text).into() };
         // A server's error page may repeat these.
         let parts = [oauth.url.path(), oauth.url.query().unwrap_or_default()];

@@ -52,6 +52,8 @@ export type AnyPayload =
   | Listing
   | Setting
   | Source
+  | Readiness
+  | ReadinessState
   | IdentityStanding
   | FirstRunStage
   | Identity
@@ -435,6 +437,7 @@ export type ApprovalsChange =
  * Where a value came from. Each overrides those before it.
  */
 export type Source = "default" | "file" | "environment" | "detected" | "host";
+export type ReadinessState = "ready" | "draining" | "store_failing";
 /**
  * How far a user has come with the first run.
  */
@@ -954,6 +957,13 @@ export interface Setting {
    * The environment variable that it came from.
    */
   variable?: string;
+}
+export interface Readiness {
+  state: ReadinessState;
+  /**
+   * Why the store is failing.
+   */
+  problem?: string;
 }
 export interface IdentityStanding {
   stage: FirstRunStage;
@@ -2727,6 +2737,16 @@ export interface SystemOps {
       input: null;
       ack: null;
       item: Changed;
+    };
+  };
+  "system.health": {
+    "status.get": {
+      input: null;
+      output: Readiness;
+    };
+    "metrics.get": {
+      input: null;
+      output: string;
     };
   };
   "system.identity": {

@@ -49,6 +49,7 @@ async fn ls_lists_the_mounts() {
             "system.approvals",
             "system.browsers",
             "system.config",
+            "system.health",
             "system.identity",
             "system.inbox",
             "system.inference",

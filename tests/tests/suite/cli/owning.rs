@@ -72,7 +72,7 @@ async fn a_standalone_command_stays_until_the_one_attached_to_it_has_finished() 
 
 #[tokio::test]
 async fn a_command_fails_when_its_server_goes_and_the_next_takes_over_the_home() {
-    for (signal, fact) in [("TERM", "interrupted"), ("KILL", "connection to the server was lost")] {
+    for (signal, fact) in [("INT", "interrupted"), ("KILL", "connection to the server was lost")] {
         let provider = Provider::start().await;
         let folder = Folder::using(&provider);
         let server = folder.serve().await;

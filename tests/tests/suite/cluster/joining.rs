@@ -2,11 +2,13 @@
 
 use mountbus::{App, Code};
 use mountbus_tests::{
-    CONFIG, Chat, Folder, Nats, Process, assert_error, assert_mentions, eventually, outside::on_path,
+    CONFIG, Chat, Folder, Nats, Operator, Process, assert_error, assert_mentions, eventually,
+    outside::on_path,
 };
 use serde_json::json;
 
 use super::{CLUSTER, probe_on, until_up};
+use crate::operating::Report;
 
 async fn until_problem(node: &Chat, fact: &str) {
     let status = async || node.ask(CLUSTER, "status", json!(null)).await.to_string();
@@ -96,4 +98,43 @@ async fn nodes_join_with_a_password_and_certificates_and_not_without() {
     let shown = nodes[0].ask(CONFIG, "get", json!({"key": "cluster"})).await.to_string();
     assert_mentions(&shown, &["(hidden)"]);
     assert!(!shown.contains(right));
+}
+
+/// Two nodes with the right setting meet, and one with the wrong one is told why not. So is `doctor`.
+async fn only_the_right_one_joins(nats: &Nats, right: &str, wrong: &str) {
+    let settings =
+        [("a", right), ("b", right), ("c", wrong)].map(|(name, how)| nats.node(name, &["probe"]) + how);
+    let nodes = futures::future::join_all(settings.iter().map(|settings| Chat::with(settings))).await;
+    probe_on(&nodes[1], "probe", &nodes[0]).await;
+    assert_eq!(nodes[0].ask("probe", "add", json!(2)).await, 2);
+    until_problem(&nodes[2], "authorization").await;
+    for (how, status, fact) in [(right, "ok", "lets node d in"), (wrong, "fault", "authorization")] {
+        let folder = Folder::empty();
+        folder.write("config.toml", nats.node("d", &[]) + how);
+        Report::of(&folder).await.assert_has("cluster", status, &[fact]);
+    }
+    until_up(&nodes[0], &["b"]).await;
+    assert_eq!(nodes[0].ask(CLUSTER, "status", json!(null)).await["down"], json!([]));
+}
+
+#[tokio::test]
+async fn nodes_join_with_a_token_and_not_with_another() {
+    let nats = Nats::with("authorization { token: open-sesame-123, timeout: 30 }").await;
+    only_the_right_one_joins(&nats, "cluster.token = 'open-sesame-123'", "cluster.token = 'open-barley'")
+        .await;
+}
+
+#[tokio::test]
+async fn nodes_join_with_a_creds_file_and_not_with_another_operators() {
+    let (operator, folder) = (Operator::found(), Folder::empty());
+    let nats = Nats::with(&operator.config).await;
+    let from = |name, text: String| {
+        folder.write(name, text);
+        format!("cluster.credentials_file = {:?}", folder.path(name))
+    };
+    let right = from("ours.creds", operator.credentials().replace('\n', "\r\n"));
+    only_the_right_one_joins(&nats, &right, &from("theirs.creds", Operator::found().credentials())).await;
+    let cut_short = nats.node("e", &[]) + &from("half.creds", operator.credentials()[..100].into());
+    let error = App::builder().settings(cut_short).start().await.err().unwrap();
+    assert_error(&error, Code::BadConfig, &["half.creds is not a .creds file"]);
 }

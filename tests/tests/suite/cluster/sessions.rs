@@ -1,7 +1,9 @@
 //! Sessions through any node.
 
-use mountbus::Code;
-use mountbus_tests::{AGENTS, Chat, Gate, Nats, Outcome, SESSIONS, Script, assert_error, column};
+use mountbus::{Announcement, Code};
+use mountbus_tests::{
+    AGENTS, Chat, Gate, Link, Nats, Outcome, SESSIONS, Script, assert_error, column, eventually,
+};
 use serde_json::{Value, json};
 
 use super::until_up;
@@ -116,4 +118,20 @@ async fn one_request_id_on_two_nodes_is_ambiguous_and_a_node_may_keep_its_sessio
     assert_eq!(c.refusal(AGENTS, "$cancel", json!({"requestId": "1"})).await.code, Code::Ambiguous);
     assert_eq!(column(&c.ask(SESSIONS, "list", json!({})).await["sessions"], "node"), json!(["b", "a"]));
     assert_eq!(apart.titles(json!({})).await, ["hi"]);
+}
+
+#[tokio::test]
+async fn revoking_a_token_stops_its_turn_on_another_node() {
+    let nats = Nats::start().await;
+    let (a, mut b) = pair(&nats).await;
+    let session = a.begin("one").await;
+    let created =
+        b.ask("system.tokens", "create", json!({"user": "local", "mounts": ["*"], "effect": "write"})).await;
+    let holder = Announcement { token: created["token"].as_str().unwrap().into(), ..b.serve() };
+    a.provider.will(Script::stream().token("half").hang());
+    let link = Link::socket(&holder).await;
+    link.prompt(json!({"text": "two", "sessionId": session})).await.until_text("half").await;
+    b.ask("system.tokens", "revoke", json!({"tokenId": created["tokenId"]})).await;
+    let is_cancelled = async || a.dialogue(&session).await[3] == "cancelled: half";
+    eventually("the turn to end", is_cancelled).await;
 }

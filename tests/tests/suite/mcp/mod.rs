@@ -40,7 +40,7 @@ async fn scripted() -> Chat {
 }
 
 /// The scripted server, and its address.
-async fn over_http(quirks: &[&str]) -> (Process, String) {
+pub async fn over_http(quirks: &[&str]) -> (Process, String) {
     let mut server = Process::spawn(node(), &[&[SCRIPTED, "http"], quirks].concat(), &[]);
     let url = server.until_stdout("/mcp").await.trim().to_owned();
     (server, url)

@@ -1,5 +1,7 @@
 //! Users and tokens: what each may see and do.
 
+mod events;
+mod gateways;
 mod limits;
 mod scene;
 mod table;

@@ -32,6 +32,10 @@ pub struct Scene {
 impl Scene {
     pub async fn set() -> Self {
         let (chat, server) = with_tills(Chat::on_disk().await).await;
+        Self::set_in(chat, server).await
+    }
+
+    pub async fn set_in(chat: Chat, server: Announcement) -> Self {
         chat.set("chat.pinned", json!(["vault.plum"])).await;
         let ann = Link::socket(&token(&chat, &server, "ann", &["*"], "dangerous").await).await;
         let calling = async |tool| {
@@ -60,5 +64,19 @@ impl Scene {
         let run = crate::runs::rests(&ann, &ann.ask("system.runs", "start", start).await, "waiting").await;
         let escalation = ann.ask("system.inbox", "raise", json!({"title": ANNS_UNREACHED})).await;
         Self { session: ended.session(), running, card, grant, note, run, escalation, ann, chat, server }
+    }
+
+    /// Each user and pattern that must get nothing of Ann's, with the words that would show that it had.
+    pub fn outsiders(&self) -> [(&'static str, &'static str, Vec<String>); 3] {
+        let (session, running) = (&*self.session, &*self.running.session());
+        let always = [ANNS_UNREACHED, session, running];
+        let outsiders: [(_, _, &[&str]); 3] = [
+            ("bob", "*", &[ANNS, "\"ann\"", "by-ann-vault_plum__empty"]),
+            ("bob", "shop.*", &[ANNS, "\"ann\"", UNREACHED]),
+            ("ann", "shop.*", &[UNREACHED]),
+        ];
+        outsiders.map(|(user, pattern, own)| {
+            (user, pattern, always.iter().chain(own).map(|word| word.to_string()).collect())
+        })
     }
 }

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use mountbus::Announcement;
 use mountbus_tests::{
-    AGENTS, CONFIG, INFERENCE, LOCAL, Link, MOUNTS, SESSIONS, http_client, mcp_request, through_mcp,
+    AGENTS, CONFIG, INFERENCE, LOCAL, Link, MOUNTS, SESSIONS, assert_mentions, http_client, mcp_request,
+    through_mcp,
 };
 use serde_json::{Value, json};
 
 use self::Who::{Anns, Anyone, Granted, Owner};
 use super::{
     APPROVALS, TOKENS,
+    gateways::{complete, through_acp, through_acp_load, through_chat_completions},
     scene::{ANNS, ANNS_UNREACHED, Scene, UNREACHED},
     token,
 };
@@ -43,6 +45,7 @@ fn rows(scene: &Scene) -> Vec<Row> {
         (AGENTS, "$resume", Anyone, json!({"requestId": "by-ann-vault_plum__empty"})),
         (AGENTS, "$cancel", Anyone, json!({"turnId": running.turn()})),
         (AGENTS, "$cancel", Anyone, json!({"requestId": "by-ann-vault_plum__empty"})),
+        (AGENTS, "token.cancel", Owner, json!({"tokenId": "any"})),
         (APPROVALS, "answer", Anyone, json!({"approvalId": card["approvalId"], "decision": "once"})),
         (APPROVALS, "waiting", Anns, none()),
         (APPROVALS, "grants", Anns, none()),
@@ -54,6 +57,8 @@ fn rows(scene: &Scene) -> Vec<Row> {
         (CONFIG, "get", Anns, json!({"key": "chat.pinned"})),
         (CONFIG, "list", Granted, none()),
         (CONFIG, "set", Owner, json!({"key": "chat.pinned", "value": []})),
+        ("system.health", "status.get", Granted, none()),
+        ("system.health", "metrics.get", Granted, none()),
         ("system.identity", "get", Anns, none()),
         ("system.identity", "presets", Anyone, none()),
         ("system.identity", "greet", Anyone, none()),
@@ -193,15 +198,15 @@ async fn through_gateways(server: &Announcement, rows: &[Row], session: &str) ->
     exchanges
 }
 
-async fn system_mounts(scene: &Scene) -> Vec<String> {
-    let listed = scene.chat.ask(MOUNTS, "list", json!({"under": "system"})).await;
+pub async fn system_mounts(chat: &Link) -> Vec<String> {
+    let listed = chat.ask(MOUNTS, "list", json!({"under": "system"})).await;
     listed["mounts"].as_array().unwrap().iter().map(|entry| entry["mount"].as_str().unwrap().into()).collect()
 }
 
 #[tokio::test]
 async fn every_system_op_has_a_row() {
     let (scene, mut ops) = (Scene::set().await, BTreeSet::new());
-    for mount in system_mounts(&scene).await {
+    for mount in system_mounts(&scene.chat).await {
         let introspection = scene.chat.ask(&mount, "$introspect", json!(null)).await;
         let names = introspection["ops"].as_array().unwrap().iter().map(|op| op["name"].as_str().unwrap());
         ops.extend(names.map(|op| format!("{mount} {op}")));
@@ -213,7 +218,7 @@ async fn every_system_op_has_a_row() {
 #[tokio::test]
 async fn nothing_of_anns_leaks_or_changes_through_any_op_or_interface() {
     let scene = Scene::set().await;
-    let (rows, mounts) = (rows(&scene), system_mounts(&scene).await);
+    let (rows, mounts) = (rows(&scene), system_mounts(&scene.chat).await);
     let anns_view = async || {
         let mut view = Vec::new();
         for (mount, op, _, payload) in rows.iter().filter(|row| row.2 == Anns) {
@@ -224,17 +229,18 @@ async fn nothing_of_anns_leaks_or_changes_through_any_op_or_interface() {
         }
         view
     };
+    let anns = token(&scene.chat, &scene.server, "ann", &["*"], "dangerous").await;
+    assert_mentions(&through_acp_load(&anns, &scene.session).await, &[ANNS_UNREACHED]);
+    assert_mentions(&complete(&anns, "vault.plum", &["one"]).await, &["re: one"]);
     let before = anns_view().await;
 
-    let (session, running) = (&*scene.session, &*scene.running.session());
-    for (user, pattern, secrets) in [
-        ("bob", "*", vec![ANNS_UNREACHED, ANNS, session, running, "by-ann-vault_plum__empty", "\"ann\""]),
-        ("bob", "shop.*", vec![ANNS_UNREACHED, ANNS, session, running, UNREACHED, "\"ann\""]),
-        ("ann", "shop.*", vec![ANNS_UNREACHED, session, running, UNREACHED]),
-    ] {
+    for (user, pattern, secrets) in scene.outsiders() {
         let server = token(&scene.chat, &scene.server, user, &[pattern], "dangerous").await;
         let cookie = sign_in(&format!("{}/?token={}", server.url, server.token)).await;
-        for (said, sent) in through_gateways(&server, &rows, session).await {
+        let mut exchanges = through_gateways(&server, &rows, &scene.session).await;
+        exchanges.extend(through_acp(&server, &scene).await);
+        exchanges.extend(through_chat_completions(&server).await);
+        for (said, sent) in exchanges {
             let leak = secrets.iter().find(|&secret| said.contains(secret) && !sent.contains(secret));
             assert_eq!(leak, None, "{user} with {pattern}: {sent} gave {said}");
         }

@@ -1,10 +1,12 @@
 //! Making, listing and revoking tokens.
 
 use mountbus::{Announcement, Code, protocol::Effect};
-use mountbus_tests::{Chat, Folder, Gate, Link, SESSIONS, assert_error, assert_mentions, http_client, soon};
+use mountbus_tests::{
+    Chat, Folder, Gate, Link, SESSIONS, Script, assert_error, assert_mentions, event, http_client, soon,
+};
 use serde_json::json;
 
-use super::{TOKENS, token, with_tills};
+use super::{APPROVALS, TOKENS, token, with_tills};
 use crate::{
     access::{ADMITTED, statuses},
     browsers::{sign_in, with_cookie},
@@ -93,4 +95,45 @@ async fn a_token_that_makes_no_sense_is_refused_with_the_reason() {
             chat.refusal(TOKENS, "create", json!({"user": user, "mounts": mounts, "effect": effect})).await;
         assert_error(&refusal, Code::BadPayload, &[reason]);
     }
+}
+
+#[tokio::test]
+async fn revoking_stops_its_turns_before_their_next_call_and_no_others() {
+    let (chat, server) = with_tills(Chat::with("approvals.allow = ['shop.till']").await).await;
+    let (leaked, gate) = (token(&chat, &server, "ann", &["shop.*"], "write").await, Gate::default());
+    let id = chat.ask(TOKENS, "list", json!(null)).await["tokens"][0]["tokenId"].take();
+    let kept = Link::socket(&token(&chat, &server, "ann", &["shop.*"], "write").await).await;
+    let mut turns = Vec::new();
+    for (link, item) in [(&Link::socket(&leaked).await, "stolen"), (&kept, "paid")] {
+        let function = json!({"name": "shop_till__ring", "arguments": json!({"item": item}).to_string()});
+        let call =
+            event(json!({"tool_calls": [{"index": 0, "id": "c", "function": function}]}), Some("tool_calls"));
+        chat.provider.will(Script::stream().token("wait").wait(&gate).write(call + "data: [DONE]\n\n"));
+        turns
+            .push_mut(link.prompt(json!({"text": "ring", "target": "shop.till"})).await)
+            .until_text("wait")
+            .await;
+    }
+    chat.ask(TOKENS, "revoke", json!({"tokenId": id})).await;
+    gate.open();
+    assert_eq!(kept.dialogue(&turns[0].session()).await, ["user: ring", "cancelled: wait"]);
+    assert_eq!(turns[1].outcome().await.reason, "complete");
+    let till = chat.ask("shop.till", "$snapshot", json!(null)).await;
+    assert_eq!(till["snapshotTree"]["state"]["sales"], json!([{"item": "paid"}]));
+}
+
+#[tokio::test]
+async fn revoking_withdraws_a_card_that_has_outlived_a_restart() {
+    let (chat, server) = with_tills(Chat::on_disk().await).await;
+    let ann = Link::socket(&token(&chat, &server, "ann", &["shop.*"], "write").await).await;
+    chat.provider.will(Script::calls(&[("shop_till__ring", json!({}))]));
+    ann.prompt(json!({"text": "ring", "target": "shop.till"})).await.next_of("approval").await;
+    let chat = chat.restart().await;
+    let cards = async || {
+        chat.as_user("ann").ask(APPROVALS, "waiting", json!({})).await["cards"].as_array().unwrap().len()
+    };
+    assert_eq!(cards().await, 1);
+    let id = chat.ask(TOKENS, "list", json!(null)).await["tokens"][0]["tokenId"].take();
+    chat.ask(TOKENS, "revoke", json!({"tokenId": id})).await;
+    assert_eq!(cards().await, 0);
 }

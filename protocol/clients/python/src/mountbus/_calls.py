@@ -163,6 +163,24 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.health"],
+        op: Literal["status.get"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Readiness: ...
+    @overload
+    async def __call__(
+        self,
+        to: Literal["system.health"],
+        op: Literal["metrics.get"],
+        payload: None = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> Any: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.identity"],
         op: Literal["get"],
         payload: None = ...,

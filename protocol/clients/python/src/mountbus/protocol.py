@@ -328,6 +328,9 @@ Source: TypeAlias = Literal["default", "file", "environment", "detected", "host"
 """Where a value came from. Each overrides those before it."""
 
 
+ReadinessState: TypeAlias = Literal["ready", "draining", "store_failing"]
+
+
 FirstRunStage: TypeAlias = Literal["new", "skipped", "greeted", "introduced"]
 """How far a user has come with the first run."""
 
@@ -1681,6 +1684,12 @@ class Setting(TypedDict):
     source: Source
     variable: NotRequired[str]
     """The environment variable that it came from."""
+
+
+class Readiness(TypedDict):
+    state: ReadinessState
+    problem: NotRequired[str]
+    """Why the store is failing."""
 
 
 class Overrides(TypedDict):
