@@ -2,7 +2,7 @@
 
 use std::{env, time::Duration};
 
-use mountbus_tests::{Folder, Provider, Server, disk_use};
+use mountbus_tests::{Folder, Provider, Server, disk_use, http_client};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::{MIB, workload};
@@ -11,17 +11,21 @@ use super::{MIB, workload};
 const QUICK_ROUNDS: u64 = 24;
 
 /// What is sampled after each round, and by how much it may rise: caches fill, and idle threads linger.
-const MEASURES: [(&str, u64); 5] = [
+const MEASURES: [(&str, u64); 6] = [
     ("memory", 8 * MIB as u64),
     ("descriptors", 2),
     ("threads", 3),
+    ("tasks", 2),
     ("children", 0),
     ("store", 2 * MIB as u64),
 ];
 
-fn sample(Server { process, .. }: &Server, folder: &Folder) -> [u64; MEASURES.len()] {
-    let store = disk_use(&folder.path("store"));
-    [process.memory(), process.descriptors(), process.threads(), process.descendants(), store]
+async fn sample(Server { process, announcement }: &Server, folder: &Folder) -> [u64; MEASURES.len()] {
+    let request = http_client().get(format!("{}/metrics", announcement.url)).bearer_auth(&announcement.token);
+    let metrics = request.send().await.unwrap().text().await.unwrap();
+    let tasks = metrics.lines().find_map(|line| line.strip_prefix("mountbus_tasks ")?.parse::<f64>().ok());
+    let (tasks, store) = (tasks.expect("a count of tasks") as u64, disk_use(&folder.path("store")));
+    [process.memory(), process.descriptors(), process.threads(), tasks, process.descendants(), store]
 }
 
 #[tokio::test]
@@ -40,7 +44,7 @@ async fn nothing_grows_under_steady_mixed_use() {
         workload::round(&server.announcement, &link, number).await;
         provider.forget_bodies();
         pace.tick().await;
-        let sample = sample(&server, &folder);
+        let sample = sample(&server, &folder).await;
         if number % (rounds / 12) == 0 {
             let named = MEASURES.iter().zip(sample).map(|((name, _), value)| format!("{name} {value}"));
             println!("round {number}: {}", named.collect::<Vec<_>>().join(", "));
