@@ -22,8 +22,13 @@ pub(crate) struct Lane {
     executor: tokio::runtime::Handle,
     thread: ThreadId,
     actors: AtomicUsize,
-    in_handler: AtomicBool,
+    in_handler: OwnLine<AtomicBool>,
 }
+
+/// What one thread writes on every call, kept off the cache lines that others read on every call.
+#[derive(Default)]
+#[repr(align(128))]
+struct OwnLine<T>(T);
 
 impl Lane {
     pub fn start(name: String) -> Result<Arc<Self>> {
@@ -45,7 +50,7 @@ impl Lane {
             executor,
             thread,
             actors: AtomicUsize::new(0),
-            in_handler: AtomicBool::new(false),
+            in_handler: OwnLine::default(),
         }))
     }
 
@@ -64,10 +69,10 @@ impl Lane {
 
     /// Runs an author's code, which might never return. New actors avoid the lane meanwhile.
     pub fn occupy<T>(&self, code: impl FnOnce() -> T) -> T {
-        let was_in_handler = self.in_handler.load(Relaxed);
-        self.in_handler.store(true, Relaxed);
+        let was_in_handler = self.in_handler.0.load(Relaxed);
+        self.in_handler.0.store(true, Relaxed);
         let value = code();
-        self.in_handler.store(was_in_handler, Relaxed);
+        self.in_handler.0.store(was_in_handler, Relaxed);
         value
     }
 }
@@ -105,7 +110,8 @@ impl Lanes {
 
     pub fn seat(&self) -> Result<Seat> {
         let mut lanes = self.hosts.lock();
-        let best = lanes.iter().min_by_key(|lane| (lane.in_handler.load(Relaxed), lane.actors.load(Relaxed)));
+        let best =
+            lanes.iter().min_by_key(|lane| (lane.in_handler.0.load(Relaxed), lane.actors.load(Relaxed)));
         if let Some(lane) = best.filter(|lane| lane.actors.load(Relaxed) == 0 || lanes.len() == MAX_LANES) {
             return Ok(Seat::on(lane));
         }

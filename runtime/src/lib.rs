@@ -48,7 +48,7 @@ mod mailbox;
 mod mounting;
 #[cfg(feature = "nats")]
 pub mod nats;
-mod neighbours;
+
 mod on_demand;
 mod packet;
 mod registry;

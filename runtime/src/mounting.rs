@@ -1,9 +1,9 @@
 //! Putting an actor at a mount.
 
-use std::{sync::Arc, time::Duration};
+use std::{rc::Rc, sync::Arc, time::Duration};
 
 use futures::{
-    FutureExt,
+    FutureExt, TryFutureExt,
     future::{BoxFuture, ready},
 };
 use mountbus_protocol::{Code, Error, Mount, Result, UserId, mounts::ChangeKind};
@@ -11,17 +11,19 @@ use mountbus_protocol::{Code, Error, Mount, Result, UserId, mounts::ChangeKind};
 use crate::{
     Actor, Bus, Scope,
     cell::{Cell, Policy, Residence},
-    host::{Factory, Host},
+    class::Class,
+    host::{Factory, Host, Hosted},
     lanes::Seat,
     unmount::{Patience, stop},
 };
 
 /// A mount about to be made. Awaiting it returns once the factory has succeeded; calls that arrive sooner wait.
 #[must_use = "nothing is mounted until this is awaited"]
-pub struct Mounting<A> {
+pub struct Mounting {
     bus: Bus,
     mount: Result<Mount>,
-    factory: Factory<A>,
+    class: &'static Class,
+    factory: Factory,
     policy: Policy,
     beside: Option<String>,
     private_to: Option<Box<UserId>>,
@@ -37,23 +39,22 @@ enum IfTaken {
 
 impl Bus {
     /// Mounts an actor. The factory runs on the actor's own thread, now and after each panic.
-    pub fn mount<A: Actor>(&self, at: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting<A> {
+    pub fn mount<A: Actor>(&self, at: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting {
         self.mount_with(at, move |_| ready(Ok(factory())))
     }
 
     /// Mounts an actor whose factory awaits, can fail, or needs its [`Scope`].
-    pub fn mount_with<A: Actor, F>(
-        &self,
-        at: &str,
-        factory: impl Fn(Scope) -> F + Send + 'static,
-    ) -> Mounting<A>
+    pub fn mount_with<A: Actor, F>(&self, at: &str, factory: impl Fn(Scope) -> F + Send + 'static) -> Mounting
     where
         F: Future<Output = Result<A>> + 'static,
     {
         Mounting {
             bus: self.with_shared_caller(self.caller.clone()),
             mount: Mount::parse(at),
-            factory: Box::new(move |scope| Box::pin(factory(scope))),
+            class: A::CLASS,
+            factory: Box::new(move |scope| {
+                Box::pin(factory(scope).map_ok(|actor| Rc::new(actor) as Rc<dyn Hosted>))
+            }),
             policy: Policy::default(),
             beside: None,
             private_to: None,
@@ -62,7 +63,7 @@ impl Bus {
     }
 }
 
-impl<A: Actor> Mounting<A> {
+impl Mounting {
     /// How many calls and open streams it may hold before it answers `overloaded`. The default is 1,024.
     pub fn mailbox(mut self, capacity: u32) -> Self {
         self.policy.capacity = capacity;
@@ -129,7 +130,7 @@ impl<A: Actor> Mounting<A> {
     }
 
     pub(crate) fn begin(self) -> Result<BoxFuture<'static, Result<()>>> {
-        let Self { bus, mount, factory, policy, beside, private_to, if_taken } = self;
+        let Self { bus, mount, class, factory, policy, beside, private_to, if_taken } = self;
         let (core, mount) = (bus.core.clone(), mount?);
         if mount.is_within("system") && !policy.system {
             return Err(Error::new(
@@ -150,7 +151,7 @@ impl<A: Actor> Mounting<A> {
         let (lane, alarms) = (seat.0.clone(), core.alarms.clone());
         let cell = Arc::new(Cell {
             mount,
-            class: A::CLASS,
+            class,
             policy,
             private_to,
             lane,
@@ -192,7 +193,7 @@ impl<A: Actor> Mounting<A> {
     }
 }
 
-impl<A: Actor> IntoFuture for Mounting<A> {
+impl IntoFuture for Mounting {
     type Output = Result<()>;
     type IntoFuture = BoxFuture<'static, Result<()>>;
 

@@ -31,11 +31,12 @@ const EVICTED_SHARE: usize = 8;
 
 /// A factory about to be put in place.
 #[must_use = "nothing is served until this is awaited"]
-pub struct OnDemand<A> {
+pub struct OnDemand {
     bus: Bus,
     pattern: String,
-    mounting: Summoner<Mounting<A>>,
-    adjust: fn(Mounting<A>) -> Mounting<A>,
+    class: &'static Class,
+    mounting: Summoner<Mounting>,
+    adjust: fn(Mounting) -> Mounting,
     idle: Duration,
     at_most: usize,
     is_private: bool,
@@ -110,7 +111,7 @@ impl Bus {
         &self,
         pattern: &str,
         factory: impl Fn(String, Scope) -> F + Send + Sync + 'static,
-    ) -> OnDemand<A>
+    ) -> OnDemand
     where
         F: Future<Output = Result<A>> + 'static,
     {
@@ -130,6 +131,7 @@ impl Bus {
         OnDemand {
             bus: self.clone(),
             pattern: pattern.into(),
+            class: A::CLASS,
             mounting: Box::new(mounting),
             adjust: |mounting| mounting,
             idle: Duration::from_secs(300),
@@ -154,7 +156,7 @@ impl Bus {
     }
 }
 
-impl<A: Actor> OnDemand<A> {
+impl OnDemand {
     /// How long an actor stays with no call, stream or subscriber. The default is five minutes.
     pub fn idle(mut self, time: Duration) -> Self {
         self.idle = time;
@@ -174,13 +176,13 @@ impl<A: Actor> OnDemand<A> {
     }
 
     /// Gives each actor the options of a [`Mounting`].
-    pub fn each(mut self, adjust: fn(Mounting<A>) -> Mounting<A>) -> Self {
+    pub fn each(mut self, adjust: fn(Mounting) -> Mounting) -> Self {
         self.adjust = adjust;
         self
     }
 
     fn begin(self) -> Result<()> {
-        let Self { bus, pattern, mounting, adjust, idle, at_most, is_private } = self;
+        let Self { bus, pattern, class, mounting, adjust, idle, at_most, is_private } = self;
         let start = move |bus: &Bus, mount: &Mount, succession| {
             let mounting = adjust(mounting(bus, mount, succession));
             if is_private { mounting.private_to(&bus.caller.user) } else { mounting }.into_future()
@@ -188,7 +190,7 @@ impl<A: Actor> OnDemand<A> {
         let factory = Arc::new(Factory {
             pattern: canonical(&pattern)?,
             mounter: (!is_private).then(|| bus.caller.clone()),
-            class: A::CLASS,
+            class,
             start: Box::new(start),
             idle,
             at_most,
@@ -205,7 +207,7 @@ impl<A: Actor> OnDemand<A> {
     }
 }
 
-impl<A: Actor> IntoFuture for OnDemand<A> {
+impl IntoFuture for OnDemand {
     type Output = Result<()>;
     type IntoFuture = BoxFuture<'static, Result<()>>;
 

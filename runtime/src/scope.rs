@@ -41,7 +41,7 @@ impl Scope {
 
     /// Mounts an actor beneath this one. A child outlives its parent's restarts: when the factory runs again and
     /// mounts it again, the child that is there stays.
-    pub fn mount_child<A: Actor>(&self, name: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting<A> {
+    pub fn mount_child<A: Actor>(&self, name: &str, factory: impl Fn() -> A + Send + 'static) -> Mounting {
         self.bus.mount(&format!("{}.{name}", self.mount()), factory).keep_existing(self.keeps_children)
     }
 

@@ -140,7 +140,7 @@ impl Cell {
             let what =
                 format!("{} did not answer `{}` within {:.1?}", self.mount, slot.op.name(), now - slot.sent);
             let error = slot.error(Code::Timeout, &what);
-            mailbox.counters.errors += u64::from(slot.is_queued());
+            mailbox.errors += u64::from(slot.is_queued());
             mailbox.withdraw(key, Some(error), &mut withdrawn);
         }
         let upcoming = mailbox.slots.iter().flat_map(|(_, slot)| {

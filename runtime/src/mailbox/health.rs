@@ -2,7 +2,7 @@
 
 use mountbus_protocol::builtin::{Counters, Pong, Status};
 
-use super::{Phase, Stage};
+use super::{Mailbox, Phase, Stage};
 use crate::cell::Cell;
 
 impl Cell {
@@ -11,7 +11,7 @@ impl Cell {
         let (status, detail) = match &mailbox.phase {
             _ if mailbox.closing.is_some() => (Status::Stopping, None),
             _ if let Some(conflict) = mailbox.conflict() => (Status::Failed, Some(conflict.message.clone())),
-            Phase::Starting(_) if mailbox.counters.restarts == 0 => (Status::Starting, None),
+            Phase::Starting(_) if mailbox.restarts == 0 => (Status::Starting, None),
             Phase::Starting(_) | Phase::BackingOff => (Status::Restarting, None),
             Phase::Failed(error) => (Status::Failed, Some(error.message.clone())),
             Phase::Serving
@@ -50,6 +50,14 @@ impl Cell {
     pub fn counters(&self) -> Counters {
         let mailbox = self.mailbox.lock();
         let queued = mailbox.queue.len() as u32;
-        Counters { queued, active: mailbox.slots.len() as u32 - queued, ..mailbox.counters }
+        let Mailbox { calls, errors, latency_micros, restarts, .. } = *mailbox;
+        Counters {
+            calls,
+            errors,
+            latency_micros,
+            restarts,
+            queued,
+            active: mailbox.slots.len() as u32 - queued,
+        }
     }
 }

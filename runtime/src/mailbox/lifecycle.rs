@@ -43,7 +43,7 @@ impl Cell {
     pub fn backing_off(&self) {
         let mut mailbox = self.mailbox.lock();
         mailbox.phase = Phase::BackingOff;
-        mailbox.counters.restarts += 1;
+        mailbox.restarts += 1;
     }
 
     /// Answers every waiting call, and each later one, with `error`.
@@ -60,7 +60,7 @@ impl Cell {
     pub fn close(&self) -> oneshot::Receiver<()> {
         let (sender, gone) = oneshot::channel();
         let mut mailbox = self.mailbox.lock();
-        mailbox.closing.get_or_insert(sender);
+        mailbox.closing.get_or_insert(sender.into());
         mailbox.wake_host();
         gone
     }
@@ -82,7 +82,7 @@ impl Cell {
     /// The actor is gone, or its thread will never come back.
     pub fn gone(&self) {
         // Whoever waits on the first sender wakes when this returns.
-        let _first = self.mailbox.lock().closing.replace(oneshot::channel().0);
+        let _first = self.mailbox.lock().closing.replace(oneshot::channel().0.into());
         // A stand-in's streams end by themselves, after what has arrived.
         self.withdraw_all(|slot| {
             !(self.policy.residence.is_elsewhere() && matches!(slot.stage, Stage::Streaming(_)))

@@ -20,10 +20,7 @@ use std::{
 };
 
 use futures::future::{AbortHandle, AbortRegistration};
-use mountbus_protocol::{
-    Code, Error, RequestId, Result,
-    builtin::{self, Counters},
-};
+use mountbus_protocol::{Code, Error, RequestId, Result, builtin};
 use slab::Slab;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
@@ -52,10 +49,14 @@ pub(crate) struct Mailbox {
     posted: u64,
     phase: Phase,
     /// Set once no more calls are taken. It is dropped when the actor is.
-    closing: Option<oneshot::Sender<()>>,
+    closing: Option<Box<oneshot::Sender<()>>>,
     host: Option<Waker>,
     alarm: Option<Instant>,
-    counters: Counters,
+    // As in `Counters`, which would take more room.
+    calls: u64,
+    errors: u64,
+    latency_micros: u64,
+    restarts: u32,
     recent: Recent,
     pub declared: Option<Box<Declared>>,
     /// It has been asked from its own thread.
@@ -158,7 +159,7 @@ impl Cell {
             return Err(Rejection::Refused(conflict.clone()));
         }
         if mailbox.slots.len() >= capacity + if urgent { CANCEL_RESERVE } else { 0 } {
-            mailbox.counters.errors += 1;
+            mailbox.errors += 1;
             let message =
                 format_args!("{} already has {capacity} calls to answer; try again shortly", self.mount);
             return Err(Rejection::Refused(Error::new(Code::Overloaded, message).retryable()));
@@ -280,11 +281,11 @@ impl Cell {
                 error,
             });
         }
-        mailbox.counters.errors += u64::from(outcome.is_err());
+        mailbox.errors += u64::from(outcome.is_err());
         // Watching an idle actor must not make it look busy.
         if op.spec.name != builtin::SNAPSHOT.name {
-            mailbox.counters.calls += 1;
-            mailbox.counters.latency_micros += latency.as_micros() as u64;
+            mailbox.calls += 1;
+            mailbox.latency_micros += latency.as_micros() as u64;
         }
         drop(guard);
 

@@ -54,7 +54,7 @@ impl Database {
         database
     }
 
-    fn serve(&self, bus: &Bus) -> OnDemand<Order> {
+    fn serve(&self, bus: &Bus) -> OnDemand {
         let database = self.clone();
         bus.mount_on_demand("Shop.Orders.*", move |id: String, scope: Scope| {
             let database = database.clone();

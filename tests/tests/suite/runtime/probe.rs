@@ -75,7 +75,7 @@ pub struct Probe {
 /// Misbehaves on request.
 #[actor]
 impl Probe {
-    pub fn at(bus: &Bus, mount: &str, log: &Log) -> Mounting<Self> {
+    pub fn at(bus: &Bus, mount: &str, log: &Log) -> Mounting {
         let log = log.clone();
         bus.mount_with(mount, move |scope| std::future::ready(Ok(Self::new(scope, &log))))
     }

@@ -1,25 +1,25 @@
 //! Calls between actors on one thread. An idle host lends its actor out, and a caller that awaits it runs the
 //! handler itself, which saves two trips through the scheduler. The call passes through the mailbox all the same.
 
-use std::{any::Any, cell::RefCell, ptr, rc::Rc, sync::Arc};
+use std::{cell::RefCell, ptr, rc::Rc, sync::Arc};
 
 use foldhash::HashMap;
 use mountbus_protocol::Error;
 
-use crate::{
-    Actor, Scope,
-    cell::Cell,
-    host::{self, BATCH},
-    mailbox::Ticket,
+use super::{
+    Hosted,
+    contain::panicked,
+    deliver::{BATCH, run_plain},
 };
+use crate::{Scope, cell::Cell, mailbox::Ticket};
 
 thread_local! {
     /// By the address of the cell.
-    static LENT: RefCell<HashMap<usize, Box<dyn Lent>>> = RefCell::default();
+    static LENT: RefCell<HashMap<usize, Box<Loan>>> = RefCell::default();
 }
 
-pub(crate) struct Loan<A> {
-    pub actor: Rc<A>,
+pub(super) struct Loan {
+    pub actor: Rc<dyn Hosted>,
     /// The host restarts the actor when it takes it back.
     pub crash: Option<Error>,
     scope: Scope,
@@ -27,19 +27,15 @@ pub(crate) struct Loan<A> {
     calls_left: usize,
 }
 
-trait Lent: Any {
-    fn run(&mut self, ticket: Ticket);
-}
-
-impl<A: Actor> Lent for Loan<A> {
+impl Loan {
     fn run(&mut self, ticket: Ticket) {
         let cell = &self.scope.cell;
         let Some(job) = (self.calls_left > 0).then(|| cell.next_if_plain(ticket)).flatten() else { return };
         self.calls_left -= 1;
         let op = job.op.clone();
-        let outcome = host::run_plain(&self.scope, &mut self.actor, job).unwrap_or_else(|panic| {
+        let outcome = run_plain(&self.scope, &mut self.actor, job).unwrap_or_else(|panic| {
             self.calls_left = 0;
-            Err(self.crash.insert(host::panicked(cell, &op, &*panic)).clone())
+            Err(self.crash.insert(panicked(cell, &op, &*panic)).clone())
         });
         cell.finish(ticket, outcome);
     }
@@ -50,13 +46,13 @@ fn key(cell: &Cell) -> usize {
 }
 
 /// Posting a call wakes the host, so it always comes to take the actor back.
-pub(crate) fn lend<A: Actor>(scope: &Scope, actor: Rc<A>) {
+pub(super) fn lend(scope: &Scope, actor: Rc<dyn Hosted>) {
     let loan = Box::new(Loan { actor, crash: None, scope: scope.clone(), calls_left: BATCH });
     LENT.with_borrow_mut(|lent| lent.insert(key(&scope.cell), loan));
 }
 
-pub(crate) fn take_back<A: Actor>(cell: &Cell) -> Option<Box<Loan<A>>> {
-    (LENT.with_borrow_mut(|lent| lent.remove(&key(cell)))? as Box<dyn Any>).downcast().ok()
+pub(super) fn take_back(cell: &Cell) -> Option<Box<Loan>> {
+    LENT.with_borrow_mut(|lent| lent.remove(&key(cell)))
 }
 
 /// Answers the call now, if it is next and its actor is idle on this thread.
