@@ -4,6 +4,7 @@
 //! text, and can always be rebuilt. So deleting a session can overwrite every byte of its text.
 
 mod backlog;
+mod blocks;
 mod derived;
 mod disk;
 mod erasure;

@@ -11,10 +11,10 @@ use std::{
 
 use parking_lot::RwLock;
 
-use super::{Entries, Visit};
+use super::{Entries, Visit, blocks::Blocks};
 
 pub struct WriteBehind {
-    sled: sled::Db,
+    sled: Blocks,
     /// An entry without a value has been removed. Only the store's writer changes this.
     held: RwLock<BTreeMap<Vec<u8>, Option<Vec<u8>>>>,
     /// sled never recovers from a full disk or a damaged file.
@@ -23,7 +23,7 @@ pub struct WriteBehind {
 
 impl WriteBehind {
     pub fn new(sled: sled::Db) -> Self {
-        Self { sled, held: RwLock::default(), has_failed: AtomicBool::default() }
+        Self { sled: Blocks(sled), held: RwLock::default(), has_failed: AtomicBool::default() }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -44,15 +44,15 @@ impl WriteBehind {
         if let Some(value) = self.held.read().get(key) {
             return Ok(value.clone());
         }
-        Ok(self.noting_failure(|| self.sled.get(key))?.map(|value| value.to_vec()))
+        self.noting_failure(|| self.sled.get(key))
     }
 
     pub fn scan_back(&self, keys: Range<Vec<u8>>, visit: Visit) -> io::Result<()> {
         // A copy, so that a long scan does not hold up the writer.
         let mut held: Entries =
             self.held.read().range(keys.clone()).map(|(key, value)| (key.clone(), value.clone())).collect();
-        let mut stored = self.sled.range(keys).rev();
-        let mut read_next = || self.noting_failure(|| stored.next().transpose());
+        let mut stored = self.sled.scan_back(keys);
+        let mut read_next = || self.noting_failure(&mut stored);
         let mut next_stored = read_next()?;
         loop {
             let is_next = |(key, _): &mut (Vec<u8>, _)| {
@@ -85,14 +85,7 @@ impl WriteBehind {
 
     /// Hands what is held to sled, all or nothing. If that fails, it is still held.
     pub fn settle(&self) -> io::Result<()> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in self.held.read().iter() {
-            match value {
-                Some(value) => batch.insert(&**key, &**value),
-                None => batch.remove(&**key),
-            }
-        }
-        self.noting_failure(|| self.sled.apply_batch(batch))?;
+        self.noting_failure(|| self.sled.apply(&self.held.read()))?;
         self.held.write().clear();
         Ok(())
     }
@@ -102,7 +95,7 @@ impl WriteBehind {
         if self.held() > 0 {
             self.settle()?;
         }
-        self.noting_failure(|| self.sled.flush()).map(drop)
+        self.noting_failure(|| self.sled.0.flush()).map(drop)
     }
 }
 
