@@ -7,6 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use memchr::{memchr, memmem::Finder};
 use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -59,18 +60,31 @@ impl Ledger {
     pub fn read_back<T: DeserializeOwned>(
         &self,
         before: u64,
+        visit: impl FnMut(u64, T) -> bool,
+    ) -> io::Result<()> {
+        self.search_back(before, b"", visit)
+    }
+
+    /// As [`read_back`](Self::read_back), but it skips most of the lines that lack this text. The few others let `visit` see
+    /// how far back it has come.
+    pub fn search_back<T: DeserializeOwned>(
+        &self,
+        before: u64,
+        text: &[u8],
         mut visit: impl FnMut(u64, T) -> bool,
     ) -> io::Result<()> {
-        let mut end = before;
+        let (mut end, wanted) = (before, Finder::new(text));
         loop {
             let (start, chunk) = self.chunk_before(end)?;
-            end = start + chunk.len() as u64;
-            let mut lines = chunk.split_inclusive(|&byte| byte == b'\n');
             // The chunk may start in the middle of a line.
-            if start > 0 && chunk[..chunk.len() - 1].contains(&b'\n') {
-                lines.next();
+            let first_line = |bytes: &[u8]| memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1);
+            let cut = Some(first_line(&chunk)).filter(|&cut| start > 0 && cut < chunk.len()).unwrap_or(0);
+            let mut lines = &chunk[cut..];
+            if wanted.find(lines).is_none() {
+                lines = &lines[..first_line(lines)];
             }
-            for line in lines.rev() {
+            end = start + (cut + lines.len()) as u64;
+            for line in lines.split_inclusive(|&byte| byte == b'\n').rev() {
                 end -= line.len() as u64;
                 if serde_json::from_slice(line).is_ok_and(|entry| !visit(end, entry)) {
                     return Ok(());
@@ -138,5 +152,13 @@ mod tests {
             })
             .unwrap();
         assert_eq!(read, (0..30_000).rev().collect::<Vec<_>>());
+
+        read.clear();
+        let note = |_, [number]: [u32; 1]| {
+            read.push(number);
+            true
+        };
+        ledger.search_back(u64::MAX, b"[12345]", note).unwrap();
+        assert!(read.contains(&12_345) && read.ends_with(&[0]) && read.len() < 10_000, "{}", read.len());
     }
 }

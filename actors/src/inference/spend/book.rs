@@ -100,7 +100,7 @@ impl Book {
             Some(tally) => tally,
             None => {
                 let mut tally = Tally::of_day(&ZonedDateTime::now())?;
-                self.read(tally.since(), |entry| tally.note(&entry, self.is_running(&entry)))?;
+                self.read(tally.since(), None, |entry| tally.note(&entry, self.is_running(&entry)))?;
                 tally
             }
         };
@@ -111,19 +111,20 @@ impl Book {
         self.ledger.sync().map_err(unusable)
     }
 
-    /// Visits the last word on each call that opened at `since` or later.
-    pub fn read(&self, since: i64, mut visit: impl FnMut(Entry)) -> Result<()> {
+    /// Visits the last word on each call that opened at `since` or later, in that session if one is given.
+    pub fn read(&self, since: i64, session: Option<&SessionId>, mut visit: impl FnMut(Entry)) -> Result<()> {
         let mut closed = HashSet::new();
         let each = |_, entry: Entry| {
             let at = entry.at;
             let is_last_word =
                 if entry.open { !closed.remove(&entry.call) } else { closed.insert(entry.call) };
-            if is_last_word && at >= since {
+            if is_last_word && at >= since && (session.is_none() || session == entry.session_id.as_ref()) {
                 visit(entry);
             }
             at >= since.saturating_sub(DISORDER_MS)
         };
-        self.ledger.read_back(u64::MAX, each).map_err(unusable)
+        let id = session.map(serde_json::to_vec).transpose().map_err(Error::failed)?;
+        self.ledger.search_back(u64::MAX, &id.unwrap_or_default(), each).map_err(unusable)
     }
 }
 

@@ -16,10 +16,8 @@ pub fn report(book: &Book, settings: &Spend, user: &UserId, query: &Query) -> Re
     let now = ZonedDateTime::now();
     let (mut rows, mut total) = (BTreeMap::<RowKey, Spent>::new(), Spent::default());
     let wants = |facet| query.by.contains(&facet);
-    book.read(since(query, &now)?, |entry| {
-        let is_wanted = entry.user == *user
-            && !book.is_running(&entry)
-            && (query.session_id.is_none() || query.session_id == entry.session_id);
+    book.read(since(query, &now)?, query.session_id.as_ref(), |entry| {
+        let is_wanted = entry.user == *user && !book.is_running(&entry);
         let (Some(usage), Ok(at), true) = (entry.usage, Timestamp::from_millisecond(entry.at), is_wanted)
         else {
             return;
