@@ -21,6 +21,7 @@ pub type Agents = Family<Action>;
 pub enum Action {
     /// Make an agent, or change one. A blank value removes that setting
     Set {
+        /// It will be mounted at agents.NAME
         name: String,
         /// What it does; several are separated by commas
         #[arg(long)]
@@ -28,15 +29,23 @@ pub enum Action {
         /// Who it is, and how it speaks. A - stands for standard input
         #[arg(long, value_name = "TEXT")]
         persona: Option<String>,
+        /// Its model, in place of the default one
         #[arg(long, value_name = "PROVIDER/MODEL")]
         model: Option<String>,
+        /// Its team, whose grants it shares
         #[arg(long)]
         team: Option<String>,
     },
     /// Print an agent's profile, as JSON
-    Show { name: String },
+    Show {
+        /// The agent's name, which `mountbus agents` lists
+        name: String,
+    },
     /// Remove an agent; its chats stay readable
-    Remove { name: String },
+    Remove {
+        /// The agent's name, which `mountbus agents` lists
+        name: String,
+    },
     /// Let agents use mounts
     Grant(Grant),
     /// Take a grant back

@@ -23,6 +23,7 @@ pub type Approvals = Family<Action>;
 pub enum Action {
     /// Settle a card, and stream the rest of its turn
     Answer {
+        /// The card's id, which `mountbus approvals` lists
         card: String,
         /// once, chat, always or deny
         #[arg(value_parser = named::<Decision>)]
@@ -32,9 +33,13 @@ pub enum Action {
         arguments: Option<Value>,
     },
     /// Take a grant back
-    Revoke { grant: String },
+    Revoke {
+        /// The grant's id, which `mountbus approvals` lists
+        grant: String,
+    },
     /// List the latest decisions and calls
     Audit {
+        /// How many to list
         #[arg(long, short = 'n', default_value_t = 50)]
         limit: usize,
     },

@@ -13,6 +13,7 @@ use super::{
 
 #[derive(Args)]
 pub struct Call {
+    /// The mount, which `mountbus ls` lists
     mount: String,
     /// The op. `mountbus call MOUNT '$introspect'` lists them
     op: String,

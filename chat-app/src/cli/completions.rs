@@ -17,6 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Completions {
+    /// The shell that will run the script
     #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(Shells::builtins().names()))]
     shell: String,
 }

@@ -18,15 +18,22 @@ pub enum Action {
     /// Show every setting, and where its value came from (the default)
     List,
     /// Print one setting
-    Get { key: String },
+    Get {
+        /// A dotted name, such as default_model or providers.work.base_url
+        key: String,
+    },
     /// Write one setting to config.toml
     Set {
+        /// A dotted name, such as default_model or providers.work.base_url
         key: String,
         /// Text, or JSON. A - stands for standard input, which keeps a key out of the shell's history
         value: String,
     },
     /// Remove a setting, or a whole table, from config.toml
-    Unset { key: String },
+    Unset {
+        /// A dotted name, such as default_model or providers.work.base_url
+        key: String,
+    },
 }
 
 impl Config {

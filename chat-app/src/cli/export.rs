@@ -8,7 +8,9 @@ use super::output::print;
 
 #[derive(Args)]
 pub struct Export {
+    /// The session's id, which `mountbus sessions` lists
     session: SessionId,
+    /// The kind of document. Only json can be imported
     #[arg(long, short, value_enum, ignore_case = true, default_value = "md")]
     format: Format,
 }

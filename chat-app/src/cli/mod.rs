@@ -57,7 +57,7 @@ use self::{attach::Attachment, interrupts::Interrupts};
 const INTERRUPTED: u8 = 130;
 
 const FIRST_STEPS: &str = "\
-To begin with one of these, which offer a choice of models:
+Begin with one of these. Each offers a choice of models:
   mountbus                Chat in the browser
   mountbus chat           Chat in the terminal
   mountbus send Hello     Ask once";

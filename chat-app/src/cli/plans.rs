@@ -15,13 +15,23 @@ pub type Plans = Family<Action>;
 #[derive(Subcommand)]
 pub enum Action {
     /// Show each of its changes as a diff
-    Show { plan: String },
+    Show {
+        /// The plan's id, which `mountbus plans` lists
+        plan: String,
+    },
     /// Apply it, whole or not at all
-    Approve { plan: String },
+    Approve {
+        /// The plan's id, which `mountbus plans` lists
+        plan: String,
+    },
     /// Settle it without applying it
-    Reject { plan: String },
+    Reject {
+        /// The plan's id, which `mountbus plans` lists
+        plan: String,
+    },
     /// Replace its changes with a JSON list of {"key", "value"}; without one, print its own
     Edit {
+        /// The plan's id, which `mountbus plans` lists
         plan: String,
         /// `-` reads it from standard input
         changes: Option<String>,

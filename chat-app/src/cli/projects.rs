@@ -19,29 +19,51 @@ pub type Projects = Family<Action>;
 pub enum Action {
     /// Start a project
     Create {
+        /// Its name: one line, which then matches in any letter case
         name: String,
         /// What the agent is told in each of its chats. A - stands for standard input
         #[arg(long, value_name = "TEXT")]
         instructions: Option<String>,
     },
     /// Start new chats in this project, or without a name as scratch threads
-    Switch { name: Option<String> },
+    Switch {
+        /// The project's name, which `mountbus projects` lists
+        name: Option<String>,
+    },
     /// Print a project's instructions, or replace them
     Instructions {
+        /// The project's name, which `mountbus projects` lists
         name: String,
         /// A - stands for standard input
         text: Option<String>,
     },
     /// Put a scratch thread in a project
-    Bind { name: String, session: SessionId },
+    Bind {
+        /// The project's name, which `mountbus projects` lists
+        name: String,
+        /// The session's id, which `mountbus sessions` lists
+        session: SessionId,
+    },
     /// Hold a project's runs
-    Pause { name: String },
+    Pause {
+        /// The project's name, which `mountbus projects` lists
+        name: String,
+    },
     /// Let a project's runs go on
-    Resume { name: String },
+    Resume {
+        /// The project's name, which `mountbus projects` lists
+        name: String,
+    },
     /// Put a project away; its sessions stay readable
-    Archive { name: String },
+    Archive {
+        /// The project's name, which `mountbus projects` lists
+        name: String,
+    },
     /// Bring an archived project back
-    Restore { name: String },
+    Restore {
+        /// The project's name, which `mountbus projects` lists
+        name: String,
+    },
 }
 
 impl Projects {

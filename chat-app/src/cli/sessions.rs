@@ -32,24 +32,40 @@ pub struct Sessions {
 enum Action {
     /// List the sessions that hold all these words, and then those that are close in meaning
     Search {
+        /// The words, in any letter case
         #[arg(required = true)]
         words: Vec<String>,
     },
     /// Give a session another title
-    Rename { session: SessionId, title: String },
+    Rename {
+        /// The session's id, which `mountbus sessions` lists
+        session: SessionId,
+        /// The new title
+        title: String,
+    },
     /// Copy a session, and print the copy's id
     Fork {
+        /// The session's id, which `mountbus sessions` lists
         session: SessionId,
         /// Keep only the first turns
         #[arg(long, value_name = "N")]
         turns: Option<u32>,
     },
     /// Stop a session from taking prompts
-    Close { session: SessionId },
+    Close {
+        /// The session's id, which `mountbus sessions` lists
+        session: SessionId,
+    },
     /// Let a closed session take prompts again
-    Reopen { session: SessionId },
+    Reopen {
+        /// The session's id, which `mountbus sessions` lists
+        session: SessionId,
+    },
     /// Erase a session from the disk for good
-    Delete { session: SessionId },
+    Delete {
+        /// The session's id, which `mountbus sessions` lists
+        session: SessionId,
+    },
 }
 
 impl Sessions {

@@ -34,7 +34,10 @@ pub enum Action {
     /// List the tokens, without their secrets
     List,
     /// End a token, and close its links
-    Revoke { id: String },
+    Revoke {
+        /// The token's id, which `mountbus token list` shows
+        id: String,
+    },
 }
 
 impl Token {

@@ -41,6 +41,7 @@ enum Action {
     Off,
     /// Ask a message again in another topic, and stream the answer
     Move {
+        /// The turn: its session's id, a dot and its number, counted from 1
         turn: TurnId,
         /// The topic's session [default: a new topic]
         session: Option<SessionId>,

@@ -18,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 pub struct Login {
+    /// The server's name, which `mountbus mcp` lists
     name: String,
     /// Only print the address of the consent page
     #[arg(long)]

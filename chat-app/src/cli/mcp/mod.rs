@@ -36,13 +36,19 @@ pub enum Action {
     )]
     Add(Add),
     /// Remove a server, and forget its tokens
-    Remove { name: String },
+    Remove {
+        /// The server's name, which `mountbus mcp` lists
+        name: String,
+    },
     /// Add the servers in another program's `mcpServers` JSON
     Import(import::Import),
     /// Sign in to a server, in the browser
     Login(login::Login),
     /// Forget a server's tokens
-    Logout { name: String },
+    Logout {
+        /// The server's name, which `mountbus mcp` lists
+        name: String,
+    },
     /// Be an MCP server, on standard input and output
     #[cfg(feature = "gateways")]
     Serve(super::gateway::Gateway),

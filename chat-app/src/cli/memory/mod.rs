@@ -41,35 +41,55 @@ pub struct Memory {
 enum Action {
     /// Save a note, and print its id. A - stands for standard input
     Add {
+        /// What to remember
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Print a note whole, with its source
-    Show { note: NoteId },
+    Show {
+        /// The note's id, which `mountbus memory` lists
+        note: NoteId,
+    },
     /// Give a note another text. A - stands for standard input
     Edit {
+        /// The note's id, which `mountbus memory` lists
         note: NoteId,
+        /// The new text
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Erase a note from the disk for good
-    Delete { note: NoteId },
+    Delete {
+        /// The note's id, which `mountbus memory` lists
+        note: NoteId,
+    },
     /// List the notes that a message would recall
     Recall {
+        /// The message
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// List the notes that a turn recalled, and whether the model saw them
-    Recalled { turn: TurnId },
+    Recalled {
+        /// The turn: its session's id, a dot and its number, counted from 1
+        turn: TurnId,
+    },
     /// Save the notes that a turn proposed
-    Accept { turn: TurnId },
+    Accept {
+        /// The turn: its session's id, a dot and its number, counted from 1
+        turn: TurnId,
+    },
     /// Write the notes as a document
     Export {
+        /// The kind of document
         #[arg(long, short, value_enum, ignore_case = true, default_value = "md")]
         format: Format,
     },
     /// Show or set the most notes that a message recalls
-    Depth { notes: Option<usize> },
+    Depth {
+        /// The new depth; 0 switches memory off
+        notes: Option<usize>,
+    },
     /// Download the model that recalls, routes and searches by meaning
     Setup {
         /// Agree to the download without being asked

@@ -93,6 +93,7 @@ pub async fn connect(
 
 #[derive(Args)]
 pub struct Disconnect {
+    /// The provider's name, as in PROVIDER/MODEL
     provider: String,
 }
 

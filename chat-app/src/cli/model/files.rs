@@ -23,6 +23,7 @@ pub struct Add {
 
 #[derive(Args)]
 pub struct Remove {
+    /// Its name, which `mountbus model list` shows
     model: String,
 }
 

@@ -21,12 +21,24 @@ pub struct Gates {
 #[derive(Subcommand)]
 enum GateAction {
     /// Let the run go on
-    Approve { gate: String, note: Vec<String> },
+    Approve {
+        /// The gate's id, which `mountbus gates` lists
+        gate: String,
+        /// A note to keep with the decision
+        note: Vec<String>,
+    },
     /// Refuse what the gate asks for
-    Reject { gate: String, note: Vec<String> },
+    Reject {
+        /// The gate's id, which `mountbus gates` lists
+        gate: String,
+        /// A note to keep with the decision
+        note: Vec<String>,
+    },
     /// Add to its note, and decide nothing
     Note {
+        /// The gate's id, which `mountbus gates` lists
         gate: String,
+        /// What to add
         #[arg(required = true)]
         text: Vec<String>,
     },

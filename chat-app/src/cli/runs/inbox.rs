@@ -21,7 +21,10 @@ pub struct Inbox {
 #[derive(Subcommand)]
 enum InboxAction {
     /// Mark an escalation as seen. It resumes nothing
-    Ack { escalation: String },
+    Ack {
+        /// The escalation's id, which `mountbus inbox` lists
+        escalation: String,
+    },
 }
 
 impl Inbox {

@@ -44,23 +44,40 @@ enum RunAction {
     Tasks,
     /// Start a task, and print the id of its run
     Start {
+        /// The task's name, which `mountbus runs tasks` lists
         task: String,
         /// A value is JSON if it can be, and otherwise text
         #[arg(value_name = "NAME=VALUE", value_parser = input)]
         input: Vec<(String, Value)>,
     },
     /// Show a run's steps, gates and links
-    Show { run: String },
+    Show {
+        /// The run's id, which `mountbus runs` lists
+        run: String,
+    },
     /// Hold a run after the step that it is at
-    Pause { run: String },
+    Pause {
+        /// The run's id, which `mountbus runs` lists
+        run: String,
+    },
     /// Let a paused run go on
-    Resume { run: String },
+    Resume {
+        /// The run's id, which `mountbus runs` lists
+        run: String,
+    },
     /// End a run for good
-    Stop { run: String },
+    Stop {
+        /// The run's id, which `mountbus runs` lists
+        run: String,
+    },
     /// Recover a run by running its step again
-    Retry { run: String },
+    Retry {
+        /// The run's id, which `mountbus runs` lists
+        run: String,
+    },
     /// Recover a run by going on to its next step
     Skip {
+        /// The run's id, which `mountbus runs` lists
         run: String,
         /// What later steps take as the skipped one's result
         #[arg(long, value_name = "JSON", value_parser = |json: &str| json.parse::<Value>())]

@@ -1,6 +1,6 @@
 //! `call`, `ls`, `sessions`, `export` and `config`.
 
-use mountbus_tests::assert_mentions;
+use mountbus_tests::{Folder, assert_mentions};
 use serde_json::json;
 
 use super::standalone_and_attached;
@@ -174,4 +174,29 @@ async fn a_session_is_searched_closed_and_carried_to_another_home() {
         assert_eq!(other.run(&export).await.success(), document);
     })
     .await;
+}
+
+/// The rows under these headings of a command's help.
+fn rows<'a>(help: &'a str, headings: &[&str]) -> Vec<&'a str> {
+    let sections = help.split("\n\n").filter_map(|section| section.split_once(":\n"));
+    let wanted = sections.filter(|(heading, _)| headings.contains(heading));
+    wanted.flat_map(|(_, rows)| rows.lines().map(str::trim)).collect()
+}
+
+#[tokio::test]
+async fn every_command_and_argument_is_explained() {
+    let (folder, mut commands, mut checked) = (Folder::empty(), vec![String::new()], 0);
+    while let Some(command) = commands.pop() {
+        let arguments: Vec<_> = command.split_whitespace().chain(["-h"]).collect();
+        let output = folder.run(&arguments).await;
+        let help = output.success();
+        for row in rows(help, &["Commands", "Arguments", "Options"]) {
+            let explanation = row.split_once("  ").map_or("", |(_, rest)| rest.trim());
+            assert!(!explanation.is_empty() && !explanation.starts_with('['), "mountbus{command}: {row}");
+        }
+        let names = rows(help, &["Commands"]).into_iter().filter_map(|row| row.split(' ').next());
+        commands.extend(names.filter(|name| *name != "help").map(|name| format!("{command} {name}")));
+        checked += 1;
+    }
+    assert!(checked > 50, "only {checked} commands were found");
 }
