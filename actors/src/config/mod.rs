@@ -215,17 +215,23 @@ impl Config {
     }
 
     /// At the start a host's mounts are not there yet, so only later settings are checked against them.
-    fn resolve(&self, text: &str) -> Result<Resolved> {
-        let edited = Resolved::new(&self.sources, text)?;
+    fn resolve(&self, sources: &Sources, text: &str) -> Result<Resolved> {
+        let edited = Resolved::new(sources, text)?;
         crate::runs::check::saved(self.scope.bus(), &self.in_force.settings, &edited.settings)
-            .map_err(|fault| edited.placed(&self.sources, fault))?;
+            .map_err(|fault| edited.placed(sources, fault))?;
         Ok(edited)
+    }
+
+    /// A refused change is in no file, so its error names a line only if the file was faulty already.
+    fn resolve_change(&self, text: &str) -> Result<Resolved> {
+        let file = self.sources.file.clone().filter(|_| self.problem.is_some());
+        self.resolve(&Sources { file, ..Sources::clone(&self.sources) }, text)
     }
 
     fn edited(&self, key: &str, value: &Value) -> Result<(String, Resolved)> {
         let text =
             edit::set(&self.text.clone()?, key, value).map_err(|problem| problem.in_file(&self.sources))?;
-        let edited = self.resolve(&text)?;
+        let edited = self.resolve_change(&text)?;
         for (key, _) in layers::flatten(key, value).iter().filter(|(_, value)| !value.is_null()) {
             edited.check_applies(key)?;
         }
@@ -271,7 +277,7 @@ impl Config {
             return;
         }
         self.text = text;
-        match self.text.clone().and_then(|text| self.resolve(&text)) {
+        match self.text.clone().and_then(|text| self.resolve(&self.sources, &text)) {
             Ok(edited) => _ = self.apply(edited),
             Err(problem) => {
                 tracing::warn!(%problem, "the last good settings stay in force");

@@ -39,7 +39,7 @@ impl Config {
         };
         // A crash may have come between writing them and saying so.
         if changes.iter().all(|change| is_at(&written, &change.key, &change.after)) {
-            return Ok((text.clone(), self.resolve(&text)?));
+            return Ok((text.clone(), self.resolve_change(&text)?));
         }
         for PlannedChange { key, before, after, .. } in changes {
             if !is_at(&written, key, before) {
@@ -59,7 +59,7 @@ impl Config {
                 text = edit::set(&text, leaf, value).map_err(|problem| problem.in_file(&self.sources))?;
             }
         }
-        let edited = self.resolve(&text)?;
+        let edited = self.resolve_change(&text)?;
         let written = edited.written();
         match changes.iter().find(|change| !is_at(&written, &change.key, &change.after)) {
             Some(PlannedChange { key, .. }) => Err(bad_config(format_args!(

@@ -98,6 +98,7 @@ async fn a_wrong_value_is_refused_and_nothing_is_written() {
         let error = chat.refusal(CONFIG, "set", json!({"key": key, "value": value})).await;
         assert_error(&error, Code::BadConfig, &[fact]);
         assert!(!error.message.contains("hunter2"), "{error}");
+        assert!(!error.message.contains("config.toml, line"), "{error}");
     }
     assert_eq!(chat.folder().read("config.toml"), "# mine\n");
 }
