@@ -1,12 +1,12 @@
 //! Finds a stored turn from what a client knows of it.
 
-use mountbus_protocol::{TurnId, builtin::Select};
-use mountbus_runtime::{Caller, Code, Error, Result};
+use mountbus_protocol::{RequestId, TurnId, builtin::Select};
+use mountbus_runtime::{Call, Caller, Code, Error, Result};
 
-use super::{ops::Stored, transcript::turns};
-use crate::store::Store;
+use super::{SessionState, ops::Stored, transcript::turns};
+use crate::store::{Digest, Store};
 
-pub fn turn(store: &Store, caller: &Caller, select: Select) -> Result<TurnId> {
+fn turn(store: &Store, caller: &Caller, select: Select) -> Result<TurnId> {
     let (request, mut matches) = match select {
         Select { turn_id: Some(turn), .. } => return Ok(turn),
         Select { session_id: Some(session), request_id: None, .. } => {
@@ -45,10 +45,41 @@ pub fn turn(store: &Store, caller: &Caller, select: Select) -> Result<TurnId> {
     }
 }
 
-pub fn stored(store: &Store, caller: &Caller, turn: TurnId) -> Result<Stored> {
+fn stored(store: &Store, caller: &Caller, turn: TurnId) -> Result<Stored> {
     let head = store.head(caller, &turn.session)?;
     match turns(store, &head, turn.number..=turn.number)?.pop() {
         Some(stored) => Ok(Stored { turn, runs: stored.runs }),
         None => Err(Error::new(Code::NoSuchTurn, format_args!("there is no turn {turn}"))),
+    }
+}
+
+impl SessionState {
+    pub(super) async fn find_turn(&self, select: Select, call: &Call) -> Result<Stored> {
+        let caller = call.caller().clone();
+        let store = match (
+            select.turn_id.as_ref().map(|turn| &turn.session).or(select.session_id.as_ref()),
+            &select.request_id,
+        ) {
+            (Some(session), _) => self.stores.of(session),
+            (None, Some(request)) => self
+                .recent(call, request, None)?
+                .first()
+                .map_or_else(|| self.stores.lasting.clone(), |turn| self.stores.of(&turn.session)),
+            (None, None) => self.stores.lasting.clone(),
+        };
+        self.readers
+            .run(&call.caller().user, move || stored(&store, &caller, turn(&store, &caller, select)?))
+            .await
+    }
+
+    pub(super) fn recent(
+        &self,
+        call: &Call,
+        request: &RequestId,
+        payload: Option<Digest>,
+    ) -> Result<Vec<TurnId>> {
+        let found =
+            self.stores.all().into_iter().map(|store| store.recent(&call.caller().user, request, payload));
+        Ok(found.collect::<Result<Vec<_>>>()?.concat())
     }
 }

@@ -31,6 +31,7 @@ pub fn copy(store: &Store, head: &Head, keep: Option<u32>) -> Result<Vec<Record>
         title: original.title,
         forked_from,
         lineage: lineage(head, keep),
+        copied: None,
     };
     Ok(Turn::rewrite(
         &owner,

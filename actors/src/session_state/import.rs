@@ -49,8 +49,13 @@ pub fn records(importer: &Caller, document: &str) -> Result<Vec<Record>> {
     let owner = Caller { agent: Some(session.agent), project: session.project, ..importer.clone() };
     let id = session.session_id.uuid().unwrap_or_else(Uuid::now_v7);
     let title = one_line(&session.title, MAX_TITLE_CHARS);
-    let opening =
-        Opening { target: session.target_key, title, forked_from: session.forked_from, lineage: Vec::new() };
+    let opening = Opening {
+        target: session.target_key,
+        title,
+        forked_from: session.forked_from,
+        lineage: Vec::new(),
+        copied: None,
+    };
     let opened = Record { at: session.created_at, ..Record::new(&owner, id, 0, Event::Opened(opening)) };
     let mut records = Turn::rewrite(&owner, opened, turns);
     records.extend(session.closed.then(|| Record::new(&owner, id, 0, Event::Closed(true))));

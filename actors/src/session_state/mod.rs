@@ -1,4 +1,6 @@
+mod changes;
 mod context;
+mod delete;
 mod export;
 mod find;
 mod fork;
@@ -13,40 +15,40 @@ mod signature;
 mod stores;
 pub mod summary;
 mod transcript;
+mod turns;
 
 use std::{path::PathBuf, sync::Arc};
 
 use mountbus_protocol::{
-    Mount, RequestId, SessionId, TurnId, agents, approvals,
-    builtin::{CANCEL, Select},
+    Mount, RequestId, SessionId, TurnId,
+    builtin::Select,
     config::MOUNT as CONFIG,
-    memory, projects,
+    projects,
     sessions::{
-        Branches, Change, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List,
-        MOUNT, Named, Page, Read, Rename, Search, Session, Transcript, Unread,
+        Branches, ChangeKind, Close, Deleted, Export, Exported, Fork, Format, Hits, Import, List, MOUNT,
+        Named, Page, Read, Rename, Search, Session, Transcript, Unread,
     },
 };
 use mountbus_runtime::{Bus, Call, Code, Error, Result, Scope, actor};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-
 use uuid::Uuid;
 
 pub use self::summary::one_line;
 use self::{
+    changes::is_ephemeral,
     context::Contexts,
     meanings::Follower,
     ops::{Append, Begin, Closest, Condition, Context, Parked, Stored},
     stores::Stores,
 };
 use crate::{
-    approvals::ops::FORGET,
     config::IN_FORCE,
     off_thread,
     projects::ENSURE,
     relevance::Vector,
     reply::Run,
-    store::{self, Digest, Event, Head, Opening, Record, Store},
+    store::{self, Digest, Event, Head, Store},
 };
 
 struct SessionState {
@@ -215,27 +217,7 @@ impl SessionState {
     /// Erases a session from the disk for good, with the notes that were saved from it. A turn that is running in it fails.
     #[op(dangerous, personal)]
     async fn delete(&self, Named { session_id }: Named, call: &Call) -> Result<Deleted> {
-        let store = self.stores.of(&session_id);
-        let head = store.head(call.caller(), &session_id)?;
-        let no_backup = store.between_readings().await?;
-        // First, so that a deletion which is cut short can be asked for again.
-        call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await?;
-        self.commit(
-            &store,
-            vec![Record::new(call.caller(), head.session, 0, Event::Deleted)],
-            &head.target,
-            ChangeKind::Deleted,
-        )
-        .await?;
-        drop(no_backup);
-        self.contexts.forget(&head);
-        // A turn that is waiting on a silent provider would not find out for itself.
-        let running = Select { session_id: Some(session_id.clone()), ..Select::default() };
-        _ = call.bus().ask(agents::MOUNT, CANCEL, running).await;
-        _ = call.bus().ask(approvals::MOUNT, FORGET, session_id.clone()).await;
-        // A note may have been saved from it since the first time.
-        _ = call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await;
-        Ok(Deleted { deleted: session_id })
+        self.erase(session_id, call).await
     }
 
     #[op(read, internal)]
@@ -261,39 +243,13 @@ impl SessionState {
     }
 
     #[op(write, internal)]
-    async fn begin(
-        &self,
-        Begin { turn, target, is_new, ephemeral, mut prompt }: Begin,
-        call: &Call,
-    ) -> Result<()> {
-        (prompt.rights, prompt.claims) = (call.caller().rights.clone(), call.caller().claims.clone());
-        prompt.token_id.clone_from(&call.caller().token_id);
-        let ephemeral = is_ephemeral(ephemeral, call).await?;
-        let store =
-            if is_new { self.stores.for_new_session(ephemeral)? } else { self.stores.of(&turn.session) };
-        if ephemeral && !store.is_ephemeral {
-            let advice = "is on disk, and this message must not be; fork it, or start a new session";
-            return Err(Error::new(Code::Forbidden, format_args!("session {} {advice}", turn.session)));
-        }
-        let opening = is_new.then(|| Opening {
-            target: target.clone(),
-            title: summary::first_title(&prompt),
-            forked_from: None,
-            lineage: Vec::new(),
-        });
-        let opened = opening.map(|opening| Record { turn: 0, ..record(call, &turn, Event::Opened(opening)) });
-        let records = opened.into_iter().chain([record(call, &turn, Event::Prompted(prompt))]).collect();
-        self.commit(&store, records, &target, ChangeKind::Prompted).await
+    async fn begin(&self, begin: Begin, call: &Call) -> Result<()> {
+        self.store_prompt(begin, call).await
     }
 
     #[op(write, internal)]
     async fn post(&self, (begin, runs): (Begin, Vec<Run>), call: &Call) -> Result<()> {
-        let store = match begin.is_new {
-            true => self.stores.for_new_session(is_ephemeral(begin.ephemeral, call).await?)?,
-            false => self.stores.of(&begin.turn.session),
-        };
-        let target = begin.target.clone();
-        self.commit(&store, post::records(begin, runs, call), &target, ChangeKind::Answered).await
+        self.store_post(begin, runs, call).await
     }
 
     #[op(write, internal)]
@@ -312,27 +268,13 @@ impl SessionState {
     }
 
     #[op(write, internal)]
-    async fn append(&self, Append { turn, target, runs }: Append, call: &Call) -> Result<()> {
-        let ends = runs.last().is_some_and(Run::is_done);
-        let records = vec![record(call, &turn, Event::Streamed(runs))];
-        let store = self.stores.of(&turn.session);
-        if ends {
-            self.commit(&store, records, &target, ChangeKind::Answered).await?;
-            self.follower.follow_topics(call.bus()).await;
-            Ok(())
-        } else {
-            self.stores.make_room_in(&store)?;
-            store.commit(records).await
-        }
+    async fn append(&self, append: Append, call: &Call) -> Result<()> {
+        self.store_runs(append, call).await
     }
 
     #[op(write, internal)]
     async fn withdraw(&self, turn: TurnId, call: &Call) -> Result<()> {
-        let store = self.stores.of(&turn.session);
-        let head = store.head(call.caller(), &turn.session)?;
-        self.commit(&store, vec![record(call, &turn, Event::Moved)], &head.target, ChangeKind::Moved).await?;
-        self.contexts.forget(&head);
-        off_thread(move || store.forget_meaning(head.session, turn.number)).await
+        self.store_move(turn, call).await
     }
 
     #[op(read, internal)]
@@ -347,23 +289,7 @@ impl SessionState {
 
     #[op(read, internal)]
     async fn find(&self, select: Select, call: &Call) -> Result<Stored> {
-        let caller = call.caller().clone();
-        let store = match (
-            select.turn_id.as_ref().map(|turn| &turn.session).or(select.session_id.as_ref()),
-            &select.request_id,
-        ) {
-            (Some(session), _) => self.stores.of(session),
-            (None, Some(request)) => self
-                .recent(call, request, None)?
-                .first()
-                .map_or_else(|| self.stores.lasting.clone(), |turn| self.stores.of(&turn.session)),
-            (None, None) => self.stores.lasting.clone(),
-        };
-        self.readers
-            .run(&call.caller().user, move || {
-                find::stored(&store, &caller, find::turn(&store, &caller, select)?)
-            })
-            .await
+        self.find_turn(select, call).await
     }
 
     #[op(read, internal)]
@@ -411,69 +337,4 @@ impl SessionState {
         let (store, caller, session) = (self.stores.of(session), call.caller().clone(), session.clone());
         self.readers.run(&call.caller().user, move || read(&store, &store.head(&caller, &session)?)).await
     }
-
-    fn recent(&self, call: &Call, request: &RequestId, payload: Option<Digest>) -> Result<Vec<TurnId>> {
-        let found =
-            self.stores.all().into_iter().map(|store| store.recent(&call.caller().user, request, payload));
-        Ok(found.collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// Stores a whole new session.
-    async fn open(
-        &self,
-        store: &Store,
-        records: Vec<Record>,
-        change: ChangeKind,
-        call: &Call,
-    ) -> Result<Session> {
-        let Record { session, event: Event::Opened(Opening { target, .. }), .. } = &records[0] else {
-            unreachable!("a session starts with its opening");
-        };
-        let (session, target) = (SessionId::from(*session), target.clone());
-        self.commit(store, records, &target, change).await?;
-        self.with_session(call, &session, summary::summarise).await
-    }
-
-    async fn amend(
-        &self,
-        session: &SessionId,
-        event: Event,
-        change: ChangeKind,
-        call: &Call,
-    ) -> Result<Session> {
-        let store = self.stores.of(session);
-        let head = store.head(call.caller(), session)?;
-        self.commit(&store, vec![Record::new(call.caller(), head.session, 0, event)], &head.target, change)
-            .await?;
-        self.with_session(call, session, summary::summarise).await
-    }
-
-    async fn commit(
-        &self,
-        store: &Store,
-        records: Vec<Record>,
-        target: &Mount,
-        change: ChangeKind,
-    ) -> Result<()> {
-        let (user, session_id) = (records[0].user.clone(), records[0].session.into());
-        if change != ChangeKind::Deleted {
-            self.stores.make_room_in(store)?;
-        }
-        store.commit(records).await?;
-        self.scope.publish_about(&user, target, Change { session_id, target_key: target.clone(), change });
-        Ok(())
-    }
-}
-
-async fn is_ephemeral(is_asked_for: bool, call: &Call) -> Result<bool> {
-    Ok(is_asked_for || !call.bus().ask(CONFIG, IN_FORCE, ()).await?.settings.chat.transcripts)
-}
-
-fn record(call: &Call, turn: &TurnId, event: Event) -> Record {
-    Record::new(
-        call.caller(),
-        turn.session.uuid().expect("a turn runs only in a session that the runtime named"),
-        turn.number,
-        event,
-    )
 }

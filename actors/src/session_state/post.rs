@@ -3,7 +3,7 @@
 use mountbus_protocol::sessions::Unprompted;
 use mountbus_runtime::Call;
 
-use super::{ops::Begin, record, summary::title_from, transcript::Turn};
+use super::{ops::Begin, summary::title_from, transcript::Turn, turns::record};
 use crate::{
     reply::Run,
     store::{Event, Opening, Record},
@@ -20,7 +20,7 @@ pub fn records(
             Some(Unprompted::Greeting) => "Welcome".into(),
             _ => title_from(&turn.answer()),
         };
-        let opening = Opening { target, title, forked_from: None, lineage: Vec::new() };
+        let opening = Opening { target, title, forked_from: None, lineage: Vec::new(), copied: None };
         Record { turn: 0, ..record(call, &id, Event::Opened(opening)) }
     });
     let events = [Event::Prompted(turn.prompt), Event::Streamed(turn.runs)];

@@ -170,7 +170,9 @@ impl Medium for Disk {
     }
 
     fn flush_index(&self) -> io::Result<()> {
-        self.index.read().flush()
+        let index = self.index.read();
+        // Its folder may have been given to a new one.
+        if index.has_failed() { Err(io::Error::other("the index has failed")) } else { index.flush() }
     }
 
     fn index_has_failed(&self) -> bool {
@@ -181,7 +183,7 @@ impl Medium for Disk {
         // Readers keep the old one until the new one has caught up.
         let draft =
             Self { index: Arc::new(self.files.index_folder.open_empty()?).into(), files: self.files.clone() };
-        replay::catch_up(&draft)?;
+        replay::index_the_rest(&draft)?;
         mem::swap(&mut *self.index.write(), &mut *draft.index.write());
         Ok(())
     }

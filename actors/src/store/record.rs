@@ -57,6 +57,9 @@ pub struct Opening {
     pub forked_from: Option<TurnId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lineage: Lineage,
+    /// How many records a fork or an import has written with this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copied: Option<usize>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

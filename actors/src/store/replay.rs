@@ -5,18 +5,59 @@ use std::{
     ops::Range,
 };
 
-use super::{Event, Medium, Record, erasure, index, record::Span, update::Update};
+use uuid::Uuid;
+
+use super::{Event, Medium, Opening, Record, erasure, index, record::Span, update::Update};
 use crate::line::Lines;
 
 const ENTRIES_PER_UPDATE: usize = 4096;
 
+/// A fork or an import, of which more records must follow.
+#[derive(Clone, Copy)]
+struct Unfinished {
+    session: Uuid,
+    at: u64,
+    missing: usize,
+}
+
+impl Unfinished {
+    /// Any other record shows that its write had ended.
+    fn after(before: Option<Self>, record: &Record, at: u64) -> Option<Self> {
+        let session = record.session;
+        let copy = match record.event {
+            Event::Opened(Opening { copied, .. }) => Self { session, at, missing: copied? },
+            Event::Deleted => return None,
+            _ => before
+                .filter(|copy| copy.session == session)
+                .map(|copy| Self { missing: copy.missing - 1, ..copy })?,
+        };
+        (copy.missing > 0).then_some(copy)
+    }
+}
+
 /// Returns where the next record goes.
 pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
+    let end = index_the_rest(medium)?;
+    if end < medium.journal_len()? {
+        medium.truncate(end)?;
+    }
+    Ok(end)
+}
+
+/// As [`catch_up`], but it leaves what follows the last record, such as the writer's reserve.
+pub fn index_the_rest(medium: &dyn Medium) -> io::Result<u64> {
     let (start, len) = (index::end_of(medium.get(index::CHECKPOINT)?), medium.journal_len()?);
     let (mut lines, mut update) = (lines(medium, start..len), Update::new(medium));
+    let mut unfinished = None;
     while let Some(line) = lines.read()? {
         let span = Span { at: line.at, len: line.text.len() as u32 };
-        match Record::decode(line.text) {
+        let record = Record::decode(line.text);
+        unfinished = record.as_ref().and_then(|record| Unfinished::after(unfinished, record, span.at));
+        if unfinished.is_some_and(|copy| copy.at == span.at) {
+            update.apply(span.at)?;
+            medium.tend_index();
+        }
+        match record {
             Some(Record { session, event: Event::Deleted, .. }) => {
                 update.apply(span.at)?;
                 update.erase(session, span)?;
@@ -30,22 +71,23 @@ pub fn catch_up(medium: &dyn Medium) -> io::Result<u64> {
                 update.add_damaged(line.text, span);
             }
         }
-        if update.len() >= ENTRIES_PER_UPDATE {
+        if update.len() >= ENTRIES_PER_UPDATE && unfinished.is_none() {
             update.apply(line.end())?;
             medium.tend_index();
         }
     }
-    let end = lines.end;
+    let mut end = lines.end;
     if lines.is_unended {
         medium.write(end - 1, b"\n")?;
+    }
+    if let Some(Unfinished { session, at, .. }) = unfinished {
+        tracing::warn!(%session, "a fork or an import was cut short before it was answered, and is dropped");
+        (end, update) = (at, Update::new(medium));
     }
     if end > start {
         // A killed process may have written these without syncing, and they are about to be acknowledged.
         medium.sync()?;
         update.apply(end)?;
-    }
-    if end < len {
-        medium.truncate(end)?;
     }
     Ok(end)
 }

@@ -111,8 +111,7 @@ impl Writer {
             Err(cause) => tracing::debug!(%cause, "the index cannot be rebuilt yet"),
         }
         // Commits wait meanwhile, so tries that keep failing get only a tenth of the time.
-        (self.room_until, self.next_mending) =
-            (self.end, Instant::now() + MEND_EVERY.max(began.elapsed() * 9));
+        self.next_mending = Instant::now() + MEND_EVERY.max(began.elapsed() * 9);
     }
 
     /// Lines whose commit has failed must never be taken for stored.
@@ -201,12 +200,14 @@ impl Writer {
         Ok(accepted)
     }
 
-    /// Makes sure of the reserve after lines that will reach to `end`.
+    /// Makes sure of the room for lines that will reach to `end`, and of the reserve after them.
     fn make_room(&mut self, end: u64) -> io::Result<()> {
         if end + RESERVE > self.room_until {
-            let from = end.max(self.room_until);
+            let from = self.end.max(self.room_until);
             let fill = |to: u64| self.medium.write(from, &vec![0; (to - from) as usize]).map(|()| to);
-            self.room_until = fill(end + ROOM_AHEAD).or_else(|_| fill(end + RESERVE))?;
+            let filled = fill(end + ROOM_AHEAD).or_else(|_| fill(end + RESERVE));
+            // Otherwise a large commit that is refused would keep all that was left of the disk.
+            self.room_until = filled.inspect_err(|_| _ = self.medium.truncate(from))?;
         }
         Ok(())
     }

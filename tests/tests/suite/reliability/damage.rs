@@ -113,6 +113,29 @@ async fn a_last_record_whose_end_is_damaged_is_not_taken_for_a_torn_one() {
 }
 
 #[tokio::test]
+async fn a_fork_that_was_cut_short_is_dropped_and_a_whole_one_is_kept() {
+    let scene = Scene::set().await;
+    let (server, link) = scene.serve().await;
+    let session = link.begin("original").await;
+    link.fork(&session, 1).await;
+    let whole = link.transcripts().await;
+    let cut_short = link.fork(&session, 1).await;
+    server.stop().await;
+
+    let journal = scene.folder.read(JOURNAL);
+    let journal = journal.trim_end_matches('\0');
+    let last_line = journal.trim_end().rfind('\n').unwrap() + 1;
+    for kept in [last_line - 5, last_line, journal.len() - 1] {
+        scene.folder.write(JOURNAL, &journal[..kept]);
+        crate::store::remove_index(&scene.folder);
+        let (server, link) = scene.serve().await;
+        assert_eq!(link.transcripts().await, whole);
+        server.stop().await;
+        assert!(scene.folder.files_holding(&cut_short).is_empty());
+    }
+}
+
+#[tokio::test]
 async fn a_store_that_has_lost_its_journal_does_not_start_empty() {
     let scene = format_one().await;
     fs::remove_file(scene.folder.path(JOURNAL)).unwrap();
