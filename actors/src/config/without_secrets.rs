@@ -11,7 +11,7 @@ use super::{
     Secret, Sources, edit,
     file::File,
     layers::{Layer, Origin},
-    telltales::{in_path, is_telling},
+    telltales::{in_arguments, in_path, is_telling},
 };
 use crate::redaction::{MARK, Redactor, is_secret_name};
 
@@ -83,16 +83,39 @@ fn clean_arguments(arguments: &[Value]) -> Value {
             &mut follows_a_telling_flag,
             text.starts_with('-') && !text.contains('=') && is_telling(text),
         );
-        match text.split_once('=') {
-            _ if only_names_a_variable(text) => text.into(),
-            _ if is_value && !text.starts_with('-') => MARK.into(),
-            _ if text.contains("://") => without_credentials(text).into(),
-            Some((_, value)) if only_names_a_variable(value) => text.into(),
-            Some((name, _)) if is_telling(name) => format!("{name}={MARK}").into(),
-            _ => Redactor(Vec::new()).text(text).into(),
+        if only_names_a_variable(text) {
+            text.into()
+        } else if is_value && !text.starts_with('-') {
+            MARK.into()
+        } else {
+            clean_argument(text).into()
         }
     };
     arguments.iter().map(clean).collect()
+}
+
+fn clean_argument(text: &str) -> String {
+    let redactor = Redactor(Vec::new());
+    if let Some((name, value)) = text.split_once(':')
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+        && is_telling(name)
+        && !value.starts_with("//")
+    {
+        // A header. Its value may end in `=`, or hold an address.
+        if only_names_a_variable(value.trim()) {
+            return text.into();
+        } else if in_arguments(&[text.into()]).next().is_some() {
+            return format!("{name}: {MARK}");
+        }
+    }
+    // A script or a JSON document can hold a key beside an address, or before an `=`.
+    let text = if text.contains([' ', '"']) { redactor.text(text) } else { text.into() };
+    match text.split_once('=') {
+        _ if text.contains("://") => without_credentials(&text),
+        Some((_, value)) if only_names_a_variable(value) => text.to_string(),
+        Some((name, _)) if is_telling(name) => format!("{name}={MARK}"),
+        _ => redactor.text(&text).into(),
+    }
 }
 
 /// A key that is no longer used is often kept in a comment. A `#` starts one if changing what follows changes no value.

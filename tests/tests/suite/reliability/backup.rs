@@ -120,6 +120,15 @@ command = "notes"
 args = ["--token", "planted-2", "--api-key=planted-3", "postgres://ann:planted-4@db/notes", "--root", "/srv"]
 env = { Anything = "planted-5", TOKEN = "${NOTES_TOKEN}" }
 
+[mcp.bridge]
+enabled = false
+command = "bridge"
+args = [
+    "--header", "Authorization: Basic planted10==", "--header", "X-Key: planted-11", "--header", "X-Auth:planted-12=",
+    "--header", "Authorization: Bearer ${BRIDGE_TOKEN}",
+    "-c", "API_KEY=planted-13 bridge https://example.com/", '{"url":"https://example.com/","apiKey":"planted-14"}',
+]
+
 [mcp.web]
 enabled = false
 url = "https://example.com/mcp?key=planted-6"
@@ -141,7 +150,7 @@ hub_token = "planted-9"
     }
     assert_mentions(
         &backup.read("config.toml"),
-        &["# Ask about this.", "WORK_KEY", "${NOTES_TOKEN}", "/srv"],
+        &["# Ask about this.", "WORK_KEY", "${NOTES_TOKEN}", "Bearer ${BRIDGE_TOKEN}", "/srv"],
     );
 
     let folder = Folder::empty();
