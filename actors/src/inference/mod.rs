@@ -22,14 +22,15 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all, stream};
 use mountbus_protocol::{
-    Activity, Effect, Mount,
+    Activity, Effect, Mount, Pattern,
     config::MOUNT as CONFIG,
+    health,
     inference::{CheckModel, Chosen, Completion, MOUNT, ModelRole, ModelStatus, Models},
     picker::{Connect, Connected, Disconnect, Offers},
     sessions,
     usage::{Query, Report},
 };
-use mountbus_runtime::{Bus, Call, Code, Error, Result, Streamed, actor};
+use mountbus_runtime::{Bus, Call, Caller, Code, Error, Result, Streamed, actor};
 use serde_json::{Value, json};
 
 use self::{
@@ -71,15 +72,23 @@ pub async fn mount(bus: &Bus, keys_home: Option<&Path>, home: Option<&Path>) -> 
     bus.mount(MOUNT, factory).system().stuck_after(Duration::from_secs(30)).await
 }
 
+/// A token for scraping metrics lies in a monitor's settings, where many can read it.
+fn check_may_spend(caller: &Caller) -> Result<()> {
+    let is_of_health = |pattern: &Pattern| pattern.root().as_deref() == Some(health::MOUNT);
+    if caller.rights.as_ref().is_some_and(|rights| rights.mounts.iter().all(is_of_health)) {
+        let message = "a token that reaches no mount, or only system.health, cannot use a model";
+        return Err(Error::new(Code::Forbidden, message));
+    }
+    Ok(())
+}
+
 /// The models, and the providers that serve them.
 #[actor]
 impl Inference {
     /// Streams a model's reply to a list of messages. Nothing is stored.
     #[op(write, open)]
     async fn complete(&self, completion: Completion, call: &Call) -> Result<Streamed<Chosen, Activity>> {
-        if call.caller().rights.as_ref().is_some_and(|rights| rights.mounts.is_empty()) {
-            return Err(Error::new(Code::Forbidden, "a token that reaches no mount cannot use a model"));
-        }
+        check_may_spend(call.caller())?;
         let in_force = call.bus().ask(CONFIG, IN_FORCE, ()).await?;
         let note = |model: &ModelName, variable: String| {
             format!(
@@ -128,7 +137,8 @@ impl Inference {
     async fn status(&self, CheckModel { model }: CheckModel, call: &Call) -> Result<ModelStatus> {
         let settings = settings_in_force(call.bus()).await?;
         let named = model.clone().or_else(|| settings.default_model.as_ref().map(ModelName::to_string));
-        let checked = match choose(&self.shared, &settings, model, ModelRole::Chat).await {
+        let chosen = choose(&self.shared, &settings, model, ModelRole::Chat).await;
+        let checked = match check_may_spend(call.caller()).and(chosen) {
             Ok((route, model)) => route.check(call.bus(), &self.spend, &settings, model).await,
             Err(error) => Err(error),
         };

@@ -1,6 +1,6 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
-use mountbus::{Code, Error, Result, actor};
+use mountbus::{Announcement, Code, Error, Result, actor};
 use mountbus_tests::{
     AGENTS, Chat, Folder, Link, Nest, Process, Provider, Script, binary, eventually,
     outside::{installed, on_path},
@@ -49,6 +49,24 @@ async fn the_endpoints_are_wherever_the_site_is_and_only_metrics_need_a_token() 
     for path in ["healthz", "readyz"] {
         assert_eq!(get(&nests[0].server, path, None).await, state(503, "unavailable"));
     }
+}
+
+#[tokio::test]
+async fn a_scrapers_token_cannot_spend() {
+    let provider = Provider::start().await;
+    let folder = Folder::using(&provider);
+    let server = folder.serve().await;
+    let new = json!({"user": "prometheus", "mounts": ["system.health"], "effect": "read"});
+    let created = server.link().await.ask("system.tokens", "create", new).await;
+    let scraper =
+        Announcement { token: created["token"].as_str().unwrap().into(), ..server.announcement.clone() };
+    assert_eq!(sample(&metrics(&scraper).await, "mountbus_ready"), 1.0);
+
+    let link = Link::post(&scraper);
+    let turn = link.turn(json!({"text": "hi", "target": "system.health"})).await;
+    turn.assert_failed("", Code::Forbidden, &["cannot use a model"]);
+    assert_eq!(link.ask("system.inference", "status.get", json!({})).await["error"]["code"], "forbidden");
+    assert!(provider.requests().is_empty());
 }
 
 #[tokio::test]
