@@ -3,9 +3,12 @@
 mod remote;
 mod socket;
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
-use futures::{SinkExt, StreamExt};
+use futures::{FutureExt, SinkExt, StreamExt};
 use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
 use mountbus_runtime::{Code, Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
@@ -23,12 +26,17 @@ const BACKLOG: usize = 256;
 /// One connection, for a program that shows frames or picks their ids. It is a cheap handle, which closes with its last
 /// clone and never connects again. To call and offer mounts, a [`Remote`] is simpler.
 #[derive(Clone)]
-pub struct Client(mpsc::Sender<Outgoing>);
+pub struct Client(mpsc::Sender<Outgoing>, Farewell);
+
+/// Why the server has closed the connection, if it has said.
+#[derive(Clone, Default)]
+struct Farewell(Arc<OnceLock<Error>>);
 
 /// The answers to one request. While they go unread, so do those of the connection's other requests.
 pub struct Exchange {
     pub id: RequestId,
     answers: mpsc::Receiver<Answer>,
+    farewell: Farewell,
 }
 
 struct Outgoing {
@@ -39,9 +47,9 @@ struct Outgoing {
 
 impl Client {
     pub async fn connect(server: &Announcement) -> Result<Self> {
-        let (sender, outgoing) = mpsc::channel(BACKLOG);
-        tokio::spawn(carry(socket::open(&server.url, &server.token).await?, outgoing));
-        Ok(Self(sender))
+        let ((sender, outgoing), farewell) = (mpsc::channel(BACKLOG), Farewell::default());
+        tokio::spawn(carry(socket::open(&server.url, &server.token).await?, outgoing, farewell.clone()));
+        Ok(Self(sender, farewell))
     }
 
     pub async fn ask<I: Serialize, O: DeserializeOwned>(
@@ -88,19 +96,31 @@ impl Client {
             return Err(Request::too_large());
         }
         let (sender, answers) = mpsc::channel(BACKLOG);
-        self.0.send(Outgoing { id: request.id, frame, answers: sender }).await.map_err(|_| lost())?;
-        Ok(Exchange { id, answers })
+        self.0.send(Outgoing { id: request.id, frame, answers: sender }).await.map_err(|_| self.1.error())?;
+        Ok(Exchange { id, answers, farewell: self.1.clone() })
     }
 }
 
 impl Exchange {
     /// Fails if the connection is lost first, or after the last answer.
     pub async fn next(&mut self) -> Result<Answer> {
-        self.answers.recv().await.ok_or_else(lost)
+        self.answers.recv().await.ok_or_else(|| self.farewell.error())
     }
 }
 
-async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
+impl Farewell {
+    /// It is never `retryable`, since the request may have run.
+    fn error(&self) -> Error {
+        match self.0.get() {
+            Some(why) => {
+                Error::new(why.code, format_args!("the server closed the connection: {}", why.message))
+            }
+            None => Error::new(Code::Unavailable, "the connection to the server was lost"),
+        }
+    }
+}
+
+async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>, farewell: Farewell) {
     let mut open = HashMap::new();
     loop {
         tokio::select! {
@@ -108,11 +128,15 @@ async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
                 let Some(Outgoing { id, frame, answers }) = request else { break };
                 open.insert(id, answers);
                 if socket.send(Message::text(frame)).await.is_err() {
+                    // The server may have said why before it closed.
+                    while let Some(Some(Ok(Message::Text(frame)))) = socket.next().now_or_never() {
+                        deliver(&frame, &mut open, &farewell).await;
+                    }
                     break;
                 }
             }
             message = socket.next() => match message {
-                Some(Ok(Message::Text(frame))) => deliver(&frame, &mut open).await,
+                Some(Ok(Message::Text(frame))) => deliver(&frame, &mut open, &farewell).await,
                 Some(Ok(_)) => {}
                 Some(Err(_)) | None => break,
             },
@@ -122,8 +146,14 @@ async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>) {
     outgoing.close();
 }
 
-async fn deliver(frame: &str, open: &mut HashMap<RequestId, mpsc::Sender<Answer>>) {
-    let Ok((Some(id), answer)) = Answer::parse(frame) else { return };
+async fn deliver(frame: &str, open: &mut HashMap<RequestId, mpsc::Sender<Answer>>, farewell: &Farewell) {
+    let (id, answer) = match Answer::parse(frame) {
+        Ok((Some(id), answer)) => (id, answer),
+        Ok((None, Answer::Error(full))) if full.code == Code::Overloaded => {
+            return drop(farewell.0.set(full));
+        }
+        _ => return,
+    };
     let Some(answers) = open.get(&id) else { return };
     let is_last = answer.is_last();
     if answers.send(answer).await.is_err() || is_last {
@@ -149,8 +179,4 @@ pub(crate) fn reply<O: DeserializeOwned>(answer: Answer) -> Result<O> {
             Err(Error::new(Code::BadPayload, "the op answers with a stream"))
         }
     }
-}
-
-fn lost() -> Error {
-    Error::new(Code::Unavailable, "the connection to the server was lost")
 }

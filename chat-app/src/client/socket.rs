@@ -32,6 +32,11 @@ pub async fn open(url: &str, token: &str) -> Result<Socket> {
                 Code::Unauthorized,
                 format_args!("{url} refuses this token; it is wrong, or has been revoked"),
             ),
+            tungstenite::Error::Http(refusal) if refusal.status() == 429 => Error::new(
+                Code::Overloaded,
+                format_args!("{url} takes no more links from this user; close one first"),
+            )
+            .retryable(),
             cause => unreachable(&cause),
         })?;
     Ok(socket)

@@ -84,7 +84,11 @@ fn read(mut body: web::Payload, mut held: Held) -> impl Stream<Item = Received> 
                 held.shrink_to(reader.bytes());
                 return Poll::Ready(Some(message));
             } else if let Err(full) = held.resize(reader.bytes()) {
-                return Poll::Ready(Some(Received::NoRoom(full)));
+                if reader.arrived() > PIECE_BYTES {
+                    return Poll::Ready(Some(Received::NoRoom(full)));
+                }
+                // A small frame that two reads have cut in half is refused by its id, or may be a `$cancel`.
+                reader.compact();
             }
             match ready!(body.poll_next_unpin(cx)) {
                 Some(Ok(bytes)) => reader.buffer.extend_from_slice(&bytes),
@@ -107,6 +111,14 @@ impl Reader {
         self.buffer.capacity() + self.fragments.as_ref().map_or(0, Vec::len)
     }
 
+    fn arrived(&self) -> usize {
+        self.buffer.len() + self.fragments.as_ref().map_or(0, Vec::len)
+    }
+
+    fn compact(&mut self) {
+        self.buffer = BytesMut::from(&self.buffer[..]);
+    }
+
     fn next(&mut self) -> Option<Received> {
         loop {
             let before = self.buffer.len();
@@ -114,7 +126,7 @@ impl Reader {
             let taken = before - self.buffer.len();
             // What remains would keep the whole of a large buffer alive.
             if self.buffer.is_empty() || taken > PIECE_BYTES {
-                self.buffer = BytesMut::from(&self.buffer[..]);
+                self.compact();
             }
             let message = match decoded.transpose()? {
                 Ok(Frame::Text(frame) | Frame::Binary(frame)) => Some(Received::Frame(frame)),

@@ -6,7 +6,10 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use mountbus_protocol::{Answer, Request};
 use mountbus_runtime::{Answers, Bus, Code, Error, remote::Link};
-use tokio::{sync::mpsc, task::JoinSet};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+};
 
 use super::{
     Shared,
@@ -19,6 +22,7 @@ use super::{
 pub const PROTOCOL: &str = "mountbus";
 pub const UNSENT_FRAMES: usize = 32;
 const MAX_OPEN_REQUESTS: usize = 8192;
+const LARGE_CALL_BYTES: usize = 256 << 10;
 
 pub trait Framework {
     /// Runs a task as near to the connection as the framework allows.
@@ -83,10 +87,7 @@ async fn converse<F: Framework>(
     let mut requests = JoinSet::new();
     let (mut stopping, mut messages) = (pin!(shared.stopping.cancelled()), pin!(messages));
     let link = Link::new(bus.clone());
-    let mut carrying = pin!(link.carry(|frame| async move {
-        let Ok(frame) = seat.until_sent(frame.into()) else { return false };
-        peer.send(Outgoing::Frame(frame)).await.is_ok()
-    }));
+    let mut carrying = pin!(link.carry(|frame| send_call(frame.into(), peer)));
     loop {
         let message = tokio::select! {
             biased;
@@ -135,6 +136,29 @@ async fn converse<F: Framework>(
             F::spawn(&mut requests, send(answers, held, peer.clone()));
         }
     }
+}
+
+/// A large call is written before the next is taken. So a burst waits in the link's own backlog, which refuses calls
+/// one by one, and does not fill the share that the client needs to answer them.
+async fn send_call(frame: Bytes, peer: &Peer) -> bool {
+    struct Watched {
+        frame: Bytes,
+        _unwritten: oneshot::Sender<()>,
+    }
+
+    impl AsRef<[u8]> for Watched {
+        fn as_ref(&self) -> &[u8] {
+            &self.frame
+        }
+    }
+
+    if frame.len() <= LARGE_CALL_BYTES {
+        return peer.send(Outgoing::Frame(frame)).await.is_ok();
+    }
+    let (_unwritten, written) = oneshot::channel();
+    let is_sent = peer.send(Outgoing::Frame(Bytes::from_owner(Watched { frame, _unwritten }))).await.is_ok();
+    _ = written.await;
+    is_sent
 }
 
 fn too_many_requests() -> Error {

@@ -1,13 +1,18 @@
 //! Ten times what is allowed: the rest is told `overloaded`, others are served meanwhile, and all is well afterwards.
 
-use mountbus::{Announcement, Code, actor};
+use futures::{SinkExt, StreamExt};
+use mountbus::{Announcement, Client, Code, actor};
 use mountbus_tests::{
     AGENTS, Chat, Exchange, Folder, Gate, Link, Outcome, Provider, SESSIONS, Script, assert_error,
     assert_mentions, eventually,
 };
 use serde_json::{Value, json};
+use tokio::net::TcpListener;
 
-use super::{as_user, assert_served, raw::Raw};
+use super::{
+    as_user, assert_served,
+    raw::{Raw, TEXT, message_head},
+};
 
 /// Of turns, links, and subscriptions to a mount, for a user who is not the owner; and of a host's mailbox.
 const CAPACITY: usize = 1024;
@@ -122,6 +127,54 @@ async fn calls_to_one_mount() {
 }
 
 #[tokio::test]
+async fn a_socket_that_is_full_stays_open_however_its_frames_are_cut() {
+    let (mut chat, gate) = (Chat::start().await, Gate::default());
+    let server = chat.serve();
+    let mut client = Raw::socket(&as_user(&server, "ann").await).await.unwrap();
+    let message = |frame: Value| {
+        let frame = frame.to_string().into_bytes();
+        [message_head(TEXT, frame.len() as u64), frame].concat()
+    };
+    for number in 0..8 {
+        let (mount, shut) = (format!("turnstile{number}"), gate.clone());
+        chat.bus().mount(&mount, move || Turnstile(shut.clone())).await.unwrap();
+        let call =
+            |id| message(json!({"id": number * CAPACITY + id, "to": mount, "op": "pass", "payload": null}));
+        client.write((0..CAPACITY).flat_map(call).collect::<Vec<_>>()).await;
+    }
+    assert_mentions(&client.until("128 MiB").await, &["overloaded", "128 MiB"]);
+
+    // The room that the frames took while they were arriving is free again, so these take it.
+    for id in 0..32 {
+        client.write(message(json!({"id": format!("more{id}"), "to": "turnstile7", "op": "pass"}))).await;
+        Link::post(&server).ask(AGENTS, "$ping", json!(null)).await;
+    }
+    let ping = message(json!({"id": "last", "to": AGENTS, "op": "$ping"}));
+    for piece in ping.chunks(20) {
+        client.write(piece).await;
+        Link::post(&server).ask(AGENTS, "$ping", json!(null)).await;
+    }
+    assert_mentions(&client.until("$reply").await, &["$reply"]);
+    gate.open();
+}
+
+#[tokio::test]
+async fn a_client_says_why_its_socket_was_closed() {
+    let (mut chat, listener) = (Chat::start().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let server = Announcement { url: format!("http://{}", listener.local_addr().unwrap()), ..chat.serve() };
+    tokio::spawn(async move {
+        let mut socket = tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+        socket.next().await.unwrap().unwrap();
+        let full = mountbus::Error::new(Code::Overloaded, "no room").retryable();
+        socket.send(mountbus::protocol::Answer::Error(full).to_json(None).into()).await.unwrap();
+    });
+    let client = Client::connect(&server).await.unwrap();
+    let refusal = client.send(AGENTS, "$ping", ()).await.unwrap().next().await.err().unwrap();
+    assert_error(&refusal, Code::Overloaded, &["closed", "no room"]);
+    assert!(!refusal.retryable);
+}
+
+#[tokio::test]
 async fn a_users_subscriptions_and_links() {
     let provider = Provider::start().await;
     let folder = Folder::using(&provider);
@@ -138,6 +191,7 @@ async fn a_users_subscriptions_and_links() {
     // A second token is no way round it.
     let again = as_user(&server.announcement, "ann").await;
     assert_mentions(&Raw::socket(&again).await.err().unwrap(), &["429"]);
+    assert_error(&Client::connect(&again).await.err().unwrap(), Code::Overloaded, &["links"]);
     for path in ["/frames", "/mcp", "/v1/chat/completions"] {
         assert_mentions(&Raw::post(&ann, path, 0).await.until("first").await, &["429", "1024 links"]);
     }
