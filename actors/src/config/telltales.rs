@@ -77,13 +77,22 @@ pub fn in_url(url: &Url) -> Vec<String> {
     found
 }
 
+fn named(text: &str) -> Option<(&str, &str)> {
+    text.split_once(['=', ':']).filter(|(name, _)| !name.contains(char::is_whitespace))
+}
+
+/// The option and its value, which may have a name of its own: `--header=X-Key: X`, `--env=TOKEN=X`.
+pub fn of_option(argument: &str) -> Option<(&str, &str)> {
+    argument.split_once('=').filter(|(option, _)| option.starts_with('-') && !option.contains([' ', ':']))
+}
+
 /// Each argument, with the secrets that are written in it: `--token X`, `--token=X`, `X-Key: X`, or in an address.
 fn with_secrets(arguments: &[String]) -> impl Iterator<Item = (&String, Vec<String>)> {
     let earlier = [""].into_iter().chain(arguments.iter().map(String::as_str));
     arguments.iter().zip(earlier).map(|(argument, before)| {
         let is_of_an_option = before.starts_with('-') && !before.contains('=') && !argument.starts_with('-');
-        let named = argument.split_once(['=', ':']).filter(|(name, _)| !name.contains(char::is_whitespace));
-        let values = is_of_an_option.then_some((before, &**argument)).into_iter().chain(named);
+        let (named, within) = (named(argument), of_option(argument).and_then(|(_, value)| named(value)));
+        let values = is_of_an_option.then_some((before, &**argument)).into_iter().chain(named).chain(within);
         let is_key = |&(name, value): &(&str, &str)| {
             value.len() >= MIN_ARGUMENT_BYTES && !value.contains("://") && !is_path(value) && is_telling(name)
         };

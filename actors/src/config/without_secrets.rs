@@ -11,7 +11,7 @@ use super::{
     Secret, Sources, edit,
     file::File,
     layers::{Layer, Origin},
-    telltales::{in_arguments, in_path, is_telling},
+    telltales::{in_arguments, in_path, is_telling, of_option},
 };
 use crate::redaction::{MARK, Redactor, is_secret_name};
 
@@ -95,6 +95,9 @@ fn clean_arguments(arguments: &[Value]) -> Value {
 }
 
 fn clean_argument(text: &str) -> String {
+    if let Some((option, value)) = of_option(text).filter(|(option, _)| !is_telling(option)) {
+        return format!("{option}={}", clean_argument(value));
+    }
     let redactor = Redactor(Vec::new());
     if let Some((name, value)) = text.split_once(':')
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))

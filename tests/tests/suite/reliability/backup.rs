@@ -125,7 +125,7 @@ enabled = false
 command = "bridge"
 args = [
     "--header", "Authorization: Basic planted10==", "--header", "X-Key: planted-11", "--header", "X-Auth:planted-12=",
-    "--header", "Authorization: Bearer ${BRIDGE_TOKEN}",
+    "--header", "Authorization: Bearer ${BRIDGE_TOKEN}", "--header=X-Key: planted-15", "--env=DB_PASSWORD=planted-16",
     "-c", "API_KEY=planted-13 bridge https://example.com/", '{"url":"https://example.com/","apiKey":"planted-14"}',
 ]
 
