@@ -36,6 +36,8 @@ impl SessionState {
         _ = call.bus().ask(approvals::MOUNT, FORGET, session_id.clone()).await;
         // A note may have been saved from it since the first time.
         _ = call.bus().ask(memory::MOUNT, crate::memory::ops::FORGET, session_id.clone()).await;
+        drop(store);
+        self.stores.drop_deserted();
         Ok(Deleted { deleted: session_id })
     }
 }

@@ -43,6 +43,10 @@ impl Stores {
         }
     }
 
+    pub fn drop_deserted(&self) {
+        self.ephemeral.borrow_mut().retain(|store| !store.is_deserted());
+    }
+
     /// Before a write. It forgets the sessions that were written longest ago, if that is needed.
     pub fn make_room_in(&self, store: &Store) -> Result<()> {
         if !store.is_ephemeral {

@@ -86,6 +86,15 @@ pub fn head(medium: &dyn Medium, session: Uuid) -> io::Result<Option<Head>> {
     Ok(medium.get(&head_key(session))?.map(|head| serde_json::from_slice(&head)).transpose()?)
 }
 
+pub fn has_heads(medium: &dyn Medium) -> io::Result<bool> {
+    let mut any = false;
+    medium.scan_back(b"h".into()..b"i".into(), &mut |_, _| {
+        any = true;
+        false
+    })?;
+    Ok(any)
+}
+
 /// The records of these turns in order, each with its key.
 pub fn spans(
     medium: &dyn Medium,

@@ -121,6 +121,12 @@ impl Store {
         Arc::ptr_eq(&self.medium, &other.medium)
     }
 
+    /// It holds no session, and no other handle could be about to write one.
+    pub fn is_deserted(&self) -> bool {
+        // This handle, and the writer.
+        Arc::strong_count(&self.medium) == 2 && index::has_heads(&*self.medium).is_ok_and(|any| !any)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.medium.journal_len().unwrap_or_default()
     }

@@ -1,7 +1,7 @@
 //! Sessions that never reach the disk.
 
 use mountbus::Code;
-use mountbus_tests::{AGENTS, Chat, Folder, Provider, SESSIONS, Script};
+use mountbus_tests::{AGENTS, Chat, Folder, Provider, SESSIONS, Script, eventually};
 use serde_json::json;
 
 const NOWHERE: [&str; 0] = [];
@@ -77,4 +77,30 @@ async fn past_the_limit_the_oldest_is_forgotten_and_its_running_reply_is_not_wri
         1
     );
     assert_eq!(chat.folder().files_holding("marmalade"), NOWHERE);
+}
+
+#[tokio::test]
+async fn deleted_sessions_give_their_memory_back() {
+    let provider = Provider::start().await;
+    let folder = Folder::using(&provider);
+    let server = folder.serve().await;
+    let (link, mut sessions) = (server.link().await, Vec::new());
+    for _ in 0..3 {
+        // Each is larger than a store in memory, and each such store has a thread.
+        let file = json!({"name": "a.txt", "text": "plum ".repeat(1 << 20)});
+        let mut turn = link.prompt(json!({"text": "hi", "attachments": [file], "ephemeral": true})).await;
+        turn.outcome().await;
+        sessions.push(turn.session());
+    }
+    let writers = || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", server.process.pid())).unwrap().flatten();
+        let names = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("comm")).ok());
+        names.filter(|name| name.trim() == "mountbus-store").count()
+    };
+    let before = writers();
+    for session in &sessions[..2] {
+        link.ask(SESSIONS, "delete", json!({"sessionId": session})).await;
+    }
+    eventually("their stores to go", async || writers() == before - 2).await;
+    assert_eq!(link.titles(json!({})).await, ["hi"]);
 }
