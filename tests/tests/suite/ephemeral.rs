@@ -102,5 +102,6 @@ async fn deleted_sessions_give_their_memory_back() {
         link.ask(SESSIONS, "delete", json!({"sessionId": session})).await;
     }
     eventually("their stores to go", async || writers() == before - 2).await;
-    assert_eq!(link.titles(json!({})).await, ["hi"]);
+    let kept = link.ask(SESSIONS, "rename", json!({"sessionId": sessions[2], "title": "Plums"})).await;
+    assert_eq!(kept["title"], "Plums");
 }
