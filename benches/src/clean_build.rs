@@ -29,7 +29,7 @@ async fn build(package: &str) -> Result<Figures> {
         let mut cargo = Command::new("cargo");
         // An empty wrapper turns off any cache of compiled crates.
         cargo.current_dir(repository()).env("CARGO_TARGET_DIR", target.path()).env("RUSTC_WRAPPER", "");
-        cargo.args(arguments).args(["--quiet", "--locked"]);
+        cargo.env("CARGO_BUILD_BUILD_DIR", target.path()).args(arguments).args(["--quiet", "--locked"]);
         cargo
     };
     output_of(&mut cargo(&["fetch"])).await?;
