@@ -37,7 +37,8 @@ pub async fn supervise_op(
 ) -> Outcome {
     let dropped =
         |_| Err(Error::new(Code::Cancelled, "the handler was dropped: cancelled, or past its deadline"));
-    Ok(supervise(cell, Abortable::new(op, aborted)).await?.unwrap_or_else(dropped))
+    // The block drops the handler while it is polled, so that a panic in a `Drop` is caught too.
+    supervise(cell, async { Abortable::new(op, aborted).await.unwrap_or_else(dropped) }).await
 }
 
 pub fn panicked(cell: &Cell, op: &Resolved, panic: &(dyn Any + Send)) -> Error {

@@ -4,10 +4,12 @@ use std::{
     pin::Pin,
     rc::{Rc, Weak},
     task::{self, Poll},
+    thread,
 };
 
 use actix::{ActorFuture, ActorFutureExt, AsyncContext, Context, WrapFuture};
 use futures::{StreamExt, future::LocalBoxFuture};
+use mountbus_protocol::Result;
 use tracing::Instrument;
 
 use super::{
@@ -79,6 +81,23 @@ impl ActorFuture<Host> for Deliver {
     }
 }
 
+/// A factory at work. The ops that share the actor before it go on meanwhile, since they may hold what it needs.
+pub struct Building(pub LocalBoxFuture<'static, thread::Result<Result<Rc<dyn Hosted>>>>);
+
+impl ActorFuture<Host> for Building {
+    type Output = thread::Result<Result<Rc<dyn Hosted>>>;
+
+    fn poll(
+        mut self: Pin<&mut Self>,
+        host: &mut Host,
+        ctx: &mut Context<Host>,
+        cx: &mut task::Context<'_>,
+    ) -> Poll<Self::Output> {
+        host.poll_sharing(ctx, cx);
+        self.0.as_mut().poll(cx)
+    }
+}
+
 impl Host {
     fn run(&mut self, job: Job, ctx: &mut Context<Self>) {
         const ADMITTED: &str = "nothing is admitted without an actor";
@@ -94,7 +113,10 @@ impl Host {
             let actor = self.actor.clone().expect(ADMITTED);
             let running = async move {
                 let outcome = supervise_op(&cell, abort, actor.begin(op.index, input, call)).await;
-                (Rc::downgrade(&actor), Ended { ticket, op, outcome })
+                let ran_on = Rc::downgrade(&actor);
+                // After another op's panic, this may be the last to hold what that has left behind.
+                _ = contain(&cell, || drop(actor));
+                (ran_on, Ended { ticket, op, outcome })
             };
             return self.sharing.get_or_insert_default().push(Box::pin(running.instrument(span)));
         }

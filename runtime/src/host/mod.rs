@@ -24,7 +24,7 @@ use tokio::sync::oneshot;
 pub(crate) use self::hosted::Hosted;
 use self::{
     contain::supervise,
-    deliver::{Deliver, SharedOp},
+    deliver::{Building, Deliver, SharedOp},
 };
 use crate::{
     Scope,
@@ -105,7 +105,7 @@ impl Host {
                 .await
                 .map(|built| built.unwrap_or_else(|| Err(cell.stopped_error())))
         };
-        ctx.wait(built.into_actor(self).map(|built, host, ctx| {
+        ctx.wait(Building(Box::pin(built)).map(|built, host, ctx| {
             let mount = &host.cell().mount;
             let built = built.unwrap_or_else(|panic| {
                 Err(Error::new(

@@ -5,10 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use mountbus::{Code, Error, protocol::builtin::Status};
-use mountbus_tests::{Chat, MOUNTS, assert_error, eventually};
+use mountbus::{Code, Error, actor, protocol::builtin::Status};
+use mountbus_tests::{Chat, Gate, MOUNTS, assert_error, eventually, soon};
 use parking_lot::Mutex;
 use serde_json::json;
+use tokio::sync::Semaphore;
 
 use super::probe::{Log, Probe, add, call, counters, mounts, start, status};
 
@@ -83,4 +84,82 @@ async fn a_factory_that_fails_or_panics_mounts_nothing() {
     let panicked = bus.mount::<Probe>("broken", || panic!("no disk")).await;
     assert_error(&panicked.unwrap_err(), Code::Panicked, &["broken", "no disk"]);
     assert_eq!(mounts(&bus), ["probe"]);
+}
+
+/// Panics when it is dropped.
+struct Brittle;
+
+impl Drop for Brittle {
+    fn drop(&mut self) {
+        panic!("in a drop");
+    }
+}
+
+/// It has one connection, which its factory needs too.
+struct Pool {
+    connection: Arc<Semaphore>,
+    gate: Gate,
+    broken: Option<Brittle>,
+}
+
+#[actor]
+impl Pool {
+    #[op(write)]
+    fn spoil(&mut self) {
+        self.broken = Some(Brittle);
+    }
+
+    #[op(read)]
+    async fn query(&self) {
+        let _taken = self.connection.acquire().await;
+        self.gate.opened().await;
+    }
+
+    #[op(read)]
+    async fn guard(&self) {
+        let _held = (self.connection.acquire().await, Brittle);
+        self.gate.opened().await;
+    }
+
+    #[op(read)]
+    fn panic(&self) {
+        panic!("as asked");
+    }
+
+    #[op(read)]
+    fn is_spoilt(&self) -> bool {
+        self.broken.is_some()
+    }
+}
+
+#[tokio::test]
+async fn an_actor_is_rebuilt_whatever_its_old_ops_hold_or_drop() {
+    let (_runtime, bus, _) = start().await;
+    let (connection, gate) = (Arc::new(Semaphore::new(1)), Gate::default());
+    let parts = (connection.clone(), gate.clone());
+    let connect = move |_| {
+        let (connection, gate) = parts.clone();
+        async move {
+            drop(connection.acquire().await);
+            Ok(Pool { connection, gate, broken: None })
+        }
+    };
+    bus.mount_with("pool", connect).await.unwrap();
+    let ask = |op: &'static str| bus.ask::<_, (), _>("pool", op, ());
+    let taken = async || eventually("the op to begin", async || connection.available_permits() == 0).await;
+
+    let cancelled = ask("guard");
+    taken().await;
+    drop(cancelled);
+    eventually("a restart", async || counters(&bus, "pool").restarts == 1).await;
+
+    ask("spoil").await.unwrap();
+    let query = ask("query");
+    taken().await;
+    assert_eq!(ask("panic").await.unwrap_err().code, Code::Panicked);
+    // Longer than the backoff, so that the factory waits for the query.
+    tokio::time::sleep(Duration::from_millis(200)).await;
+    gate.open();
+    soon("the query", query).await.unwrap();
+    assert_eq!(soon("the new actor", bus.ask("pool", "is_spoilt", ())).await, Ok(false));
 }
