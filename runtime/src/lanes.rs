@@ -58,9 +58,9 @@ impl Lane {
         self.executor.metrics().num_alive_tasks()
     }
 
-    pub fn is_current(&self) -> bool {
+    pub fn is_running_handler_here(&self) -> bool {
         thread_local!(static CURRENT: ThreadId = thread::current().id());
-        CURRENT.with(|current| *current == self.thread)
+        CURRENT.with(|current| *current == self.thread) && self.in_handler.0.load(Relaxed)
     }
 
     pub fn stop(&self) {

@@ -55,9 +55,10 @@ pub(super) fn take_back(cell: &Cell) -> Option<Box<Loan>> {
     LENT.with_borrow_mut(|lent| lent.remove(&key(cell)))
 }
 
-/// Answers the call now, if it is next and its actor is idle on this thread.
+/// Answers a handler's call now, if it is next and its actor is idle on this thread.
 pub(crate) fn help(cell: &Arc<Cell>, ticket: Ticket) {
-    if !cell.lane.is_current() {
+    // A task of `tokio::spawn` is outside the thread's `LocalSet`, which a handler may need.
+    if !cell.lane.is_running_handler_here() {
         return;
     }
     // It is out of the map meanwhile, since the handler may ask another neighbour.

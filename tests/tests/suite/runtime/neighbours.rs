@@ -1,6 +1,7 @@
 //! Calls between actors that share a thread.
 
-use mountbus::{Call, Code, Result, Runtime, actor};
+use futures::{StreamExt, TryStreamExt, stream};
+use mountbus::{Call, Code, Result, Runtime, Streamed, actor};
 use mountbus_tests::{eventually, soon};
 
 #[derive(Default)]
@@ -19,6 +20,12 @@ impl Tally {
     fn len(&self) -> usize {
         self.0.len()
     }
+
+    #[op(read)]
+    fn each(&self) -> Streamed<(), u32> {
+        actix::spawn(async {});
+        Streamed::new((), stream::iter(self.0.clone()).map(Ok))
+    }
 }
 
 struct Neighbour;
@@ -34,6 +41,14 @@ impl Neighbour {
             answers.push(answer.await);
         }
         answers
+    }
+
+    #[op(read)]
+    async fn read_in_a_task(&self, call: &Call) -> Result<Vec<u32>> {
+        let bus = call.bus().clone();
+        let reading =
+            async move { bus.stream::<_, (), u32, _>("tally", "each", ()).await?.try_collect().await };
+        tokio::spawn(reading).await.unwrap()
     }
 
     #[op(read)]
@@ -73,6 +88,15 @@ async fn they_keep_their_order_and_a_panic_restarts_only_the_actor_that_was_aske
     };
     assert_eq!((restarts("tally"), restarts("neighbour")), (1, 0));
     soon("the unmount", runtime.bus().unmount("tally")).await.unwrap();
+}
+
+#[tokio::test]
+async fn an_op_may_spawn_on_its_thread_whichever_task_asks() {
+    let (runtime, add) = neighbours().await;
+    add(&[1]).await;
+    for _ in 0..3 {
+        assert_eq!(runtime.bus().ask("neighbour", "read_in_a_task", ()).await, Ok(vec![1_u32]));
+    }
 }
 
 #[tokio::test]
