@@ -1,24 +1,35 @@
 //! Makes less of the release binary resident. The kernel maps a program 64 KiB at a time, so the few megabytes that a
 //! chat runs through would bring in most of it, if the linker did not put them side by side.
 
-use std::{env::var, process::Command};
+use std::{env::var, fs, io, process::Command};
 
-fn main() {
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=hot-code.ld");
-    let is = |name, value: &str| var(name).is_ok_and(|found| found == value);
-    // Not every linker takes these.
-    let has_other_linker = var("RUSTC_LINKER").is_ok()
-        || var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|flags| flags.contains("link"));
-    if !is("PROFILE", "release") || !is("CARGO_CFG_TARGET_OS", "linux") || has_other_linker {
-        return;
+    if setting("PROFILE") != "release" || setting("CARGO_CFG_TARGET_OS") != "linux" {
+        return Ok(());
     }
-    println!("cargo::rustc-link-arg-bins=-T{}/hot-code.ld", env!("CARGO_MANIFEST_DIR"));
-    if var("HOST").is_ok_and(|host| is("TARGET", &host)) && glibc_minor() >= Some(36) {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    // Cargo mends paths in this folder when a checkout is moved.
+    let folder = setting("OUT_DIR");
+    fs::copy("hot-code.ld", format!("{folder}/hot-code.ld"))?;
+    fs::write(format!("{folder}/trial.rs"), "fn main() {}")?;
+    for argument in [&format!("-T{folder}/hot-code.ld"), "-Wl,-z,pack-relative-relocs"] {
+        if works(argument, &folder) {
+            println!("cargo::rustc-link-arg-bins={argument}");
+        }
     }
+    Ok(())
 }
 
-fn glibc_minor() -> Option<u32> {
-    let printed = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout;
-    str::from_utf8(&printed).ok()?.trim().strip_prefix("glibc 2.")?.parse().ok()
+fn setting(name: &str) -> String {
+    var(name).unwrap_or_default()
+}
+
+/// Whether an empty program links with it, and runs. Not every linker and C library takes these.
+fn works(argument: &str, folder: &str) -> bool {
+    let (mut rustc, trial) = (Command::new(setting("RUSTC")), format!("{folder}/trial"));
+    rustc.args([&format!("{trial}.rs"), "-o", &trial, "--target", &setting("TARGET")]);
+    rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.arg(format!("-Clink-arg={argument}"));
+    [rustc, Command::new(trial)].iter_mut().all(|step| step.output().is_ok_and(|ran| ran.status.success()))
 }
