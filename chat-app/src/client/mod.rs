@@ -8,9 +8,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use futures::{FutureExt, SinkExt, StreamExt};
+use futures::{SinkExt, StreamExt, future::pending};
 use mountbus_protocol::{Answer, MAX_FRAME_BYTES, Op, Request, RequestId};
 use mountbus_runtime::{Code, Error, Result};
+use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::mpsc;
@@ -38,6 +39,9 @@ pub struct Exchange {
     answers: mpsc::Receiver<Answer>,
     farewell: Farewell,
 }
+
+/// Where the answers to each open request go.
+type Open = Mutex<HashMap<RequestId, mpsc::Sender<Answer>>>;
 
 struct Outgoing {
     id: RequestId,
@@ -120,33 +124,34 @@ impl Farewell {
     }
 }
 
-async fn carry(mut socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>, farewell: Farewell) {
-    let mut open = HashMap::new();
-    loop {
-        tokio::select! {
-            request = outgoing.recv() => {
-                let Some(Outgoing { id, frame, answers }) = request else { break };
-                open.insert(id, answers);
-                if socket.send(Message::text(frame)).await.is_err() {
-                    // The server may have said why before it closed.
-                    while let Some(Some(Ok(Message::Text(frame)))) = socket.next().now_or_never() {
-                        deliver(&frame, &mut open, &farewell).await;
-                    }
-                    break;
-                }
+/// It reads while it writes, because a server takes no more from a client that is not reading.
+async fn carry(socket: Socket, mut outgoing: mpsc::Receiver<Outgoing>, farewell: Farewell) {
+    let ((mut sink, mut messages), open) = (socket.split(), Open::default());
+    let writing = async {
+        while let Some(Outgoing { id, frame, answers }) = outgoing.recv().await {
+            open.lock().insert(id, answers);
+            if sink.send(Message::text(frame)).await.is_err() {
+                // The server may have said why before it closed, so the reading is left to end.
+                pending::<()>().await;
             }
-            message = socket.next() => match message {
-                Some(Ok(Message::Text(frame))) => deliver(&frame, &mut open, &farewell).await,
-                Some(Ok(_)) => {}
-                Some(Err(_)) | None => break,
-            },
         }
+    };
+    let reading = async {
+        while let Some(Ok(message)) = messages.next().await {
+            if let Message::Text(frame) = message {
+                deliver(&frame, &open, &farewell).await;
+            }
+        }
+    };
+    tokio::select! {
+        () = writing => {}
+        () = reading => {}
     }
     // Before the exchanges end, so that their readers can tell why they did.
     outgoing.close();
 }
 
-async fn deliver(frame: &str, open: &mut HashMap<RequestId, mpsc::Sender<Answer>>, farewell: &Farewell) {
+async fn deliver(frame: &str, open: &Open, farewell: &Farewell) {
     let (id, answer) = match Answer::parse(frame) {
         Ok((Some(id), answer)) => (id, answer),
         Ok((None, Answer::Error(full))) if full.code == Code::Overloaded => {
@@ -154,10 +159,10 @@ async fn deliver(frame: &str, open: &mut HashMap<RequestId, mpsc::Sender<Answer>
         }
         _ => return,
     };
-    let Some(answers) = open.get(&id) else { return };
+    let Some(answers) = open.lock().get(&id).cloned() else { return };
     let is_last = answer.is_last();
     if answers.send(answer).await.is_err() || is_last {
-        open.remove(&id);
+        open.lock().remove(&id);
     }
 }
 

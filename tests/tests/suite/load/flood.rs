@@ -4,7 +4,7 @@ use futures::{SinkExt, StreamExt};
 use mountbus::{Announcement, Client, Code, actor};
 use mountbus_tests::{
     AGENTS, Chat, Exchange, Folder, Gate, Link, Outcome, Provider, SESSIONS, Script, assert_error,
-    assert_mentions, eventually,
+    assert_mentions, eventually, soon,
 };
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -172,6 +172,30 @@ async fn a_client_says_why_its_socket_was_closed() {
     let refusal = client.send(AGENTS, "$ping", ()).await.unwrap().next().await.err().unwrap();
     assert_error(&refusal, Code::Overloaded, &["closed", "no room"]);
     assert!(!refusal.retryable);
+}
+
+#[tokio::test]
+async fn a_client_reads_while_it_cannot_write() {
+    let (mut chat, listener) = (Chat::start().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let server = Announcement { url: format!("http://{}", listener.local_addr().unwrap()), ..chat.serve() };
+    // More than the sockets' buffers hold, in each direction.
+    let (large, count) = ("x".repeat(4 << 20), 8);
+    let stale = json!({"id": "gone", "op": "$reply", "payload": large}).to_string();
+    tokio::spawn(async move {
+        let mut socket = tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+        for _ in 0..count {
+            socket.send(stale.as_str().into()).await.unwrap();
+        }
+        while let Some(Ok(request)) = socket.next().await {
+            let request: Value = serde_json::from_slice(&request.into_data()).unwrap();
+            let reply = json!({"id": request["id"], "op": "$reply", "payload": "read"});
+            socket.send(reply.to_string().into()).await.unwrap();
+        }
+    });
+    let client = Client::connect(&server).await.unwrap();
+    let asks = (0..count).map(|_| client.ask::<_, String>(AGENTS, "take".into(), &large));
+    let replies = soon("the replies", futures::future::try_join_all(asks)).await.unwrap();
+    assert_eq!(replies, vec!["read"; count]);
 }
 
 #[tokio::test]
