@@ -36,7 +36,8 @@ pub fn make(home: &Path, to: &Path) -> Result<Manifest> {
         let message = format_args!("{} holds nothing to back up; is it the right home?", home.display());
         return Err(Error::new(Code::BadPayload, message));
     }
-    if to.exists() && !fs::read_dir(to).is_ok_and(|mut entries| entries.next().is_none()) {
+    // An empty folder gives way. What cannot, such as a link or a mount point, is refused before anything is copied.
+    if fs::remove_dir(to).is_err() && to.symlink_metadata().is_ok() {
         let message = format_args!("{} is there already; name a new folder for each backup", to.display());
         return Err(Error::new(Code::BadPayload, message));
     }

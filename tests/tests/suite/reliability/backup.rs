@@ -1,6 +1,11 @@
 //! `mountbus backup` and `mountbus restore`.
 
-use std::{cell::RefCell, collections::BTreeSet, fs, os::unix::fs::PermissionsExt};
+use std::{
+    cell::RefCell,
+    collections::BTreeSet,
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
 
 use mountbus_tests::{Folder, Output, SESSIONS, assert_mentions, column};
 use serde_json::json;
@@ -190,6 +195,14 @@ async fn nothing_is_overwritten_and_a_backup_that_is_not_whole_is_refused() {
     let (path, nowhere) = (backup.home().path().to_str().unwrap().to_owned(), Folder::empty());
     assert_refused(scene.folder.run(&["backup", &path]).await, &["there already"]);
     assert_refused(nowhere.run(&["backup", &path]).await, &["nothing to back up"]);
+    let outside = tempfile::tempdir().unwrap();
+    let [empty, link, dot] =
+        ["empty", "link", "empty/."].map(|name| format!("{}/{name}", outside.path().display()));
+    fs::create_dir(&empty).and_then(|()| symlink(&empty, &link)).unwrap();
+    for irreplaceable in [link, dot] {
+        assert_refused(scene.folder.run(&["backup", &irreplaceable]).await, &["there already"]);
+    }
+    scene.folder.run(&["backup", &empty]).await.success();
     let (server, _) = scene.serve().await;
     assert_refused(restore(&backup, &scene.folder).await, &["in use"]);
     server.stop().await;
