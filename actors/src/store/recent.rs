@@ -8,7 +8,7 @@ use std::{io, ops::Range};
 use mountbus_protocol::{RequestId, TurnId, UserId};
 use uuid::Uuid;
 
-use super::{Digest, Medium, index::head};
+use super::{Digest, Event, Medium, Prompted, Record, index::head, record::Span};
 
 pub const RECENT_MS: u64 = 10 * 60 * 1000;
 
@@ -24,8 +24,34 @@ impl Recent {
         [b"q", &period.to_be_bytes()[..]].concat()
     }
 
-    pub fn key(&self, period: u64, payload: Uuid) -> Vec<u8> {
+    fn key(&self, period: u64, payload: Uuid) -> Vec<u8> {
         [&Self::period(period)[..], self.0.0.as_bytes(), payload.as_bytes()].concat()
+    }
+
+    /// The key and value that a record gives, if it is of a request.
+    pub fn entry(record: &Record) -> Option<(Vec<u8>, Vec<u8>)> {
+        let Event::Prompted(Prompted { request: Some((id, payload)), .. }) = &record.event else {
+            return None;
+        };
+        let key = Self::new(&record.user, id).key(record.at / RECENT_MS, payload.0);
+        Some((key, serde_json::to_vec(&(record.at, record.session, record.turn)).ok()?))
+    }
+
+    /// The keys that a session's records still have. One whose record cannot be read is left to expire.
+    pub fn keys_of(medium: &dyn Medium, spans: &[Span]) -> io::Result<Vec<Vec<u8>>> {
+        let read = |span: &Span| {
+            let mut line = vec![0; span.len as usize];
+            medium.read(span.at, &mut line).ok().and_then(|()| Record::decode(&line))
+        };
+        let mut keys = Vec::new();
+        for (key, value) in spans.iter().rev().filter_map(read).filter_map(|record| Self::entry(&record)) {
+            if medium.get(&key)? != Some(value) {
+                // It has expired, and so have all before it.
+                break;
+            }
+            keys.push(key);
+        }
+        Ok(keys)
     }
 
     pub fn expired(now: u64) -> Range<Vec<u8>> {

@@ -8,7 +8,7 @@ use std::{
 use uuid::Uuid;
 
 use super::{
-    Event, Head, Medium, Prompted, Recent, Record,
+    Head, Medium, Recent, Record,
     derived::{Derivatives, Label},
     erasure,
     index::{self, CHECKPOINT, LAST_DELETION, record_key},
@@ -61,13 +61,12 @@ impl<'a> Update<'a> {
 
     /// Any record but `Deleted`.
     pub fn add(&mut self, record: &Record, span: Span) -> io::Result<()> {
-        let &Record { session, turn, at, ref user, ref event, .. } = record;
+        let &Record { session, turn, at, ref event, .. } = record;
         self.entries.insert(record_key(session, turn, span.at), Some(span.len.to_be_bytes().into()));
-        if let Event::Prompted(Prompted { request: Some((id, payload)), .. }) = event
-            && at + RECENT_MS >= self.now
+        if at + RECENT_MS >= self.now
+            && let Some((key, value)) = Recent::entry(record)
         {
-            let key = Recent::new(user, id).key(at / RECENT_MS, payload.0);
-            self.entries.insert(key, Some(serde_json::to_vec(&(at, session, turn))?));
+            self.entries.insert(key, Some(value));
         }
         if Head::is_changed_by(event) {
             // Any record will do for the first, so that damage to the opening does not hide the whole session.
@@ -89,6 +88,7 @@ impl<'a> Update<'a> {
         let (keys, mut spans): (Vec<_>, Vec<_>) =
             index::spans(self.medium, session, 0..=u32::MAX)?.into_iter().unzip();
         if !spans.is_empty() {
+            let requests = Recent::keys_of(self.medium, &spans)?;
             // The record of the deletion before is needed only until an index without its session would survive a kill.
             if self.medium.flush_index().is_ok()
                 && let Some(earlier) = self.medium.get(LAST_DELETION)?
@@ -100,7 +100,7 @@ impl<'a> Update<'a> {
             // Held until the text is gone, so that nothing is derived from it meanwhile.
             let _held = (words.erase(is_its)?, meanings.erase(is_its)?);
             erasure::overwrite(self.medium, &spans)?;
-            self.entries.extend(keys.into_iter().map(|key| (key, None)));
+            self.entries.extend(keys.into_iter().chain(requests).map(|key| (key, None)));
             *self.head(session)? = None;
         }
         self.entries.insert(LAST_DELETION.into(), Some(serde_json::to_vec(&deletion)?));
@@ -137,5 +137,38 @@ impl<'a> Update<'a> {
             swept < SWEEP
         })?;
         Ok(if swept < SWEEP { self.now.next_multiple_of(RECENT_MS) } else { self.now })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mountbus_runtime::Caller;
+
+    use crate::store::{Digest, Event, Opening, Prompted, Record, Store};
+
+    #[test]
+    fn a_deleted_session_leaves_no_entry_behind() {
+        let (store, session) = (Store::open(None).unwrap(), uuid::Uuid::now_v7());
+        let commit = |turn, event| {
+            let record = Record::new(&Caller::default(), session, turn, event);
+            futures::executor::block_on(store.commit(vec![record])).unwrap();
+        };
+        let kinds = || {
+            let mut kinds = String::new();
+            let mut note = |key: &[u8], _: &[u8]| {
+                kinds.push(key[0].into());
+                true
+            };
+            store.medium.scan_back(vec![0]..vec![255], &mut note).map(|()| kinds).unwrap()
+        };
+        let opening = serde_json::json!({"target": "a", "title": ""});
+        commit(0, Event::Opened(serde_json::from_value::<Opening>(opening).unwrap()));
+        for turn in 1..=2 {
+            let request = Some(("id".into(), Digest::of(&turn)));
+            commit(turn, Event::Prompted(Prompted { request, ..Prompted::default() }));
+        }
+        assert!(kinds().contains("qq"));
+        commit(0, Event::Deleted);
+        assert_eq!(kinds(), "dc");
     }
 }
