@@ -20,6 +20,7 @@ pub fn define(generator: &mut SchemaGenerator) {
     }
     table! {
         access::MOUNT => [access::CREATE, access::LIST, access::REVOKE];
+        agents::MOUNT => [access::CANCEL_TURNS];
         approvals::MOUNT => [approvals::ANSWER, approvals::WAITING, approvals::GRANTS, approvals::REVOKE, approvals::AUDIT]
             events approvals::Change;
         browsers::MOUNT => [browsers::INVITE, browsers::SIGN_OUT];

@@ -33,6 +33,7 @@ export type AnyPayload =
   | Tokens
   | Token
   | RevokeToken
+  | Cancelled
   | Waiting
   | Grants
   | Grant
@@ -227,7 +228,6 @@ export type AnyPayload =
   | Snapshot
   | SnapshotTree
   | Select
-  | Cancelled
   | BuiltinOps
   | SystemOps
   | Prompt
@@ -823,6 +823,12 @@ export interface Token {
 }
 export interface RevokeToken {
   tokenId: string;
+}
+export interface Cancelled {
+  /**
+   * False when it had already ended.
+   */
+  cancelled: boolean;
 }
 export interface Waiting {
   /**
@@ -2634,12 +2640,6 @@ export interface Select {
   requestId?: RequestId;
   sessionId?: SessionId;
 }
-export interface Cancelled {
-  /**
-   * False when it had already ended.
-   */
-  cancelled: boolean;
-}
 export interface BuiltinOps {
   $ping: {
     input: null;
@@ -2671,6 +2671,12 @@ export interface SystemOps {
     revoke: {
       input: RevokeToken;
       output: Token;
+    };
+  };
+  "system.agents": {
+    "token.cancel": {
+      input: RevokeToken;
+      output: Cancelled;
     };
   };
   "system.approvals": {

@@ -55,6 +55,15 @@ class Calls(Protocol):
     @overload
     async def __call__(
         self,
+        to: Literal["system.agents"],
+        op: Literal["token.cancel"],
+        payload: protocol.RevokeToken = ...,
+        *,
+        deadline: float | None = ...,
+    ) -> protocol.Cancelled: ...
+    @overload
+    async def __call__(
+        self,
         to: Literal["system.approvals"],
         op: Literal["answer"],
         payload: protocol.CardAnswer = ...,

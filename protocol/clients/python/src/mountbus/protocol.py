@@ -213,6 +213,11 @@ class RevokeToken(TypedDict):
     tokenId: str
 
 
+class Cancelled(TypedDict):
+    cancelled: bool
+    """False when it had already ended."""
+
+
 class Waiting(TypedDict):
     cards: list[Card]
     """The caller's, the oldest first."""
@@ -1345,11 +1350,6 @@ class Select(TypedDict):
     turnId: NotRequired[TurnId]
     requestId: NotRequired[RequestId]
     sessionId: NotRequired[SessionId]
-
-
-class Cancelled(TypedDict):
-    cancelled: bool
-    """False when it had already ended."""
 
 
 class Prompt(TypedDict):
