@@ -1,6 +1,6 @@
 //! Release builds from nothing.
 
-use std::fs;
+use std::{fs, time::Duration};
 
 use anyhow::Result;
 use tokio::process::Command;
@@ -16,9 +16,8 @@ pub const ROWS: &[&str] = &["runtime", "binary"];
 pub async fn run(rows: &[&'static str]) -> Report {
     let mut report = Report::default();
     for &row in rows {
-        report
-            .measure(row, "mountbus", build(if row == "runtime" { "mountbus-runtime" } else { "mountbus" }))
-            .await;
+        let package = if row == "runtime" { "mountbus-runtime" } else { "mountbus" };
+        report.measure_within(Duration::from_hours(1), row, "mountbus", build(package)).await;
     }
     report
 }

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use anyhow::{Result, anyhow};
 
-/// No measurement takes this long unless something has hung.
+/// No measurement but a build takes this long unless something has hung.
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// What was measured, with its unit, and the value.
@@ -67,9 +67,19 @@ impl Report {
         column: &'static str,
         measurement: impl Future<Output = Result<Figures>>,
     ) {
+        self.measure_within(PATIENCE, row, column, measurement).await;
+    }
+
+    pub async fn measure_within(
+        &mut self,
+        patience: Duration,
+        row: &'static str,
+        column: &'static str,
+        measurement: impl Future<Output = Result<Figures>>,
+    ) {
         let began = std::time::Instant::now();
-        let outcome = tokio::time::timeout(PATIENCE, Box::pin(measurement)).await;
-        match outcome.unwrap_or_else(|_| Err(anyhow!("no end after {PATIENCE:?}"))) {
+        let outcome = tokio::time::timeout(patience, Box::pin(measurement)).await;
+        match outcome.unwrap_or_else(|_| Err(anyhow!("no end after {patience:?}"))) {
             Ok(figures) => {
                 figures.into_iter().for_each(|(measure, value)| self.add(row, measure, column, value))
             }
