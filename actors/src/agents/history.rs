@@ -15,6 +15,8 @@ use crate::{
 };
 
 const STOPPED: &str = "(My reply ended here.)";
+/// An import or a gateway's client may bring a reply to nothing.
+const UNSAID: &str = "(An empty message.)";
 
 /// Aimed at an agent, the user talks to it. Aimed at anything else, they ask about it.
 pub fn is_agent(target: &Mount) -> bool {
@@ -36,6 +38,7 @@ pub fn latest(prompt: &Prompted) -> Message {
 
 /// Strict servers refuse a blank message, and two in a row from one role.
 pub fn for_model(system: &Message, history: &[Arc<Exchange>], latest: Message) -> Vec<Message> {
+    let is_blank = |message: &Message| message.tool_calls.is_empty() && message.text.trim().is_empty();
     let earlier = history.iter().flat_map(|turn| {
         // Some servers take no user's message straight after a tool's.
         let stopped = turn
@@ -43,12 +46,12 @@ pub fn for_model(system: &Message, history: &[Arc<Exchange>], latest: Message) -
             .last()
             .filter(|last| last.role == Role::Tool)
             .map(|_| Message::new(Role::Assistant, STOPPED));
-        [user_message(&turn.text, &turn.attachments)]
-            .into_iter()
-            .chain(turn.reply.iter().cloned())
-            .chain(stopped)
+        let mut prompt = user_message(&turn.text, &turn.attachments);
+        if is_blank(&prompt) && !turn.reply.iter().all(is_blank) {
+            prompt.text = UNSAID.into();
+        }
+        [prompt].into_iter().chain(turn.reply.iter().cloned()).chain(stopped)
     });
-    let is_blank = |message: &Message| message.tool_calls.is_empty() && message.text.trim().is_empty();
     let mut spoken = earlier.chain([latest]).filter(|message| !is_blank(message)).peekable();
     let mut messages = vec![system.clone()];
     while let Some(mut message) = spoken.next() {

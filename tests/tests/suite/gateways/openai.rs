@@ -1,5 +1,5 @@
 use mountbus::Announcement;
-use mountbus_tests::{Link, Process, assert_mentions, eventually, http_client, outside::missing};
+use mountbus_tests::{Link, Process, assert_mentions, column, eventually, http_client, outside::missing};
 use serde_json::{Value, json};
 
 use super::{Shop, inherited, script};
@@ -68,6 +68,17 @@ async fn the_model_is_shown_a_clients_greeting_and_an_earlier_refusal() {
     assert_eq!(complete(&shop.server, messages, false).await.status(), 200);
     let shown = serde_json::to_string(&shop.model.requests().last().unwrap().messages).unwrap();
     assert_mentions(&shown, &["Tea or coffee?", "Gin", "Not at work.", "The first, then"]);
+}
+
+#[tokio::test]
+async fn roles_alternate_though_earlier_messages_are_blank() {
+    let shop = Shop::open().await;
+    shop.model.says("Yes.");
+    let messages = dialogue(&["", "Hello?", " \n", "Anyone?", "Me", "", "Open?"]);
+    assert_eq!(complete(&shop.server, messages, false).await.status(), 200);
+    let shown = json!(shop.model.requests().last().unwrap().messages);
+    assert_eq!(column(&shown, "role"), json!(["system", "user", "assistant", "user", "assistant", "user"]));
+    assert_mentions(&shown.to_string(), &["Hello?", "Anyone?", "Me", "Open?"]);
 }
 
 #[tokio::test]
